@@ -1,0 +1,1 @@
+//! Records the standard flows with a real account.

@@ -1,0 +1,1 @@
+//! Composes a run of the suites.

@@ -1,0 +1,6 @@
+//! Composes the other modules into what the commands do.
+
+pub mod account;
+pub mod capture;
+pub mod check;
+pub mod tape;

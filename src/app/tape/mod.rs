@@ -1,0 +1,1 @@
+//! Composes the cassette tools with what they may not import.

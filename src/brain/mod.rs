@@ -1,0 +1,1 @@
+//! Private reasoning conversations, as an MCP server.

@@ -1,0 +1,131 @@
+//! Flags to calls, and printing. No logic lives here.
+
+mod account;
+mod brain;
+mod check;
+mod fake;
+mod serve;
+mod tape;
+mod webproxy;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use tokio::net::TcpListener;
+use tokio::runtime;
+use tracing_subscriber::EnvFilter;
+
+/// Record, replay and conformance-test gateways to the Tabbit browser's chat backend.
+#[derive(Parser)]
+#[command(name = "tabtape", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  tabtape check          Run the suites offline and write REPORT.md
+  tabtape serve --fake   Try the gateway with no account
+
+Exit codes: 0 all is well; 1 a case failed, or drift or a secret was found; 2 could not run.";
+
+#[derive(clap::Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Check(check::Command),
+    #[command(flatten)]
+    Serve(serve::Command),
+    #[command(flatten)]
+    Fake(fake::Command),
+    #[command(flatten)]
+    Tape(tape::Command),
+    #[command(flatten)]
+    Account(account::Command),
+    #[command(flatten)]
+    Brain(brain::Command),
+    #[command(flatten)]
+    Webproxy(webproxy::Command),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  tabtape completions bash > ~/.local/share/bash-completion/completions/tabtape"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a command that could run came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// All is well: exit code 0.
+    Clean,
+    /// A case failed, or drift or a secret was found: exit code 1.
+    Findings,
+}
+
+/// Runs the command on the command line.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let filter = EnvFilter::try_from_env("TABTAPE_LOG")
+        .unwrap_or_else(|_| EnvFilter::new("warn,tabtape=info"));
+    let coloured = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
+    tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(io::stderr)
+        .with_ansi(coloured)
+        .with_target(false)
+        .init();
+
+    match run(command) {
+        Ok(Outcome::Clean) => ExitCode::SUCCESS,
+        Ok(Outcome::Findings) => ExitCode::from(1),
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(|io: &io::Error| io.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(command: Command) -> anyhow::Result<Outcome> {
+    // Passing each chunk between threads costs a streaming server more than the chunk itself.
+    let mut builder = match command {
+        Command::Check(_) | Command::Webproxy(_) => runtime::Builder::new_multi_thread(),
+        _ => runtime::Builder::new_current_thread(),
+    };
+    let runtime = builder.enable_all().build()?;
+    let outcome = runtime.block_on(async {
+        match command {
+            Command::Check(command) => command.run().await,
+            Command::Serve(command) => command.run().await,
+            Command::Fake(command) => command.run().await,
+            Command::Tape(command) => command.run().await,
+            Command::Account(command) => command.run().await,
+            Command::Brain(command) => command.run().await,
+            Command::Webproxy(command) => command.run().await,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "tabtape", &mut script);
+                io::stdout().write_all(&script)?;
+                Ok(Outcome::Clean)
+            }
+        }
+    });
+    // A read of standard input cannot be interrupted, so do not wait for one for ever.
+    runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+    outcome
+}
+
+/// Prints the line that every server starts with, and that scripts wait for.
+pub fn announce(listener: &TcpListener) -> io::Result<()> {
+    writeln!(io::stdout(), "listening on http://{}", listener.local_addr()?)
+}

@@ -1,0 +1,1 @@
+//! Runs suites against targets and reports on them.

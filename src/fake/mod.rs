@@ -1,0 +1,1 @@
+//! Tabbit's rules and state, answering with cassette bytes.

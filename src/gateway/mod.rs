@@ -1,0 +1,1 @@
+//! The gateway: OpenAI and Anthropic APIs over Tabbit.

@@ -1,0 +1,5 @@
+//! The `tabtape` binary.
+
+fn main() -> std::process::ExitCode {
+    tabtape::cli::main()
+}

@@ -1,0 +1,81 @@
+//! The HTTP/1 accept loop behind every server.
+
+use std::io;
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::time::Duration;
+
+use http::{Request, Response};
+use hyper::body::{Body, Incoming};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::BoxError;
+
+/// Connections served at once. Later ones wait in the listen queue.
+pub const MAX_CONNECTIONS: usize = 4096;
+/// How long a connection may take to send a request's headers, or stay idle between requests.
+pub const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long replies under way may take to finish once shutdown starts.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
+
+/// Binds `address`, with a queue long enough for a burst of clients.
+pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let bind = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        // On Windows this option would let a second process take over the port.
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address)?;
+        socket.listen(MAX_CONNECTIONS as u32)
+    };
+    bind().map_err(|error| {
+        io::Error::new(error.kind(), format!("cannot listen on {address}: {error}"))
+    })
+}
+
+/// Answers requests with `handle` until `shutdown`. An error from it drops that connection.
+pub async fn serve<Handle, Reply, B>(
+    listener: TcpListener,
+    shutdown: CancellationToken,
+    handle: Handle,
+) where
+    Handle: Fn(Request<Incoming>) -> Reply + Clone + Send + 'static,
+    Reply: Future<Output = io::Result<Response<B>>> + Send + 'static,
+    B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
+{
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+    let mut connections = JoinSet::new();
+    loop {
+        let accepted = tokio::select! {
+            accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => accepted,
+            Some(_) = connections.join_next() => continue,
+            () = shutdown.cancelled() => break,
+        };
+        let stream = match accepted {
+            Ok((stream, _)) => stream,
+            Err(error) => {
+                // Usually the process is out of file descriptors, which only time can mend.
+                tracing::warn!("cannot accept a connection: {error}");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
+            }
+        };
+        let _ = stream.set_nodelay(true);
+        let connection = http.serve_connection(TokioIo::new(stream), service_fn(handle.clone()));
+        let shutdown = shutdown.child_token();
+        connections.spawn(async move {
+            let mut connection = pin!(connection);
+            if shutdown.run_until_cancelled(&mut connection).await.is_none() {
+                connection.as_mut().graceful_shutdown();
+                let _ = tokio::time::timeout(SHUTDOWN_GRACE, connection).await;
+            }
+        });
+    }
+    drop(listener);
+    while connections.join_next().await.is_some() {}
+}

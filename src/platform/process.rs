@@ -1,0 +1,1 @@
+//! Child processes whose whole tree can be ended.

@@ -1,0 +1,1 @@
+//! Serves and records cassettes. It knows nothing of Tabbit.

@@ -1,0 +1,1 @@
+//! The Telegram WEB proxy protocol and its reference relay.

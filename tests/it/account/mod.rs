@@ -1,0 +1,1 @@
+//! Login, profiles and account commands.

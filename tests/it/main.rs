@@ -1,0 +1,11 @@
+//! End-to-end tests and properties, in one binary.
+
+mod account;
+mod brain;
+mod check;
+mod fake;
+mod gateway;
+mod sse;
+pub mod support;
+mod tape;
+mod webproxy;

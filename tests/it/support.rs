@@ -1,0 +1,105 @@
+//! Runs the real binary, in a scratch folder and with none of the user's settings.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+
+use proptest::test_runner::{Config, RngSeed};
+use tempfile::NamedTempFile;
+
+/// The binary, run in `folder`, with its state in `folder/home`.
+pub fn tabtape(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tabtape"));
+    for (name, _) in std::env::vars()
+        .filter(|(name, _)| name.starts_with("TABBIT_") || name.starts_with("TABTAPE_"))
+    {
+        command.env_remove(name);
+    }
+    command.current_dir(folder).env("TABTAPE_HOME", folder.join("home")).stdin(Stdio::null());
+    command
+}
+
+/// A server process, killed when dropped.
+pub struct Server {
+    pub url: String,
+    pub process: Child,
+    /// What it prints after its first line.
+    pub stdout: BufReader<ChildStdout>,
+    log: NamedTempFile,
+}
+
+impl Server {
+    /// Starts `command` on a free port and waits until it listens.
+    pub fn start(command: &mut Command) -> Self {
+        let log = NamedTempFile::new().unwrap();
+        command
+            .args(["--listen", "127.0.0.1:0"])
+            .stdout(Stdio::piped())
+            .stderr(File::create(&log).unwrap());
+        let mut process = command.spawn().unwrap();
+        let stdout = BufReader::new(process.stdout.take().unwrap());
+        let mut server = Self { url: String::new(), process, stdout, log };
+        server.stdout.read_line(&mut server.url).unwrap();
+        let url = server.url.trim().strip_prefix("listening on ");
+        server.url =
+            url.unwrap_or_else(|| panic!("the server did not start: {}", server.log())).into();
+        server
+    }
+
+    /// Its standard error so far.
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap()
+    }
+
+    /// Sends SIGTERM and waits for the exit.
+    #[cfg(unix)]
+    pub fn terminate(&mut self) -> ExitStatus {
+        use rustix::process::{Pid, Signal, kill_process};
+        kill_process(Pid::from_child(&self.process), Signal::TERM).unwrap();
+        self.process.wait().unwrap()
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// A client for loopback servers.
+pub fn client() -> reqwest::Client {
+    tabtape::net::client::builder(&"http://127.0.0.1".parse().unwrap()).build().unwrap()
+}
+
+/// A path in the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A file of other people's test data, if `TABTAPE_REFERENCE_DATA` names a folder of it.
+pub fn reference_data(path: &str) -> Option<PathBuf> {
+    std::env::var_os("TABTAPE_REFERENCE_DATA").map(|folder| Path::new(&folder).join(path))
+}
+
+/// Settings for a property test that tries the same `cases` inputs on every run.
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(0x7ab7a9e),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// Runs `property` on every seed and past finding of the fuzz target `target`.
+pub fn replay_seeds(target: &str, property: fn(&[u8])) {
+    let seeds: Vec<_> = fs::read_dir(repository("fuzz/seeds").join(target)).unwrap().collect();
+    assert!(!seeds.is_empty(), "{target} has no seeds");
+    for seed in seeds {
+        let path = seed.unwrap().path();
+        println!("{}", path.display());
+        property(&fs::read(path).unwrap());
+    }
+}

@@ -1,0 +1,1 @@
+//! Cassettes, recording and replay.

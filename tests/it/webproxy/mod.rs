@@ -1,0 +1,1 @@
+//! The WEB proxy relay.
