@@ -1,1 +1,5 @@
-//! The user's own account: settings, profiles and login.
+//! The user's own account: settings, stored logins, and their diagnosis.
+
+mod credentials;
+pub mod profile;
+pub mod settings;

@@ -1,0 +1,81 @@
+//! A profile as a source of logins: read afresh for each call, and renewed when Tabbit refuses it.
+
+use std::sync::Mutex;
+
+use anyhow::{Context, ensure};
+use futures_util::future::BoxFuture;
+
+use super::profile::{self, Profile, Stored};
+use super::settings::Site;
+use crate::tabbit::{Credentials, Login, LoginError, Version};
+
+pub struct ProfileCredentials {
+    profile: Profile,
+    /// Where the flags or the environment expect the account to live.
+    site: Option<Site>,
+    version: Option<Version>,
+    /// The file's bytes when it was last parsed, and what they said.
+    parsed: Mutex<Option<(Vec<u8>, Stored)>>,
+}
+
+impl ProfileCredentials {
+    /// Fails if the profile is there and cannot be used, so that a server does not start on it.
+    pub fn open(
+        profile: Profile,
+        site: Option<Site>,
+        version: Option<Version>,
+    ) -> anyhow::Result<Self> {
+        let credentials = Self { profile, site, version, parsed: Mutex::default() };
+        credentials.read()?;
+        Ok(credentials)
+    }
+
+    fn stored(&self) -> anyhow::Result<Stored> {
+        let login = || format!("no login yet; run {}", self.profile.command("login"));
+        self.read()?.with_context(login)
+    }
+
+    /// Compares bytes rather than times: two logins can fall within one tick of a file's clock.
+    fn read(&self) -> anyhow::Result<Option<Stored>> {
+        let Some(bytes) = profile::read_if_present(&self.profile.login_path())? else {
+            return Ok(None);
+        };
+        let mut parsed = self.parsed.lock().expect("nothing panics under this lock");
+        if let Some((_, stored)) = parsed.as_ref().filter(|(known, _)| *known == bytes) {
+            return Ok(Some(stored.clone()));
+        }
+        let stored = self.profile.parse(&bytes)?;
+        if let Some(expected) = &self.site {
+            ensure!(
+                *expected == stored.site,
+                "the profile `{}` is for {}, and its cookie goes nowhere else; for {}, run \
+                 `tabtape login` with another --profile, or drop --upstream and TABBIT_REGION",
+                self.profile.name,
+                stored.site.origin(),
+                expected.origin(),
+            );
+        }
+        *parsed = Some((bytes, stored.clone()));
+        Ok(Some(stored))
+    }
+}
+
+impl Credentials for ProfileCredentials {
+    fn login(&self) -> BoxFuture<'_, Result<Login, LoginError>> {
+        Box::pin(async { Ok(self.stored().map_err(explain)?.login(self.version.as_ref())) })
+    }
+
+    fn renew<'a>(&'a self, rejected: &'a Login) -> BoxFuture<'a, Result<Login, LoginError>> {
+        Box::pin(async {
+            let login = self.login().await?;
+            if login.cookie == rejected.cookie {
+                return Err(LoginError(format!("run {}", self.profile.command("login"))));
+            }
+            Ok(login)
+        })
+    }
+}
+
+fn explain(error: anyhow::Error) -> LoginError {
+    LoginError(format!("{error:#}"))
+}
