@@ -8,7 +8,7 @@ use bytes::Bytes;
 use http::{HeaderMap, HeaderName};
 use serde::Deserialize;
 
-use super::{Cassette, Chunk, Ending, Exchange, Provenance, Request, Response};
+use super::{Cassette, Chunk, Ending, Exchange, Matching, Provenance, Request, Response};
 use crate::yaml;
 
 /// The newest format that this build reads.
@@ -41,6 +41,8 @@ impl Cassette {
         Ok(Self {
             title: file.title,
             provenance: file.provenance,
+            matching: file.matching,
+            unfinished: file.unfinished,
             exchanges: exchanges.collect::<Result<_, _>>()?,
         })
     }
@@ -54,6 +56,10 @@ struct File {
     tabtape: u32,
     title: Option<String>,
     provenance: Provenance,
+    #[serde(default, rename = "match")]
+    matching: Matching,
+    #[serde(default)]
+    unfinished: bool,
     exchanges: Vec<FileExchange>,
 }
 
@@ -118,6 +124,7 @@ impl FileExchange {
             });
         }
         Ok(Exchange {
+            redacted: Vec::new(),
             request: Request {
                 method: request.method.parse()?,
                 url: request.url.parse()?,

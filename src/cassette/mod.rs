@@ -5,7 +5,10 @@ mod format;
 use std::time::Duration;
 
 use bytes::Bytes;
+use http::header::CONTENT_TYPE;
 use http::{HeaderMap, Method, StatusCode, Uri};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 pub use format::{FORMAT_VERSION, FormatError};
 
@@ -16,12 +19,41 @@ pub struct Cassette {
     pub title: Option<String>,
     /// Where the traffic came from.
     pub provenance: Provenance,
+    /// What replay compares besides the method, path, query and body, and what it leaves out.
+    pub matching: Matching,
+    /// Whether the recorder died before it could sort the file and redact it a second time.
+    pub unfinished: bool,
     /// The requests and their replies.
     pub exchanges: Vec<Exchange>,
 }
 
+impl Cassette {
+    /// A finished cassette with no title and the usual matching.
+    pub fn new(provenance: Provenance, exchanges: Vec<Exchange>) -> Self {
+        Self {
+            title: None,
+            provenance,
+            matching: Matching::default(),
+            unfinished: false,
+            exchanges,
+        }
+    }
+}
+
+/// A cassette's own rules for telling whether a request is one that it holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Matching {
+    /// Headers that must be equal. All others are ignored.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<String>,
+    /// Fields that may differ, such as `query.page` or `body.items.*.id`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignore: Vec<String>,
+}
+
 /// How far a cassette can be trusted.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Provenance {
     /// Seen on the wire.
@@ -48,6 +80,15 @@ pub struct Exchange {
     pub request: Request,
     /// What the server answered.
     pub response: Response,
+    /// The request's fields that hold placeholders. Replay accepts any value in their place.
+    pub redacted: Vec<String>,
+}
+
+impl Exchange {
+    /// An exchange that has not been through the redactor.
+    pub fn new(request: Request, response: Response) -> Self {
+        Self { request, response, redacted: Vec::new() }
+    }
 }
 
 /// What a client sent.
@@ -86,6 +127,27 @@ impl Response {
             }
         }
     }
+
+    /// The body's length in bytes.
+    pub fn body_len(&self) -> usize {
+        self.chunks.iter().map(|chunk| chunk.bytes.len()).sum()
+    }
+
+    /// Whether the body is labelled as server-sent events.
+    pub fn is_event_stream(&self) -> bool {
+        has_media_type(&self.headers, "text/event-stream")
+    }
+
+    /// Whether this is a plain reply: finished, in one piece, and no event stream.
+    pub fn is_whole(&self) -> bool {
+        self.end == Ending::Finished && self.chunks.len() <= 1 && !self.is_event_stream()
+    }
+}
+
+/// Whether the `Content-Type` starts with `prefix`, in any letter case.
+fn has_media_type(headers: &HeaderMap, prefix: &str) -> bool {
+    let start = headers.get(CONTENT_TYPE).and_then(|value| value.as_bytes().get(..prefix.len()));
+    start.is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
 }
 
 /// Bytes that arrived together.
@@ -97,8 +159,14 @@ pub struct Chunk {
     pub bytes: Bytes,
 }
 
+impl From<Bytes> for Chunk {
+    fn from(bytes: Bytes) -> Self {
+        Self { gap: Duration::ZERO, bytes }
+    }
+}
+
 /// How a reply ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {
     /// The body was complete.

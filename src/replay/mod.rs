@@ -1,1 +1,7 @@
-//! Serves and records cassettes. It knows nothing of Tabbit.
+//! Serves cassettes, and records new ones.
+
+mod fault;
+mod playback;
+
+pub use fault::{Fault, FaultError};
+pub use playback::{Playback, Timing, play, prepare, to_wiremock};
