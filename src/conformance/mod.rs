@@ -1,1 +1,83 @@
-//! Runs suites against targets and reports on them.
+//! Conformance suites: requirements and cases as data, a runner, targets and reports.
+//!
+//! ```text
+//! Suite --open(Target)--> Session --run(case)--> Verdict --Runner--> Results --> report::*
+//! ```
+//!
+//! Nothing outside a suite's own module knows its protocol, and reports never touch the network.
+
+pub mod data;
+mod known;
+mod outcome;
+pub mod report;
+mod requirement;
+mod runner;
+mod suite;
+mod target;
+pub mod upstream;
+pub mod vectors;
+mod verdict;
+pub mod webproxy;
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+pub use known::write_known_failures;
+pub use outcome::{CaseResult, Outcome, Results, Source};
+pub use requirement::{Evidence, Level, Requirement};
+pub use runner::{Runner, Selection, Shard, quoted};
+pub use suite::{Case, Catalogue, Session, Suite};
+pub use target::{Running, Target};
+pub use verdict::{Failure, Hop, Verdict, Wire};
+
+/// The suites, in the order in which they are reported.
+pub const SUITES: &[&str] = &["vectors"];
+
+/// What the suites need from whoever runs them.
+#[derive(Clone)]
+pub struct Setup {
+    /// The `tabtape` binary, which is run as the suites' own target.
+    pub program: PathBuf,
+}
+
+/// The suite called `name`, ready to be listed or run.
+pub fn suite(name: &str, _setup: &Setup) -> Result<Box<dyn Suite>, Error> {
+    Ok(match name {
+        "vectors" => Box::new(vectors::Vectors::load()?),
+        _ => return Err(Error::invalid(name, format!("no such suite; use {}", SUITES.join(", ")))),
+    })
+}
+
+/// The requirements of all suites, for looking up what a route, event or field affects.
+pub fn requirements() -> Result<Vec<Requirement>, Error> {
+    let suites = SUITES.iter().map(|suite| Requirement::load(suite));
+    Ok(suites.collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// Why a run could not take place. A target's misbehaviour is a [`Failure`] instead.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A file, or a name on the command line, is wrong.
+    #[error("{place}: {cause}")]
+    Invalid { place: String, cause: String },
+    #[error("the target {target} did not start: {cause}{}", if log.is_empty() { String::new() } else { format!("\nIts output:\n{log}") })]
+    NotStarted { target: String, cause: String, log: String },
+    /// A run of no cases proves nothing, and must not look like a pass.
+    #[error("no case ran: {}", skipped.as_deref().unwrap_or("none matches; see `tabtape check --list`"))]
+    NoCases { skipped: Option<String> },
+    /// The harness could not play its own part.
+    #[error("{0}")]
+    Harness(String),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
+
+impl Error {
+    pub fn invalid(place: impl Display, cause: impl ToString) -> Self {
+        Self::Invalid { place: place.to_string(), cause: cause.to_string() }
+    }
+
+    pub fn harness(cause: impl ToString) -> Self {
+        Self::Harness(cause.to_string())
+    }
+}

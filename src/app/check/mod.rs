@@ -1,1 +1,110 @@
-//! Composes a run of the suites.
+//! `check`: loads the suites and targets, runs them and writes the reports.
+
+mod outputs;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+
+pub use outputs::Outputs;
+
+use crate::conformance::{
+    self, CaseResult, Results, Runner, SUITES, Selection, Setup, Suite, Target, report,
+};
+use crate::platform::signal;
+
+/// What to check.
+#[derive(Debug, Default)]
+pub struct Options {
+    /// All of them, if empty.
+    pub suites: Vec<String>,
+    pub selection: Selection,
+    pub cassettes: Option<PathBuf>,
+    pub targets: Vec<PathBuf>,
+    pub strict: bool,
+    pub write_known_failures: bool,
+}
+
+/// A check whose inputs have all been read.
+pub struct Check {
+    options: Options,
+    suites: Vec<Box<dyn Suite>>,
+    targets: Vec<Target>,
+}
+
+impl Check {
+    pub fn load(options: Options) -> anyhow::Result<Self> {
+        let asked_for = |suite: &str| {
+            options.suites.is_empty() || options.suites.iter().any(|name| name == suite)
+        };
+        let mut targets: Vec<Target> = Vec::new();
+        for file in &options.targets {
+            let target = Target::load(file)?;
+            let (file, name, suite) = (file.display(), &target.name, target.suite.as_str());
+            ensure!(SUITES.contains(&suite), "{file}: there is no suite called {suite}");
+            ensure!(asked_for(suite), "{file}: its suite is {suite}, which --suite leaves out");
+            ensure!(
+                targets.iter().all(|other| other.name != *name),
+                "{file}: another target is called {name}"
+            );
+            targets.push(target);
+        }
+        let setup = Setup { program: std::env::current_exe()? };
+        let suites = SUITES.iter().filter(|suite| asked_for(suite));
+        let suites = suites.filter(|suite| {
+            targets.is_empty() || targets.iter().any(|target| target.suite == **suite)
+        });
+        let suites =
+            suites.map(|name| conformance::suite(name, &setup)).collect::<Result<_, _>>()?;
+        Ok(Self { options, suites, targets })
+    }
+
+    pub fn list(&self) -> anyhow::Result<String> {
+        let list = report::list(&self.suites, &self.options.selection);
+        ensure!(!list.is_empty(), "no case matches");
+        Ok(list)
+    }
+
+    pub fn explain(&self, id: &str) -> anyhow::Result<String> {
+        report::explain(&self.suites, id).with_context(|| {
+            format!("{id} is neither a case nor a requirement; see `tabtape check --list`")
+        })
+    }
+
+    /// Whether this is the run that `REPORT.md` describes: every case, with nothing swapped.
+    pub fn is_whole(&self) -> bool {
+        let Options { selection: Selection { filter, shard, slow }, cassettes, .. } = &self.options;
+        self.suites.len() == SUITES.len()
+            && self.targets.is_empty()
+            && (filter.is_none() && shard.is_none() && !slow && cassettes.is_none())
+    }
+
+    /// Runs the cases. Ctrl-C or SIGTERM ends the run, and with it every target.
+    pub async fn run(
+        &self,
+        progress: &(dyn Fn(&CaseResult, usize) + Sync),
+    ) -> anyhow::Result<Results> {
+        let Options { selection, strict, cassettes, .. } = &self.options;
+        let mut command = "tabtape check".to_owned();
+        if let Some(folder) = cassettes {
+            command += &format!(" --cassettes {}", conformance::quoted(&folder.to_string_lossy()));
+        }
+        let runner = Runner {
+            suites: &self.suites,
+            targets: &self.targets,
+            selection,
+            strict: *strict,
+            command: &command,
+        };
+        let Some(results) = signal::shutdown()?.run_until_cancelled(runner.run(progress)).await
+        else {
+            bail!("interrupted");
+        };
+        let mut results = results?;
+        for target in self.targets.iter().filter(|_| self.options.write_known_failures) {
+            conformance::write_known_failures(target, &mut results)?;
+            tracing::info!("wrote {}", target.baseline_file().display());
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,83 @@
+//! Which reports go to which files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+
+use crate::conformance::{Results, report};
+use crate::platform::files::{self, Readers};
+
+const DEFAULT_MARKDOWN: &str = "REPORT.md";
+
+/// The files that a run writes.
+#[derive(Debug, Default)]
+pub struct Outputs {
+    pub markdown: Option<PathBuf>,
+    pub json: Option<PathBuf>,
+    pub junit: Option<PathBuf>,
+    pub html: Option<PathBuf>,
+}
+
+impl Outputs {
+    /// Adds `REPORT.md`, unless another name was given or someone else's file has that one.
+    pub fn add_default(&mut self) {
+        if self.markdown.is_some() {
+            return;
+        }
+        if is_replaceable(Path::new(DEFAULT_MARKDOWN)) {
+            self.markdown = Some(DEFAULT_MARKDOWN.into());
+        } else {
+            tracing::warn!(
+                "{DEFAULT_MARKDOWN} was not written by tabtape, and is left alone; use --report FILE"
+            );
+        }
+    }
+
+    /// Finds a bad path before the run, rather than after it.
+    pub fn prepare(&self) -> anyhow::Result<()> {
+        for (path, _) in self.renderers() {
+            ensure!(!path.is_dir(), "{} is a folder", path.display());
+            let same = self.renderers().filter(|(other, _)| *other == path);
+            ensure!(same.count() == 1, "two reports would go to {}", path.display());
+            fs::create_dir_all(path.parent().unwrap_or(path)).map_err(files::about(path))?;
+        }
+        if let Some(path) = &self.markdown {
+            ensure!(
+                is_replaceable(path),
+                "{} was not written by tabtape; remove it, or name another file",
+                path.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// Writes each report, and returns the paths.
+    pub fn write(&self, results: &Results) -> anyhow::Result<Vec<&Path>> {
+        for (path, render) in self.renderers() {
+            let text = render(results);
+            // Replacing a link or a device, such as /dev/stdout, would destroy it.
+            match fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
+                true => fs::write(path, text).map_err(files::about(path))?,
+                false => files::replace(path, Readers::Usual, text.as_bytes())?,
+            }
+        }
+        Ok(self.renderers().map(|(path, _)| path).collect())
+    }
+
+    fn renderers(&self) -> impl Iterator<Item = (&Path, fn(&Results) -> String)> {
+        let paths = [&self.markdown, &self.json, &self.junit, &self.html];
+        let renderers = [report::markdown, report::json, report::junit, report::html];
+        paths
+            .into_iter()
+            .zip(renderers)
+            .filter_map(|(path, render)| Some((path.as_deref()?, render)))
+    }
+}
+
+/// Whether `path` holds nothing, or only a report of ours.
+fn is_replaceable(path: &Path) -> bool {
+    let is_ours =
+        |text: String| text.is_empty() || text.trim_end().ends_with(report::MARKDOWN_MARK);
+    !path.is_file() || fs::read_to_string(path).is_ok_and(is_ours)
+}

@@ -1,0 +1,53 @@
+//! The files under `conformance/`, embedded so that the binary works in any folder.
+
+use include_dir::{Dir, DirEntry, include_dir};
+use serde::de::DeserializeOwned;
+
+use super::Error;
+use crate::yaml;
+
+static ROOT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/conformance");
+
+/// One embedded file.
+#[derive(Debug)]
+pub struct File {
+    /// From the repository's root, with forward slashes.
+    pub path: String,
+    pub bytes: &'static [u8],
+}
+
+impl File {
+    /// Reads the file as YAML.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        yaml::from_slice(self.bytes).map_err(|error| Error::invalid(&self.path, error))
+    }
+}
+
+/// The file at `path` under `conformance/`.
+pub fn file(path: &str) -> Result<File, Error> {
+    let found = ROOT.get_file(path).map(embedded);
+    found.ok_or_else(|| Error::invalid(path, "no such file is built in"))
+}
+
+/// Every file at any depth in `folder` under `conformance/`, sorted by path.
+pub fn files(folder: &str) -> Vec<File> {
+    let mut found = Vec::new();
+    let mut pending = Vec::from_iter(ROOT.get_dir(folder));
+    while let Some(dir) = pending.pop() {
+        for entry in dir.entries() {
+            match entry {
+                DirEntry::Dir(dir) => pending.push(dir),
+                DirEntry::File(file) => found.push(embedded(file)),
+            }
+        }
+    }
+    found.sort_by(|a, b| a.path.cmp(&b.path));
+    found
+}
+
+fn embedded(file: &'static include_dir::File<'static>) -> File {
+    File {
+        path: format!("conformance/{}", file.path().display()).replace('\\', "/"),
+        bytes: file.contents(),
+    }
+}

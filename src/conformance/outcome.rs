@@ -1,0 +1,95 @@
+//! The result of a whole run, which every report is rendered from.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Evidence, Failure, Level, Requirement};
+
+/// Everything that a run found. It serialises as the JSON report.
+#[derive(Debug, Default, Serialize)]
+pub struct Results {
+    /// The outside targets, in the order given. Empty when tabtape checked itself.
+    pub targets: Vec<String>,
+    /// The cassettes behind the fake, if a suite used it.
+    pub cassettes: Vec<Source>,
+    pub cases: Vec<CaseResult>,
+    /// The requirements of the suites that ran.
+    pub requirements: Vec<Requirement>,
+}
+
+impl Results {
+    /// The results that make the run exit with 1.
+    pub fn blocking(&self) -> impl Iterator<Item = &CaseResult> {
+        self.cases.iter().filter(|case| case.blocking)
+    }
+
+    pub fn passed(&self) -> bool {
+        self.blocking().next().is_none()
+    }
+
+    /// The requirements that `case` cites.
+    pub fn cited<'a>(&'a self, case: &'a CaseResult) -> impl Iterator<Item = &'a Requirement> {
+        let find = |id: &String| self.requirements.iter().find(|rule| rule.id == *id);
+        case.requirements.iter().filter_map(find)
+    }
+}
+
+/// Where one cassette came from.
+#[derive(Debug, Clone, Serialize)]
+pub struct Source {
+    pub name: String,
+    /// Recorded from the live service, rather than reconstructed from public evidence.
+    pub recorded: bool,
+}
+
+/// One case on one target.
+#[derive(Debug, Clone, Serialize)]
+pub struct CaseResult {
+    pub id: String,
+    pub suite: &'static str,
+    pub target: String,
+    pub title: String,
+    pub level: Level,
+    pub evidence: Evidence,
+    pub requirements: Vec<String>,
+    pub outcome: Outcome,
+    /// Whether this result fails the run.
+    pub blocking: bool,
+    /// How many variations passed.
+    pub runs: usize,
+    /// Why the case was skipped, or why its failure is accepted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Box<Failure>>,
+    /// The command that runs this case alone.
+    pub rerun: String,
+    /// The target lists the case as a known failure, and it passed.
+    #[serde(skip)]
+    pub stale: bool,
+    #[serde(skip)]
+    pub duration: Duration,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Pass,
+    /// Unmet, at any level.
+    Fail,
+    Skip,
+    /// Unmet, and the target's author has said why.
+    KnownFailure,
+}
+
+impl Outcome {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Skip => "skip",
+            Self::KnownFailure => "known-failure",
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The HTML report: one page with no script, which loads nothing. The template escapes all text.
+
+use askama::Template;
+
+use super::{
+    Row, Tally, area, broken_clients, evidence, grouped, matrix, sections, summary, verdict,
+};
+use crate::conformance::{CaseResult, Results};
+
+pub fn html(results: &Results) -> String {
+    let (targets, mut rows) = matrix(results);
+    // The sort is stable: failures rise, firmest first, and the rest keep their order.
+    rows.sort_by_key(|row| {
+        let failed = row.cells.iter().flatten().any(|case| case.failure.is_some());
+        (!failed, failed.then_some(row.case.level))
+    });
+    let cards = sections(results).into_iter().map(|(name, cases)| Card {
+        name,
+        tally: Tally::of(cases.iter().copied()),
+        clients: broken_clients(results, &cases),
+        areas: grouped(cases, area),
+    });
+    let mut areas = Vec::from_iter(grouped(&results.cases, area).into_iter().map(|(name, _)| name));
+    areas.sort_unstable();
+    Page { results, cards: cards.collect(), areas, targets, rows }.to_string()
+}
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    results: &'a Results,
+    cards: Vec<Card<'a>>,
+    areas: Vec<&'a str>,
+    targets: Vec<&'a str>,
+    rows: Vec<Row<'a>>,
+}
+
+/// The overview of one target or suite.
+struct Card<'a> {
+    name: &'a str,
+    tally: Tally,
+    clients: Option<String>,
+    areas: Vec<(&'a str, Vec<&'a CaseResult>)>,
+}

@@ -1,0 +1,131 @@
+//! The Markdown report. A run without failures renders the same bytes every time.
+
+use std::fmt::{self, Write};
+
+use anstream::adapter::strip_str;
+
+use super::{Row, Tally, area, evidence, failure, matrix, sections, summary, verdict};
+use crate::conformance::{Outcome, Results};
+
+/// The report's last line, by which tabtape knows a file for its own.
+pub const MARKDOWN_MARK: &str =
+    "<!-- Written by `tabtape check`. Edits are lost on the next run. -->";
+
+pub fn markdown(results: &Results) -> String {
+    fmt::from_fn(|out| {
+        writeln!(out, "# Conformance report\n\n**{}**: {}\n", verdict(results), summary(results))?;
+        if let Some(evidence) = evidence(results) {
+            writeln!(out, "{evidence}\n")?;
+        }
+        totals(out, results)?;
+        failures(out, results)?;
+        cases(out, results)?;
+        requirements(out, results)?;
+        writeln!(out, "\n{MARKDOWN_MARK}")
+    })
+    .to_string()
+}
+
+fn totals(out: &mut impl Write, results: &Results) -> fmt::Result {
+    let heading = if results.targets.is_empty() { "Suite" } else { "Target" };
+    writeln!(
+        out,
+        "| {heading} | Passed | Failed | Known failures | Skipped |\n|---|--:|--:|--:|--:|"
+    )?;
+    for (name, cases) in sections(results) {
+        let Tally { pass, fail, known_failure, skip } = Tally::of(cases);
+        writeln!(out, "| {} | {pass} | {fail} | {known_failure} | {skip} |", escaped(name))?;
+    }
+    Ok(())
+}
+
+fn failures(out: &mut impl Write, results: &Results) -> fmt::Result {
+    let failed = Vec::from_iter(results.cases.iter().filter(|case| case.outcome == Outcome::Fail));
+    if !failed.is_empty() {
+        writeln!(out, "\n## Failures")?;
+    }
+    for case in &failed {
+        let text = strip_str(&failure(case, &results.requirements, failed.len() > 1)).to_string();
+        // A fence longer than any run of backticks inside keeps recorded text from closing it.
+        let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+        let fence = "`".repeat(longest.max(2) + 1);
+        writeln!(
+            out,
+            "\n### `{}` on {}\n\n{fence}text\n{text}{fence}",
+            case.id,
+            escaped(&case.target)
+        )?;
+    }
+    Ok(())
+}
+
+fn cases(out: &mut impl Write, results: &Results) -> fmt::Result {
+    writeln!(out, "\n## Cases")?;
+    let (targets, rows) = matrix(results);
+    let names = String::from_iter(targets.iter().map(|name| format!(" {} |", escaped(name))));
+    for rows in rows.chunk_by(|a, b| area(a.case) == area(b.case)) {
+        let area = area(rows[0].case);
+        writeln!(
+            out,
+            "\n### {area}\n\n| Case | Checks that | Requirement | Level | Evidence |{names}"
+        )?;
+        writeln!(out, "{}|", "|---".repeat(5 + targets.len()))?;
+        for Row { case, cells } in rows {
+            let (name, rules) = (&case.id[area.len() + 1..], case.requirements.join(", "));
+            write!(
+                out,
+                "| `{name}` | {} | {rules} | {} | {} |",
+                escaped(&case.title),
+                case.level,
+                case.evidence
+            )?;
+            for cell in cells {
+                match cell.map(|case| (case.outcome, &case.reason)) {
+                    Some((Outcome::Fail, _)) => write!(out, " **fail** |"),
+                    Some((outcome, Some(reason))) => {
+                        write!(out, " {}: {} |", outcome.as_str(), escaped(reason))
+                    }
+                    Some((outcome, None)) => write!(out, " {} |", outcome.as_str()),
+                    None => write!(out, " |"),
+                }?;
+            }
+            writeln!(out)?;
+        }
+    }
+    Ok(())
+}
+
+/// What the verdict does not cover.
+fn requirements(out: &mut impl Write, results: &Results) -> fmt::Result {
+    let untested =
+        results.requirements.iter().filter_map(|rule| Some((rule, rule.no_case.as_ref()?)));
+    for (index, (rule, reason)) in untested.enumerate() {
+        if index == 0 {
+            writeln!(
+                out,
+                "\n## Requirements without a case\n\n| Id | Level | Requirement | Why not |\n|---|---|---|---|"
+            )?;
+        }
+        writeln!(
+            out,
+            "| {} | {} | {} | {} |",
+            rule.id,
+            rule.level,
+            escaped(&rule.text),
+            escaped(reason)
+        )?;
+    }
+    Ok(())
+}
+
+/// `text` on one line, with nothing in it that Markdown or HTML would act on.
+fn escaped(text: &str) -> String {
+    let mut line = String::new();
+    for c in text.trim().chars() {
+        if "\\`*[]<>|&~#".contains(c) {
+            line.push('\\');
+        }
+        line.push(if c.is_control() { ' ' } else { c });
+    }
+    line
+}

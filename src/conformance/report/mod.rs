@@ -1,0 +1,164 @@
+//! One result, many renderings. This file holds the sums and sentences that they share.
+
+mod html;
+mod junit;
+mod listing;
+mod markdown;
+mod terminal;
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::Serialize;
+
+pub use html::html;
+pub use junit::junit;
+pub use listing::{explain, list};
+pub use markdown::{MARKDOWN_MARK, markdown};
+pub use terminal::{failure, progress, terminal};
+
+use super::{CaseResult, Outcome, Results};
+
+/// The version of the JSON report's shape.
+const JSON_VERSION: u32 = 1;
+
+/// The report for programs.
+pub fn json(results: &Results) -> String {
+    #[derive(Serialize)]
+    struct Document<'a> {
+        version: u32,
+        passed: bool,
+        summary: Tally,
+        #[serde(flatten)]
+        results: &'a Results,
+    }
+    let summary = Tally::of(&results.cases);
+    let document = Document { version: JSON_VERSION, passed: results.passed(), summary, results };
+    serde_json::to_string_pretty(&document).expect("every key is text") + "\n"
+}
+
+/// How many results had each outcome.
+#[derive(Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+struct Tally {
+    pass: usize,
+    fail: usize,
+    known_failure: usize,
+    skip: usize,
+}
+
+impl Tally {
+    fn of<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Self {
+        let mut tally = Self::default();
+        for case in cases {
+            *match case.outcome {
+                Outcome::Pass => &mut tally.pass,
+                Outcome::Fail => &mut tally.fail,
+                Outcome::KnownFailure => &mut tally.known_failure,
+                Outcome::Skip => &mut tally.skip,
+            } += 1;
+        }
+        tally
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} passed", self.pass)?;
+        let others =
+            [(self.fail, "failed"), (self.known_failure, "known to fail"), (self.skip, "skipped")];
+        let mut others = others.into_iter().filter(|(count, _)| *count > 0);
+        others.try_for_each(|(count, word)| write!(f, ", {count} {word}"))
+    }
+}
+
+fn verdict(results: &Results) -> &'static str {
+    if results.passed() { "PASS" } else { "FAIL" }
+}
+
+/// The sentence after the verdict.
+fn summary(results: &Results) -> String {
+    let (tally, blocking) = (Tally::of(&results.cases), results.blocking().count());
+    let runs: usize = results.cases.iter().map(|case| case.runs).sum();
+    let rest = match tally.fail - blocking {
+        0 if tally.fail == 0 => format!("Passing cases made {runs} runs."),
+        0 => String::new(),
+        lesser => format!("Failures below MUST ({lesser}) count only with --strict."),
+    };
+    format!("{tally}. {rest}").trim_end().to_owned()
+}
+
+/// How much of the traffic behind the verdict was ever seen on the wire.
+fn evidence(results: &Results) -> Option<String> {
+    let all = results.cassettes.len();
+    let reconstructed = results.cassettes.iter().filter(|source| !source.recorded).count();
+    let caveat = match reconstructed == all {
+        true => {
+            "None was recorded from Tabbit, so a pass does not prove that the live service agrees."
+                .to_owned()
+        }
+        false => format!("The other {} were recorded.", all - reconstructed),
+    };
+    (all > 0).then(|| {
+        format!(
+            "{reconstructed} of {all} cassettes are reconstructed from public evidence. {caveat}"
+        )
+    })
+}
+
+/// The clients that the failures are known to break.
+fn broken_clients<'a>(results: &'a Results, cases: &[&'a CaseResult]) -> Option<String> {
+    let failed = cases.iter().filter(|case| case.failure.is_some() && !case.stale);
+    let rules = failed.flat_map(|case| results.cited(case));
+    let clients = BTreeSet::from_iter(rules.flat_map(|rule| &rule.clients).map(String::as_str));
+    (!clients.is_empty()).then(|| Vec::from_iter(clients).join(", "))
+}
+
+/// The results that share each key, in the order in which the keys first appear.
+fn grouped<'a>(
+    cases: impl IntoIterator<Item = &'a CaseResult>,
+    key: impl Fn(&'a CaseResult) -> &'a str,
+) -> Vec<(&'a str, Vec<&'a CaseResult>)> {
+    let mut groups: Vec<(_, Vec<_>)> = Vec::new();
+    for case in cases {
+        match groups.iter_mut().rfind(|(name, _)| *name == key(case)) {
+            Some((_, group)) => group.push(case),
+            None => groups.push((key(case), vec![case])),
+        }
+    }
+    groups
+}
+
+/// A line of the summary: each outside target, or else each suite.
+fn sections(results: &Results) -> Vec<(&str, Vec<&CaseResult>)> {
+    grouped(
+        &results.cases,
+        |case| if results.targets.is_empty() { case.suite } else { &case.target },
+    )
+}
+
+/// A case with its result on each target, in the order of the columns.
+struct Row<'a> {
+    case: &'a CaseResult,
+    cells: Vec<Option<&'a CaseResult>>,
+}
+
+/// The targets' names, and a row for each case.
+fn matrix(results: &Results) -> (Vec<&str>, Vec<Row<'_>>) {
+    let targets = grouped(&results.cases, |case| &case.target);
+    let targets = Vec::from_iter(targets.into_iter().map(|(name, _)| name));
+    let rows = grouped(&results.cases, |case| &case.id).into_iter().map(|(_, cases)| Row {
+        case: cases[0],
+        cells: targets
+            .iter()
+            .map(|name| cases.iter().copied().find(|case| case.target == *name))
+            .collect(),
+    });
+    let rows = rows.collect();
+    (targets, rows)
+}
+
+/// A case's id without its last part, such as `gateway/stream`.
+fn area(case: &CaseResult) -> &str {
+    case.id.rsplit_once('/').map_or(case.suite, |(area, _)| area)
+}
