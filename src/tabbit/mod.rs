@@ -1,7 +1,29 @@
-//! The client of Tabbit's backend.
+//! The client of Tabbit's backend: signing, sessions, uploads, and turns over v1 or v3.
+//!
+//! [`v1::Decoder`] and [`v3::Decoder`] are pure. [`Turn`] drives them from a socket.
 
+pub mod account;
+mod cached;
+mod catalogue;
+mod client;
+mod error;
 mod login;
+mod message;
+mod session;
 pub mod sign;
+mod transport;
+mod turn;
+mod upload;
+pub mod v1;
+pub mod v3;
 
+pub use catalogue::Model;
+pub use client::{Call, Client, Config, Proof};
+pub use error::{Error, Reason, Refusal};
 pub use login::{Claims, Cookie, Credentials, Login, LoginError, Origin, Region, Version};
+pub use message::{MAX_CONTENT_UNITS, Prompt, Protocol, TurnEvent};
+pub use session::SessionId;
 pub use sign::SignKeys;
+pub use transport::{Reply, Tap, Tapped};
+pub use turn::Turn;
+pub use upload::{Category, File, Upload};

@@ -1,0 +1,60 @@
+//! The models that Tabbit offers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Call, Client, Error, Proof};
+
+const CATALOGUE_LIFE: Duration = Duration::from_secs(600);
+/// A catalogue this young is trusted even when it lacks the model that a caller names.
+const RECHECK_AFTER: Duration = Duration::from_secs(30);
+
+/// A row of the catalogue. There is no id: `display_name` is what a turn selects.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub display_name: String,
+    /// `free_unlimited`, `free_metered` or `premium_only`.
+    pub model_access_type: Option<String>,
+    /// The relative cost in quota.
+    pub display_multiplier: Option<serde_json::Value>,
+    pub supports_images: Option<bool>,
+    pub support_thinking: Option<bool>,
+    pub hidden: Option<bool>,
+}
+
+impl Client {
+    /// The chat models, hidden ones included. Only a catalogue that was fetched is ever returned.
+    pub async fn catalogue(&self) -> Result<Arc<[Model]>, Error> {
+        self.catalogue_if(|_, age| age < CATALOGUE_LIFE).await
+    }
+
+    /// The model with exactly this name. Tabbit would answer any other name with some other model.
+    pub async fn model(&self, name: &str) -> Result<Option<Model>, Error> {
+        let find = |models: &[Model]| models.iter().position(|model| model.display_name == name);
+        let life =
+            |models: &[Model]| if find(models).is_some() { CATALOGUE_LIFE } else { RECHECK_AFTER };
+        let models = self.catalogue_if(|models, age| age < life(models)).await?;
+        Ok(find(&models).map(|index| models[index].clone()))
+    }
+
+    async fn catalogue_if(
+        &self,
+        usable: impl FnOnce(&Arc<[Model]>, Duration) -> bool,
+    ) -> Result<Arc<[Model]>, Error> {
+        #[derive(Deserialize)]
+        struct Catalogue {
+            models: Vec<Model>,
+        }
+        let fetch = async {
+            let call = Call::get("/proxy/v1/model_config/models?a=0&scene=chat", Proof::Signature);
+            let Catalogue { models } = Box::pin(self.json(&call)).await?;
+            if models.is_empty() {
+                return Err(Error::Protocol("the catalogue lists no models".into()));
+            }
+            Ok(models.into())
+        };
+        self.0.catalogue.get(&self.login().await?.origin, usable, fetch).await
+    }
+}

@@ -1,0 +1,107 @@
+//! What a turn is given and what it gives back, whichever protocol carries it.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Upload;
+
+/// The most UTF-16 units of `content` that the vendor's own editor sends. Tabbit refuses a
+/// little above it.
+pub const MAX_CONTENT_UNITS: usize = 20_000;
+
+/// Which of Tabbit's chat protocols to speak.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Protocol {
+    /// One streamed request for each turn
+    V1,
+    /// Rooms and runs, which can resume a broken stream
+    #[default]
+    V3,
+}
+
+/// One message to the model. There are no roles and no tools.
+#[derive(Clone, Debug, Default)]
+pub struct Prompt {
+    /// A display name from the catalogue.
+    pub model: String,
+    pub content: String,
+    pub uploads: Vec<Upload>,
+    pub agent_mode: bool,
+    /// Unset, `task` in agent mode and otherwise `chat`.
+    pub task_name: Option<String>,
+    /// The answer that this follows up, from [`Turn::message_id`](super::Turn::message_id).
+    pub parent_message_id: Option<String>,
+}
+
+impl Prompt {
+    /// The fields that both protocols send.
+    pub(super) fn fields(&self, protocol: Protocol) -> Value {
+        let task_name =
+            self.task_name.as_deref().unwrap_or(if self.agent_mode { "task" } else { "chat" });
+        let references =
+            Vec::from_iter(self.uploads.iter().map(|upload| upload.reference(protocol)));
+        json!({
+            "content": self.content,
+            "task_name": task_name,
+            "agent_mode": self.agent_mode,
+            "metadatas": {"html_content": html(&self.content)},
+            "references": references,
+        })
+    }
+}
+
+fn html(text: &str) -> String {
+    let mut html = String::with_capacity(text.len() + text.len() / 4 + 8);
+    html.push_str("<p>");
+    for character in text.chars() {
+        match character {
+            '&' => html.push_str("&amp;"),
+            '<' => html.push_str("&lt;"),
+            '>' => html.push_str("&gt;"),
+            '"' => html.push_str("&quot;"),
+            '\n' => html.push_str("<br>"),
+            other => html.push(other),
+        }
+    }
+    html + "</p>"
+}
+
+/// Something that the model produced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TurnEvent<'a> {
+    Reasoning(&'a str),
+    Text(&'a str),
+    /// The HTML or SVG that the vendor's `show_widget` tool drew.
+    Widget(&'a str),
+    /// Token counts, which Tabbit is not known to send but for one report.
+    Usage {
+        input: u64,
+        output: u64,
+    },
+}
+
+/// A JSON string that is borrowed unless it holds escapes. A bare `Option<Cow>` always copies.
+#[derive(Debug, Deserialize)]
+pub(super) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+impl<'a> TurnEvent<'a> {
+    pub(super) fn usage(counts: &Value) -> Option<Self> {
+        Some(Self::Usage {
+            input: counts["input_tokens"].as_u64()?,
+            output: counts["output_tokens"].as_u64()?,
+        })
+    }
+
+    /// The widgets in the data of a `tool_finish`. All other vendor tools stay upstream.
+    pub(super) fn widgets(finish: &'a Value) -> impl Iterator<Item = Self> {
+        let results =
+            finish["results"].as_array().filter(|_| finish["tool_call_name"] == "show_widget");
+        results
+            .into_iter()
+            .flatten()
+            .filter_map(|result| result["widget_code"].as_str())
+            .map(Self::Widget)
+    }
+}

@@ -1,0 +1,256 @@
+//! One turn, from its submit to its end: read, resumed when it breaks, and stopped when dropped.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use super::{Call, Client, Cookie, Error, Prompt, Protocol, Reply, SessionId, TurnEvent, v1, v3};
+use crate::sse;
+
+/// The pauses before successive joins that bring nothing new. After the last, the turn fails.
+const REJOIN_PAUSES: [Duration; 4] = [
+    Duration::ZERO,
+    Duration::from_millis(10),
+    Duration::from_millis(40),
+    Duration::from_millis(160),
+];
+/// A join that cannot be made at all waits this many times longer, for the network to return.
+const OUTAGE_FACTOR: u32 = 10;
+/// A stream that stayed up this long was not a failed attempt, even if it was quiet.
+const HEALTHY_STREAM: Duration = Duration::from_secs(5);
+/// How long to look for a run whose submit got no reply.
+const LOST_SUBMIT_WAIT: Duration = Duration::from_secs(15);
+/// How long the events after a turn's end are read, so that the connection can be used again.
+const TAIL_WAIT: Duration = Duration::from_secs(1);
+
+/// A turn under way. Dropping it before its end stops it upstream.
+pub struct Turn {
+    client: Client,
+    session: SessionId,
+    cookie: Cookie,
+    stream: Option<Reply>,
+    events: sse::Decoder,
+    decoder: Decoder,
+    /// Why the stream is gone. It is acted on after the events that came with it.
+    broken: Option<Error>,
+    /// Whether Tabbit may still be working on it.
+    running: bool,
+    joined: Instant,
+    progressed: Instant,
+    idle_joins: usize,
+}
+
+enum Decoder {
+    V1(v1::Decoder),
+    V3(Box<v3::Decoder>),
+}
+
+impl Client {
+    /// Submits `prompt`, once. The length of its `content` is the caller's concern.
+    pub async fn turn(
+        &self,
+        protocol: Protocol,
+        session: &SessionId,
+        prompt: &Prompt,
+    ) -> Result<Turn, Error> {
+        let now = Instant::now();
+        let mut turn = Turn {
+            client: self.clone(),
+            session: session.clone(),
+            cookie: self.login().await?.cookie,
+            stream: None,
+            events: sse::Decoder::default(),
+            decoder: Decoder::V1(v1::Decoder::default()),
+            broken: None,
+            running: protocol == Protocol::V1,
+            joined: now,
+            progressed: now,
+            idle_joins: 0,
+        };
+        if protocol == Protocol::V1 {
+            let stream = self.send(&v1::completion(session, prompt)).await;
+            turn.running = stream.as_ref().err().is_none_or(may_have_started);
+            turn.stream = Some(stream?);
+            return Ok(turn);
+        }
+        // Joining first means that no event is missed.
+        turn.stream = Some(self.send(&v3::join(session, None)).await?);
+        // A run can only be cancelled by its id, so the submit goes on even if the caller leaves.
+        let submitted = self.0.background.spawn(turn.submit(v3::submit(session, prompt)));
+        submitted.await.unwrap_or_else(|error| Err(Error::Transport(error.to_string())))
+    }
+}
+
+impl Turn {
+    /// Waits for more of the answer and passes it to `sink`. Returns false once it is whole.
+    pub async fn read(&mut self, mut sink: impl FnMut(TurnEvent)) -> Result<bool, Error> {
+        if let Some(cause) = self.broken.take() {
+            self.resume(cause).await?;
+        }
+        let lost = matches!(&self.decoder, Decoder::V3(decoder) if decoder.run().is_none());
+        let Self { stream: Some(stream), events, decoder, .. } = self else { return Ok(false) };
+        let (mut failure, mut progressed) = (None, false);
+        let mut sink = |event: TurnEvent| {
+            if !matches!(event, TurnEvent::Text("") | TurnEvent::Reasoning("")) {
+                progressed = true;
+                sink(event);
+            }
+        };
+        let read = stream.read(|bytes| {
+            let fed = events.feed(bytes, |event| {
+                if failure.is_none() {
+                    failure = decoder.handle(event, &mut sink).err();
+                }
+            });
+            failure = failure.take().or(fed.err().map(Error::from));
+        });
+        let read = match lost {
+            true => timeout_at(self.progressed + LOST_SUBMIT_WAIT, read)
+                .await
+                .unwrap_or(Err(Error::Silence(LOST_SUBMIT_WAIT))),
+            false => read.await,
+        };
+        if progressed {
+            (self.progressed, self.idle_joins) = (Instant::now(), 0);
+        }
+        if self.decoder.is_complete() {
+            self.end(read == Ok(true));
+            return Ok(false);
+        }
+        if let Some(error) = failure {
+            if matches!(error, Error::Refused(_)) {
+                self.end(read == Ok(true));
+            }
+            return Err(error.without(&self.cookie));
+        }
+        self.broken = match read {
+            Ok(true) if !matches!(&self.decoder, Decoder::V3(decoder) if decoder.wants_rejoin()) => {
+                None
+            }
+            Ok(_) => Some(self.decoder.cut()),
+            Err(error) => Some(error),
+        };
+        Ok(true)
+    }
+
+    /// The id of the answer, for a follow-up to name as its parent. v1 needs none.
+    pub fn message_id(&self) -> Option<&str> {
+        match &self.decoder {
+            Decoder::V1(_) => None,
+            Decoder::V3(decoder) => decoder.message_id(),
+        }
+    }
+
+    async fn submit(mut self, call: Call) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Submitted {
+            run_id: String,
+        }
+        let run = match self.client.json::<Submitted>(&call).await {
+            Ok(submitted) => Some(submitted.run_id),
+            // Submitting again could spend a second turn. The stream will show whether it began.
+            Err(error) if may_have_started(&error) => None,
+            Err(error) => return Err(error),
+        };
+        self.decoder = Decoder::V3(Box::new(v3::Decoder::new(run)));
+        (self.running, self.progressed) = (true, Instant::now());
+        Ok(self)
+    }
+
+    /// Joins a v3 room again, or gives up with `cause`.
+    async fn resume(&mut self, mut cause: Error) -> Result<(), Error> {
+        self.stream = None;
+        let Decoder::V3(decoder) = &mut self.decoder else { return Err(cause) };
+        if matches!(cause, Error::Silence(_)) {
+            return Err(cause);
+        }
+        if self.joined.elapsed() >= HEALTHY_STREAM
+            && self.progressed.elapsed() < self.client.0.config.silence
+        {
+            self.idle_joins = 0;
+        }
+        let (cursor, mut factor) = (decoder.rejoin(), 1);
+        while let Some(pause) = REJOIN_PAUSES.get(self.idle_joins) {
+            self.idle_joins += 1;
+            if !pause.is_zero() {
+                sleep(*pause * factor).await;
+            }
+            match self.client.send(&v3::join(&self.session, cursor.as_ref())).await {
+                Ok(stream) => {
+                    (self.stream, self.events, self.joined) =
+                        (Some(stream), sse::Decoder::default(), Instant::now());
+                    return Ok(());
+                }
+                Err(error @ (Error::Unreachable(_) | Error::Transport(_))) => {
+                    (cause, factor) = (error, OUTAGE_FACTOR)
+                }
+                Err(Error::Refused(refusal)) if refusal.code >= Some(500) => {
+                    (cause, factor) = (refusal.into(), OUTAGE_FACTOR)
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Err(cause)
+    }
+
+    fn end(&mut self, has_tail: bool) {
+        self.running = false;
+        if let Some(mut stream) = self.stream.take().filter(|_| has_tail) {
+            let tail = async move { while stream.read(|_| {}).await == Ok(true) {} };
+            self.client.0.background.spawn(timeout(TAIL_WAIT, tail));
+        }
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        let call = match &self.decoder {
+            _ if !self.running => return,
+            Decoder::V1(_) => Some(v1::stop(&self.session)),
+            Decoder::V3(decoder) => decoder.run().map(|run| v3::cancel(&self.session, run)),
+        };
+        let (Some(call), Ok(runtime)) = (call, tokio::runtime::Handle::try_current()) else {
+            return;
+        };
+        let client = self.client.clone();
+        let stop = async move {
+            if let Err(error) = async { client.send(&call).await?.bytes().await }.await {
+                tracing::warn!("could not stop an abandoned turn: {error}");
+            }
+        };
+        self.client.0.background.spawn_on(stop, &runtime);
+    }
+}
+
+impl Decoder {
+    fn handle(
+        &mut self,
+        event: sse::Event<&str>,
+        sink: &mut impl FnMut(TurnEvent),
+    ) -> Result<(), Error> {
+        match self {
+            Self::V1(decoder) => decoder.handle(event, sink),
+            Self::V3(decoder) => decoder.handle(event, sink),
+        }
+    }
+
+    fn is_complete(&self) -> bool {
+        match self {
+            Self::V1(decoder) => decoder.is_complete(),
+            Self::V3(decoder) => decoder.is_complete(),
+        }
+    }
+
+    fn cut(&self) -> Error {
+        match self {
+            Self::V1(decoder) => decoder.cut(),
+            Self::V3(decoder) => decoder.cut(),
+        }
+    }
+}
+
+/// Whether Tabbit may have begun a turn although its request failed.
+fn may_have_started(error: &Error) -> bool {
+    matches!(error, Error::Transport(_) | Error::Silence(_))
+}

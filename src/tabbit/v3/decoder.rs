@@ -1,0 +1,330 @@
+//! Follows one run through any number of joins.
+
+use std::collections::HashSet;
+use std::hash::BuildHasher;
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::transcript::Transcript;
+use crate::sse;
+use crate::tabbit::message::Text;
+use crate::tabbit::{Error, Refusal, TurnEvent};
+
+const PASSED_OVER: [&str; 5] = [
+    "run_queued",
+    "run_started",
+    "user_message_created",
+    "session_title_updated",
+    "assistant_message_finished",
+];
+
+/// Turns a room's events into one run's. Only `run_completed` ends the turn.
+///
+/// It drops repeated events and those of other runs, and fills gaps from snapshots. After a
+/// stream ends or [`wants_rejoin`](Self::wants_rejoin), join again from [`rejoin`](Self::rejoin).
+#[derive(Debug, Default)]
+pub struct Decoder {
+    /// Unknown if the reply to the submit was lost. The first new run is then taken for ours.
+    run: Option<String>,
+    /// Runs that were in the room before the submit.
+    earlier_runs: Vec<String>,
+    message: Option<String>,
+    reasoning: Transcript,
+    text: Transcript,
+    /// Hashes of the event ids already handled.
+    seen: HashSet<u64>,
+    /// The JSON of the last event id, or nothing.
+    cursor: String,
+    snapshot: Snapshot,
+    join: Join,
+    wants_rejoin: bool,
+    complete: bool,
+    unknown: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Join {
+    #[default]
+    BeforeSubmit,
+    Afresh,
+    FromCursor,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+struct Snapshot {
+    last_event_id: Value,
+    messages: Vec<Value>,
+    runs: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+struct Frame<'a, Payload> {
+    #[serde(borrow)]
+    event_id: Option<&'a RawValue>,
+    payload: Option<Payload>,
+}
+
+#[derive(Default, Deserialize)]
+struct Delta<'a> {
+    #[serde(borrow)]
+    run_id: Option<Text<'a>>,
+    chunk_type: Option<Text<'a>>,
+    delta: Option<Text<'a>>,
+    chunk_payload: Option<Chunk<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+struct Chunk<'a> {
+    #[serde(borrow)]
+    content: Option<Text<'a>>,
+    reasoning_content: Option<Text<'a>>,
+}
+
+impl Decoder {
+    /// Follows `run`, on a stream that was joined before the submit.
+    pub fn new(run: Option<String>) -> Self {
+        Self { run, ..Self::default() }
+    }
+
+    pub fn handle(
+        &mut self,
+        event: sse::Event<&str>,
+        sink: &mut impl FnMut(TurnEvent),
+    ) -> Result<(), Error> {
+        let sse::Event { name, data, .. } = event;
+        match name {
+            _ if self.complete || data.is_empty() => {}
+            "message" => {
+                if let Some(name) =
+                    loose(data)["event_type"].as_str().filter(|name| *name != "message")
+                {
+                    return self.handle(sse::Event { name, ..event }, sink);
+                }
+            }
+            "assistant_message_delta" | "event_message_chunk" => {
+                return self.handle_delta(name, data, sink);
+            }
+            "snapshot_begin" => self.snapshot = payload(name, data)?,
+            "message_history" => self.snapshot.messages = payload::<Snapshot>(name, data)?.messages,
+            "active_runs_snapshot" => self.snapshot.runs = payload::<Snapshot>(name, data)?.runs,
+            "snapshot_end" => return self.merge_snapshot(sink),
+            _ => return self.handle_state(name, data, sink),
+        }
+        Ok(())
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.complete
+    }
+
+    /// Whether the room has asked for a new join.
+    pub fn wants_rejoin(&self) -> bool {
+        self.wants_rejoin
+    }
+
+    /// Prepares for a new stream, and gives the cursor to join from.
+    pub fn rejoin(&mut self) -> Option<Value> {
+        let cursor = serde_json::from_str(&self.cursor).ok();
+        self.join = if cursor.is_some() { Join::FromCursor } else { Join::Afresh };
+        self.wants_rejoin = false;
+        cursor
+    }
+
+    pub fn run(&self) -> Option<&str> {
+        self.run.as_deref()
+    }
+
+    /// The id of the answer.
+    pub fn message_id(&self) -> Option<&str> {
+        self.message.as_deref()
+    }
+
+    /// The error for a run that cannot be followed past this point.
+    pub fn cut(&self) -> Error {
+        Error::Cut { expected: "run_completed", unknown: self.unknown.clone() }
+    }
+
+    fn handle_delta(
+        &mut self,
+        name: &str,
+        data: &str,
+        sink: &mut impl FnMut(TurnEvent),
+    ) -> Result<(), Error> {
+        let frame: Frame<Delta> = match serde_json::from_str(data) {
+            Ok(frame) => frame,
+            // Vendor tools send chunks of shapes that nobody has published.
+            Err(_)
+                if loose(data)["payload"]["chunk_type"]
+                    .as_str()
+                    .is_some_and(|kind| kind.contains("tool")) =>
+            {
+                return self.handle_state(name, data, sink);
+            }
+            Err(error) => return Err(malformed(name, &error)),
+        };
+        let Delta { run_id, chunk_type, delta, chunk_payload } = frame.payload.unwrap_or_default();
+        if !self.admit(frame.event_id, run_id.as_ref().map(|id| &*id.0)) {
+            return Ok(());
+        }
+        let Chunk { content, reasoning_content } = chunk_payload.unwrap_or_default();
+        match chunk_type.as_ref().map(|kind| &*kind.0) {
+            Some("thinking") => {
+                if let Some(Text(text)) = reasoning_content.or(delta).or(content) {
+                    self.reasoning
+                        .handle_delta(&text, &mut |text| sink(TurnEvent::Reasoning(text)));
+                }
+            }
+            // The same text is in both fields, so only one is taken.
+            None | Some("message_chunk" | "content") => {
+                match delta.filter(|text| !text.0.is_empty() || content.is_none()).or(content) {
+                    Some(Text(text)) => {
+                        self.text.handle_delta(&text, &mut |text| sink(TurnEvent::Text(text)))
+                    }
+                    None => {
+                        return Err(Error::Protocol(format!(
+                            "`{name}` has neither `delta` nor `chunk_payload.content`"
+                        )));
+                    }
+                }
+            }
+            Some(_) => TurnEvent::widgets(&loose(data)["payload"]["chunk_payload"]).for_each(sink),
+        }
+        Ok(())
+    }
+
+    fn handle_state(
+        &mut self,
+        name: &str,
+        data: &str,
+        sink: &mut impl FnMut(TurnEvent),
+    ) -> Result<(), Error> {
+        let frame: Result<Frame<Value>, _> = serde_json::from_str(data);
+        let (id, payload) = frame.map_or((None, Value::Null), |frame| {
+            (frame.event_id, frame.payload.unwrap_or_default())
+        });
+        if matches!(name, "room_reset_required" | "channel_refresh_required") {
+            self.wants_rejoin = true;
+            self.move_cursor(&payload["last_event_id"]);
+            return Ok(());
+        }
+        if !self.admit(id, payload["run_id"].as_str()) {
+            return Ok(());
+        }
+        match name {
+            "assistant_message_started" => self.start_message(payload["message_id"].as_str(), sink),
+            "run_completed"
+                if payload["status"]
+                    .as_str()
+                    .is_none_or(|status| status.eq_ignore_ascii_case("COMPLETED")) =>
+            {
+                serde_json::from_str::<IgnoredAny>(data)
+                    .map_err(|error| malformed(name, &error))?;
+                self.settle(sink);
+                TurnEvent::usage(&payload["token_usage"]).into_iter().for_each(sink);
+                self.complete = true;
+            }
+            "run_completed" | "run_failed" | "run_cancelled" | "run_paused" | "run_error"
+            | "error" => {
+                return Err(Refusal::from_event(name, data).into());
+            }
+            _ if PASSED_OVER.contains(&name) => {}
+            _ => self.unknown = Some(name.into()),
+        }
+        Ok(())
+    }
+
+    /// Notes an event's id, and says whether it is new and belongs to our run.
+    fn admit(&mut self, event_id: Option<&RawValue>, run: Option<&str>) -> bool {
+        if let Some(id) = event_id.map(RawValue::get).filter(|id| *id != "\"\"") {
+            if !self.seen.insert(self.seen.hasher().hash_one(id)) {
+                return false;
+            }
+            id.clone_into(&mut self.cursor);
+        }
+        run.is_none_or(|run| self.is_ours(run))
+    }
+
+    fn is_ours(&mut self, run: &str) -> bool {
+        if self.run.is_none() && !self.earlier_runs.iter().any(|earlier| earlier == run) {
+            self.run = Some(run.into());
+        }
+        self.run.as_deref() == Some(run)
+    }
+
+    fn move_cursor(&mut self, id: &Value) {
+        if !id.is_null() {
+            self.cursor = id.to_string();
+        }
+    }
+
+    fn start_message(&mut self, id: Option<&str>, sink: &mut impl FnMut(TurnEvent)) {
+        let Some(id) = id else { return };
+        if self.message.replace(id.into()).is_some_and(|previous| previous != id) {
+            self.settle(sink);
+            (self.reasoning, self.text) = Default::default();
+        }
+    }
+
+    fn settle(&mut self, sink: &mut impl FnMut(TurnEvent)) {
+        self.reasoning.settle(&mut |text| sink(TurnEvent::Reasoning(text)));
+        self.text.settle(&mut |text| sink(TurnEvent::Text(text)));
+    }
+
+    fn merge_snapshot(&mut self, sink: &mut impl FnMut(TurnEvent)) -> Result<(), Error> {
+        let Snapshot { last_event_id, messages, runs } = std::mem::take(&mut self.snapshot);
+        let before = self.reasoning.len() + self.text.len();
+        // The message that was being written when the last stream broke may have ended since.
+        self.merge_message(&messages, sink)?;
+        for row in &runs {
+            let Some(run) = row["run_id"].as_str() else { continue };
+            if self.run.is_none() && self.join == Join::BeforeSubmit {
+                self.earlier_runs.push(run.into());
+            } else if self.is_ours(run) && row["assistant_message_id"].as_str() != self.message_id()
+            {
+                self.start_message(row["assistant_message_id"].as_str(), sink);
+                self.merge_message(&messages, sink)?;
+            }
+        }
+        if self.reasoning.len() + self.text.len() != before {
+            // The old cursor would now replay text that the snapshot supplied.
+            self.cursor.clear();
+        }
+        self.move_cursor(&last_event_id);
+        Ok(())
+    }
+
+    fn merge_message(
+        &mut self,
+        messages: &[Value],
+        sink: &mut impl FnMut(TurnEvent),
+    ) -> Result<(), Error> {
+        let ours = |row: &&Value| self.message_id().is_some_and(|id| row["message_id"] == id);
+        let Some(row) = messages.iter().find(ours) else { return Ok(()) };
+        let resumed = self.join == Join::FromCursor;
+        if let Some(whole) = row["reasoning_content"].as_str() {
+            self.reasoning
+                .handle_snapshot(whole, resumed, &mut |text| sink(TurnEvent::Reasoning(text)))?;
+        }
+        if let Some(whole) = row["content"].as_str() {
+            self.text.handle_snapshot(whole, resumed, &mut |text| sink(TurnEvent::Text(text)))?;
+        }
+        Ok(())
+    }
+}
+
+fn payload<T: DeserializeOwned + Default>(name: &str, data: &str) -> Result<T, Error> {
+    let frame: Frame<T> = serde_json::from_str(data).map_err(|error| malformed(name, &error))?;
+    Ok(frame.payload.unwrap_or_default())
+}
+
+fn loose(data: &str) -> Value {
+    serde_json::from_str(data).unwrap_or_default()
+}
+
+fn malformed(name: &str, error: &serde_json::Error) -> Error {
+    Error::malformed(&format!("a `{name}` event"), error)
+}

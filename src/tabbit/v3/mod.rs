@@ -1,0 +1,49 @@
+//! The v3 protocol: a client joins a room to listen, and submits a run to it in another call.
+
+mod decoder;
+mod transcript;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::sign::random_uuid;
+use super::{Call, Prompt, Proof, Protocol, SessionId};
+
+pub use decoder::Decoder;
+
+/// Listens to `room`: from after `cursor`, or without one from a snapshot.
+pub fn join(room: &SessionId, cursor: Option<&Value>) -> Call {
+    let body = json!({
+        "page_instance_id": random_uuid(),
+        "device_id_hash": null,
+        "surface": "session",
+        "last_event_id": cursor,
+    });
+    Call::post(format!("/api/v3/chat/rooms/{room}/join"), Proof::Signature, &body).streamed()
+}
+
+pub fn submit(room: &SessionId, prompt: &Prompt) -> Call {
+    let mut input = prompt.fields(Protocol::V3);
+    // A bare string here is reported to be refused with 492.
+    input["selected_model"] = json!([prompt.model]);
+    input["parent_message_id"] = json!(prompt.parent_message_id);
+    input["page_info_list"] = json!([]);
+    input["is_mobile"] = json!(false);
+    let id = client_id();
+    let mut body =
+        json!({"client_run_id": id, "client_message_id": id, "agent_plan_mode_enabled": true});
+    body["input_payload"] = input;
+    Call::post(format!("/api/v3/chat/rooms/{room}/runs"), Proof::Fingerprint, &body)
+}
+
+/// Closing the stream does not stop a run; this does.
+pub fn cancel(room: &SessionId, run: &str) -> Call {
+    const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+    let body = json!({"client_command_id": client_id(), "command_type": "cancel", "payload": {"reason": "user"}});
+    let run = utf8_percent_encode(run, SEGMENT);
+    Call::post(format!("/api/v3/chat/rooms/{room}/runs/{run}/commands"), Proof::Fingerprint, &body)
+}
+
+fn client_id() -> String {
+    format!("tab_{}", random_uuid())
+}

@@ -1,0 +1,60 @@
+//! Splices a room's snapshots and deltas into one text with no gap and no repeat.
+
+use crate::tabbit::Error;
+
+/// The text of one message that has been passed on so far.
+#[derive(Debug, Default)]
+pub(super) struct Transcript {
+    sent: String,
+    /// `sent[start..]` may arrive again as deltas, and `sent[start..end]` just has.
+    echo: Option<(usize, usize)>,
+}
+
+impl Transcript {
+    pub fn len(&self) -> usize {
+        self.sent.len()
+    }
+
+    pub fn handle_delta(&mut self, delta: &str, sink: &mut impl FnMut(&str)) {
+        if let Some((start, end)) = self.echo {
+            if self.sent[end..].starts_with(delta) {
+                let end = end + delta.len();
+                self.echo = (end < self.sent.len()).then_some((start, end));
+                return;
+            }
+            self.settle(sink);
+        }
+        self.sent.push_str(delta);
+        sink(delta);
+    }
+
+    /// Takes the whole message as a snapshot has it.
+    ///
+    /// Nobody knows whether a join with a cursor replays the deltas that its snapshot covers. So
+    /// after a `resumed` snapshot, deltas that spell out exactly the missed text are dropped.
+    pub fn handle_snapshot(
+        &mut self,
+        whole: &str,
+        resumed: bool,
+        sink: &mut impl FnMut(&str),
+    ) -> Result<(), Error> {
+        let common = self.sent.len().min(whole.len());
+        if self.sent.as_bytes()[..common] != whole.as_bytes()[..common] {
+            return Err(Error::Protocol("a snapshot contradicts the text already received".into()));
+        }
+        let missed = &whole[common..];
+        self.sent.push_str(missed);
+        self.echo = (common < self.sent.len() && (resumed || missed.is_empty()))
+            .then_some((common, common));
+        sink(missed);
+        Ok(())
+    }
+
+    /// Passes on deltas that began like an echo and turned out to be new text.
+    pub fn settle(&mut self, sink: &mut impl FnMut(&str)) {
+        if let Some((start, end)) = self.echo.take() {
+            sink(&self.sent[start..end]);
+            self.sent.extend_from_within(start..end);
+        }
+    }
+}
