@@ -1,0 +1,18 @@
+tabtape: 1
+title: The edge blocks the network, which says nothing about the login
+provenance:
+  reconstructed:
+    source: github.com/misakano7545/tabbit2api-panel, github.com/luseabook/tabbit-protocol-pool, github.com/2436136932/tabbit2api
+exchanges:
+  - request:
+      method: POST
+      url: https://web.tabbit.ai/api/v3/chat/rooms/11111111-1111-4111-8111-111111111111/runs
+      headers:
+        content-type: 'application/json'
+      body: '{"client_run_id":"tab_22222222-0000-4000-8000-000000000001","client_message_id":"tab_22222222-0000-4000-8000-000000000001","agent_plan_mode_enabled":true,"input_payload":{"task_name":"chat","content":"Count from one to thirty in digits, separated by spaces, and write nothing else. (tape:error-403)","parent_message_id":null,"selected_model":["Default"],"references":[],"metadatas":{"html_content":"<p>Count from one to thirty in digits, separated by spaces, and write nothing else. (tape:error-403)</p>"},"page_info_list":[],"is_mobile":false,"agent_mode":false}}'
+    response:
+      status: 403
+      headers:
+        content-type: 'text/html'
+      body: '<html><head><title>403 Forbidden</title></head><body><h1>403 Forbidden</h1></body></html>'
+      end: finished

@@ -1,0 +1,24 @@
+tabtape: 1
+title: A busy session, as an event
+provenance:
+  reconstructed:
+    source: github.com/2436136932/tabbit2api
+exchanges:
+  - request:
+      method: POST
+      url: https://web.tabbit.ai/api/v1/chat/completion
+      headers:
+        accept: 'text/event-stream'
+        content-type: 'application/json'
+      body: '{"chat_session_id":"11111111-1111-4111-8111-111111111111","message_id":null,"content":"Count from one to thirty in digits, separated by spaces, and write nothing else. (tape:error-409-event)","selected_model":"Default","parallel_group_id":null,"task_name":"chat","agent_mode":false,"metadatas":{"html_content":"<p>Count from one to thirty in digits, separated by spaces, and write nothing else. (tape:error-409-event)</p>"},"references":[],"entity":{"key":"d41d8cd98f00b204e9800998ecf8427e","extras":{"type":"tab","url":""}}}'
+    response:
+      status: 200
+      headers:
+        content-type: 'text/event-stream'
+      chunks:
+        - after_ms: 20
+          text: |+
+            event: error
+            data: {"code": 409, "message": "This session already has an active run"}
+
+      end: finished

@@ -1,0 +1,126 @@
+//! The two servers that can carry the engine: hyper, and wiremock.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
+use http::StatusCode;
+use hyper::body::{Body, Frame, Incoming, SizeHint};
+use tokio::net::TcpListener;
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio_util::sync::CancellationToken;
+use wiremock::{Mock, MockServer};
+
+use super::engine::{Engine, Site};
+use super::visit::Reply;
+use crate::cassette::{Ending, Request, Response};
+use crate::net::{self, BodyError};
+use crate::replay::{Playback, play, to_wiremock};
+
+/// The largest request body that the fake reads.
+pub const REQUEST_LIMIT: usize = 64 << 20;
+
+/// The server in front of the engine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Front {
+    /// Keeps chunk boundaries, gaps, stalls and cut connections.
+    #[default]
+    Hyper,
+    /// Sends each reply whole, and keeps every request in memory.
+    Wiremock,
+}
+
+#[derive(Clone)]
+pub(super) struct Shared(pub Arc<Mutex<Engine>>);
+
+impl Shared {
+    pub fn lock(&self) -> MutexGuard<'_, Engine> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(super) fn on_hyper(engine: Shared, site: Site, listener: TcpListener, stop: CancellationToken) {
+    let handle = move |request: http::Request<Incoming>| {
+        let engine = engine.clone();
+        async move {
+            let (head, body) = request.into_parts();
+            let reply = match net::read_body(body, REQUEST_LIMIT).await {
+                Ok(body) => {
+                    let (method, url, headers) = (head.method, head.uri, head.headers);
+                    engine.lock().handle(&Request { method, url, headers, body }, site)
+                }
+                Err(error @ BodyError::TooLarge(_)) => Reply::from(Response {
+                    status: StatusCode::PAYLOAD_TOO_LARGE,
+                    chunks: vec![Bytes::from(format!("tabtape fake: {error}\n")).into()],
+                    ..Response::default()
+                }),
+                Err(error) => return Err(io::Error::other(error)),
+            };
+            Ok(Parts::reply(reply))
+        }
+    };
+    tokio::spawn(net::server::serve(listener, stop, handle));
+}
+
+pub(super) async fn on_wiremock(
+    engine: Shared,
+    site: Site,
+    listener: TcpListener,
+) -> io::Result<MockServer> {
+    let server = MockServer::builder().listener(listener.into_std()?).start().await;
+    let respond = move |request: &wiremock::Request| {
+        let request = Request {
+            method: request.method.clone(),
+            url: request.url.as_str().parse().unwrap_or_default(),
+            headers: request.headers.clone(),
+            body: request.body.clone().into(),
+        };
+        to_wiremock(&engine.lock().handle(&request, site).response)
+    };
+    Mock::given(wiremock::matchers::any()).respond_with(respond).mount(&server).await;
+    Ok(server)
+}
+
+/// A body that plays one part after another, for as long as each is left open.
+struct Parts {
+    playing: Playback,
+    rest: Option<UnboundedReceiver<Response>>,
+}
+
+impl Parts {
+    fn reply(Reply { mut response, rest }: Reply) -> http::Response<Self> {
+        let rest = rest.filter(|_| response.end == Ending::Open);
+        if rest.is_some() {
+            response.end = Ending::Finished;
+        }
+        play(response).map(|playing| Self { playing, rest })
+    }
+}
+
+impl Body for Parts {
+    type Data = Bytes;
+    type Error = io::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
+        loop {
+            let frame = ready!(Pin::new(&mut self.playing).poll_frame(context));
+            let (None, Some(rest)) = (&frame, &mut self.rest) else { return Poll::Ready(frame) };
+            let Some(response) = ready!(rest.poll_recv(context)) else { return Poll::Ready(None) };
+            let rest = self.rest.take();
+            *self = Self::reply(Reply { response, rest }).into_body();
+        }
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.rest.is_none() && self.playing.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        if self.rest.is_some() { SizeHint::default() } else { self.playing.size_hint() }
+    }
+}

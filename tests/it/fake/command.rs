@@ -1,0 +1,60 @@
+//! `tabtape fake`, as a person runs it.
+
+use std::fs;
+use std::io::BufRead;
+
+use serde_json::Value;
+
+use super::caller::v1;
+use crate::support::{Server, client, repository, tabtape};
+
+#[tokio::test]
+async fn it_prints_a_cookie_that_works_and_logs_why_it_refuses() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut server = Server::start(tabtape(folder.path()).arg("fake"));
+    let lines: Vec<_> = (&mut server.stdout).lines().take(2).map(Result::unwrap).collect();
+    let cookie = lines[0].strip_prefix("cookie: ").unwrap();
+    let key = client().get(format!("{}/chat/sign-key", server.url)).send().await.unwrap();
+    assert_eq!(lines[1], format!("sign key: {}", key.text().await.unwrap()));
+
+    let post = |path| client().post(format!("{}{path}", server.url)).header("cookie", cookie);
+    let session: Value = post("/panel/session").send().await.unwrap().json().await.unwrap();
+    let chat = v1(session["chat_session_id"].as_str().unwrap(), "hi");
+    assert_eq!(post("/api/v1/chat/completion").json(&chat).send().await.unwrap().status(), 499);
+    let log = server.log();
+    assert!(
+        log.contains("refused POST /api/v1/chat/completion: signature: the request is not signed"),
+        "{log}"
+    );
+    assert!(!log.contains(&cookie["token=".len()..]));
+}
+
+#[test]
+fn an_overlay_reads_files_as_people_save_them_and_names_a_bad_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let overlay = folder.path().join("我的 tapes");
+    fs::create_dir(&overlay).unwrap();
+    let list = || {
+        let output = tabtape(folder.path())
+            .args(["fake", "--list", "--cassettes"])
+            .arg(&overlay)
+            .output()
+            .unwrap();
+        (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    };
+    let refusal = |cause| {
+        let (code, text) = list();
+        assert!(code == Some(2) && text.contains(cause), "{text}");
+    };
+    refusal("holds no .yaml cassette");
+
+    let text = fs::read_to_string(repository("cassettes/v1-plain.yaml")).unwrap();
+    fs::write(overlay.join("Mine.YML"), format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
+    fs::write(overlay.join("._Mine.yaml"), [0, 5, 22, 7]).unwrap();
+    let (code, text) = list();
+    assert!(code == Some(0) && text.lines().any(|line| line.starts_with("mine ")), "{text}");
+
+    fs::write(overlay.join("broken.yaml"), "tabtape: 1\nexchanges: 7\n").unwrap();
+    refusal("broken.yaml");
+    refusal("line 2");
+}
