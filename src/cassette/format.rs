@@ -1,14 +1,17 @@
 //! The cassette file. Its types are private, so that a change to the model cannot change it.
 
-use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use http::{HeaderMap, HeaderName};
-use serde::Deserialize;
+use memchr::memmem;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_saphyr::Spanned;
 
-use super::{Cassette, Chunk, Ending, Exchange, Matching, Provenance, Request, Response};
+use super::headers::Headers;
+use super::{Cassette, Chunk, Ending, Exchange, Matching, Provenance, Redacted, Request, Response};
 use crate::yaml;
 
 /// The newest format that this build reads.
@@ -24,142 +27,300 @@ pub enum FormatError {
     #[error("cassette format {0} is newer than {FORMAT_VERSION}; upgrade tabtape")]
     Newer(u32),
     /// A value is not what HTTP allows.
-    #[error("exchange {0}: {1}")]
-    Exchange(usize, crate::net::BoxError),
+    #[error("{cause} at line {line}")]
+    Value {
+        /// Where the request or response starts.
+        line: u64,
+        /// What is wrong with it.
+        cause: String,
+    },
 }
+
+/// Follows each exchange of a recording in progress, so that a torn append can be told apart.
+const WHOLE: &str = "# (saved)";
 
 impl Cassette {
     /// Reads a cassette file's bytes.
     pub fn from_yaml(text: &[u8]) -> Result<Self, FormatError> {
-        let file: File = yaml::from_slice(text)?;
-        if file.tabtape > FORMAT_VERSION {
-            return Err(FormatError::Newer(file.tabtape));
+        #[derive(Deserialize)]
+        struct Versioned {
+            tabtape: u32,
         }
-        let exchanges = (1..).zip(file.exchanges).map(|(number, exchange)| {
-            exchange.into_model().map_err(|cause| FormatError::Exchange(number, cause))
-        });
-        Ok(Self {
-            title: file.title,
-            provenance: file.provenance,
-            matching: file.matching,
-            unfinished: file.unfinished,
-            exchanges: exchanges.collect::<Result<_, _>>()?,
+        let text = without_torn_tail(text);
+        let file = yaml::from_slice::<File>(text);
+        // A later format may have keys that this one refuses, and its version is the real cause.
+        let version = match &file {
+            Ok(file) => file.tabtape,
+            Err(_) => yaml::from_slice(text).map_or(0, |file: Versioned| file.tabtape),
+        };
+        if version > FORMAT_VERSION {
+            return Err(FormatError::Newer(version));
+        }
+        let File { title, provenance, matching, unfinished, exchanges, .. } = file?;
+        let exchanges = exchanges.unwrap_or_default().into_iter().map(|read| read.0);
+        let exchanges = exchanges.collect::<Result<_, _>>()?;
+        Ok(Self { title, provenance, matching, unfinished, exchanges })
+    }
+
+    /// The JSON Schema of the file.
+    pub fn schema() -> serde_json::Value {
+        schemars::schema_for!(File).to_value()
+    }
+}
+
+fn without_torn_tail(text: &[u8]) -> &[u8] {
+    let head = &text[..memmem::find(text, b"\nexchanges:").unwrap_or(0)];
+    if memmem::find(head, b"\nunfinished: true").is_none() {
+        return text;
+    }
+    memmem::rfind(text, format!("\n{WHOLE}").as_bytes()).map_or(text, |end| &text[..=end])
+}
+
+impl Redacted<Cassette> {
+    /// Writes the cassette file. Only redacted traffic has this method.
+    pub fn write_yaml(&self, mut out: impl Write) -> io::Result<()> {
+        let head = File {
+            tabtape: FORMAT_VERSION,
+            title: self.title.clone(),
+            provenance: self.provenance.clone(),
+            matching: self.matching.clone(),
+            unfinished: self.unfinished,
+            exchanges: None,
+        };
+        writeln!(out, "{}exchanges:", yaml::to_string(&head).map_err(io::Error::other)?)?;
+        for exchange in &self.exchanges {
+            out.write_all(list_item(exchange)?.as_bytes())?;
+        }
+        if self.unfinished {
+            writeln!(out, "{WHOLE}")?;
+        }
+        out.flush()
+    }
+}
+
+impl Redacted<Exchange> {
+    /// The text that adds this exchange to the end of an unfinished cassette.
+    pub(crate) fn to_appendix(&self) -> io::Result<String> {
+        Ok(format!("{}{WHOLE}\n", list_item(self)?))
+    }
+}
+
+fn list_item(exchange: &Exchange) -> io::Result<String> {
+    let item = FileExchange {
+        request: FileRequest::new(&exchange.request, &exchange.redacted),
+        response: FileResponse::new(&exchange.response),
+    };
+    yaml::to_string(&[item].as_slice()).map_err(io::Error::other)
+}
+
+/// Recorded HTTP traffic, with the chunks and timing of each reply.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "tabtape cassette")]
+struct File {
+    /// The version of this format.
+    #[schemars(range(min = 1, max = FORMAT_VERSION))]
+    tabtape: u32,
+    /// What the flow shows, for a reader.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<String>,
+    provenance: Provenance,
+    #[serde(default, rename = "match", skip_serializing_if = "is_default")]
+    matching: Matching,
+    /// The recorder died before it could sort the file and redact it a second time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    unfinished: bool,
+    /// The requests and their replies, in order.
+    #[serde(skip_serializing, deserialize_with = "Option::deserialize")]
+    #[schemars(
+        !skip_serializing,
+        with = "Option<Vec<FileExchange<FileRequest, FileResponse>>>"
+    )]
+    exchanges: Option<Vec<ReadExchange>>,
+}
+
+/// A request and the reply to it.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Exchange")]
+struct FileExchange<Sent, Answered> {
+    request: Sent,
+    response: Answered,
+}
+
+/// Converted as soon as it is read, so that a large file is never in memory in both forms.
+#[derive(Deserialize)]
+#[serde(from = "FileExchange<Spanned<FileRequest>, Spanned<FileResponse>>")]
+struct ReadExchange(Result<Exchange, FormatError>);
+
+impl From<FileExchange<Spanned<FileRequest>, Spanned<FileResponse>>> for ReadExchange {
+    fn from(exchange: FileExchange<Spanned<FileRequest>, Spanned<FileResponse>>) -> Self {
+        let at = |line| move |cause| FormatError::Value { line, cause };
+        let FileExchange { mut request, response } = exchange;
+        let redacted = std::mem::take(&mut request.value.redacted);
+        let request = request.value.into_model().map_err(at(request.referenced.line()));
+        let response = response.value.into_model().map_err(at(response.referenced.line()));
+        Self(request.and_then(|request| Ok(Exchange { request, response: response?, redacted })))
+    }
+}
+
+/// What a client sent.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Request")]
+struct FileRequest {
+    method: String,
+    /// Absolute, or from the path on.
+    url: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    headers: Headers,
+    /// The body, if it is UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<String>,
+    /// The body, if it is not UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body_base64: Option<String>,
+    /// Fields that hold placeholders. Replay accepts any value in a placeholder's place.
+    #[serde(default, skip_serializing_if = "is_default")]
+    redacted: Vec<String>,
+}
+
+impl FileRequest {
+    fn new(request: &Request, redacted: &[String]) -> Self {
+        let (body, body_base64) = text_or_base64(&request.body);
+        Self {
+            method: request.method.to_string(),
+            url: request.url.to_string(),
+            headers: Headers::from(&request.headers),
+            body,
+            body_base64,
+            redacted: redacted.to_vec(),
+        }
+    }
+
+    fn into_model(self) -> Result<Request, String> {
+        let method = self.method.to_ascii_uppercase();
+        let url = self.url.parse().ok().filter(|url: &http::Uri| url.path_and_query().is_some());
+        Ok(Request {
+            method: method.parse().map_err(|_| "the request's method is not an HTTP method")?,
+            url: url.ok_or("the request's url must start with / or a scheme, and hold no space")?,
+            headers: self.headers.try_into()?,
+            body: bytes(self.body, self.body_base64)?,
         })
     }
 }
 
-type Converted<T> = Result<T, crate::net::BoxError>;
-
-#[derive(Deserialize)]
+/// What a server answered: a body in one piece, or chunks.
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct File {
-    tabtape: u32,
-    title: Option<String>,
-    provenance: Provenance,
-    #[serde(default, rename = "match")]
-    matching: Matching,
-    #[serde(default)]
-    unfinished: bool,
-    exchanges: Vec<FileExchange>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct FileExchange {
-    request: FileRequest,
-    response: FileResponse,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct FileRequest {
-    method: String,
-    url: String,
-    #[serde(default)]
-    headers: BTreeMap<String, Values>,
-    body: Option<String>,
-    body_base64: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[schemars(rename = "Response")]
 struct FileResponse {
+    #[schemars(range(min = 200, max = 999))]
     status: u16,
-    #[serde(default)]
-    headers: BTreeMap<String, Values>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    headers: Headers,
+    /// The body, if it is UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
     body: Option<String>,
+    /// The body, if it is not UTF-8.
+    #[serde(skip_serializing_if = "Option::is_none")]
     body_base64: Option<String>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     chunks: Vec<FileChunk>,
+    // Last, because an editor that trims the file's end would change a text that ended it.
     end: Ending,
 }
 
-#[derive(Deserialize)]
+/// Bytes that arrived together.
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "Chunk")]
 struct FileChunk {
-    #[serde(default)]
+    /// Milliseconds since the previous chunk, or since the headers.
+    #[serde(default, skip_serializing_if = "is_default")]
     after_ms: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     base64: Option<String>,
+    /// This many bytes at the end arrive with the next chunk: the boundary is inside a character.
+    #[serde(default, skip_serializing_if = "is_default")]
+    carry: usize,
 }
 
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Values {
-    One(String),
-    Many(Vec<String>),
-}
+impl FileResponse {
+    fn new(response: &Response) -> Self {
+        let ((body, body_base64), chunks) = match &response.chunks[..] {
+            [only] if only.gap.is_zero() && !only.bytes.is_empty() && response.is_whole() => {
+                (text_or_base64(&only.bytes), Vec::new())
+            }
+            _ => ((None, None), file_chunks(response)),
+        };
+        let headers = Headers::from(&response.headers);
+        let (status, end) = (response.status.as_u16(), response.end);
+        Self { status, headers, body, body_base64, chunks, end }
+    }
 
-impl FileExchange {
-    fn into_model(self) -> Converted<Exchange> {
-        let Self { request, response } = self;
-        let body = bytes(response.body, response.body_base64)?;
-        let mut chunks = Vec::from_iter(
-            (!body.is_empty()).then_some(Chunk { gap: Duration::ZERO, bytes: body }),
-        );
-        for chunk in response.chunks {
-            chunks.push(Chunk {
-                gap: Duration::from_millis(chunk.after_ms),
-                bytes: bytes(chunk.text, chunk.base64)?,
-            });
+    fn into_model(self) -> Result<Response, String> {
+        let body = bytes(self.body, self.body_base64)?;
+        let mut chunks = Vec::with_capacity(self.chunks.len() + usize::from(!body.is_empty()));
+        chunks.extend((!body.is_empty()).then(|| body.into()));
+        let mut carried = Bytes::new();
+        for chunk in self.chunks {
+            let mut bytes = bytes(chunk.text, chunk.base64)?;
+            if !carried.is_empty() {
+                bytes = [std::mem::take(&mut carried), bytes].concat().into();
+            }
+            if chunk.carry > 0 {
+                let kept = bytes.len().checked_sub(chunk.carry).filter(|_| chunk.carry < 4);
+                carried = bytes.split_off(kept.ok_or("a carry is more than a character's end")?);
+            }
+            chunks.push(Chunk { gap: Duration::from_millis(chunk.after_ms), bytes });
         }
-        Ok(Exchange {
-            redacted: Vec::new(),
-            request: Request {
-                method: request.method.parse()?,
-                url: request.url.parse()?,
-                headers: headers(request.headers)?,
-                body: bytes(request.body, request.body_base64)?,
-            },
-            response: Response {
-                status: response.status.try_into()?,
-                headers: headers(response.headers)?,
-                chunks,
-                end: response.end,
-            },
+        if !carried.is_empty() {
+            return Err("the last chunk has a carry, and no chunk to take it".into());
+        }
+        let status = self.status.try_into().ok().filter(|_| self.status >= 200);
+        Ok(Response {
+            status: status.ok_or("the response's status is not from 200 to 999")?,
+            headers: self.headers.try_into()?,
+            chunks,
+            end: self.end,
         })
     }
 }
 
-fn bytes(text: Option<String>, base64: Option<String>) -> Converted<Bytes> {
-    match (text, base64) {
-        (Some(_), Some(_)) => Err("give bytes as text or as base64, not both".into()),
-        (None, Some(base64)) => Ok(BASE64_STANDARD.decode(base64)?.into()),
-        (text, None) => Ok(text.unwrap_or_default().into()),
+/// A chunk that ends inside a character is written with all of it, so that it stays readable.
+fn file_chunks(response: &Response) -> Vec<FileChunk> {
+    let body = response.body();
+    let text = str::from_utf8(&body).ok();
+    let (mut written, mut end) = (0, 0);
+    let chunks = response.chunks.iter().map(|chunk| {
+        end += chunk.bytes.len();
+        let whole = text.map_or(end, |text| text.ceil_char_boundary(end));
+        let (text, base64) = text_or_base64(&body[std::mem::replace(&mut written, whole)..whole]);
+        let after_ms = chunk.gap.as_millis().try_into().unwrap_or(u64::MAX);
+        FileChunk { after_ms, text, base64, carry: whole - end }
+    });
+    chunks.collect()
+}
+
+fn text_or_base64(bytes: &[u8]) -> (Option<String>, Option<String>) {
+    match str::from_utf8(bytes) {
+        Ok(text) => ((!text.is_empty()).then(|| text.into()), None),
+        Err(_) => (None, Some(BASE64_STANDARD.encode(bytes))),
     }
 }
 
-fn headers(written: BTreeMap<String, Values>) -> Converted<HeaderMap> {
-    let mut headers = HeaderMap::new();
-    for (name, values) in written {
-        let name: HeaderName = name.parse()?;
-        let values = match values {
-            Values::One(value) => vec![value],
-            Values::Many(values) => values,
-        };
-        for value in values {
-            headers.append(&name, value.try_into()?);
-        }
-    }
-    Ok(headers)
+fn bytes(text: Option<String>, base64: Option<String>) -> Result<Bytes, &'static str> {
+    let bytes = match (text, base64) {
+        (Some(_), Some(_)) => return Err("give bytes as text or as base64, not both"),
+        (None, Some(base64)) => super::decode_base64(&base64).ok_or("invalid base64")?,
+        (text, None) => text.unwrap_or_default().into_bytes(),
+    };
+    Ok(bytes.into_boxed_slice().into())
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

@@ -1,9 +1,15 @@
 //! Recorded HTTP traffic: the model, and the YAML file that holds it.
 
+mod compression;
+pub(crate) mod fields;
 mod format;
+mod headers;
+pub(crate) mod redact;
+pub(crate) mod store;
 
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, Method, StatusCode, Uri};
@@ -11,6 +17,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use format::{FORMAT_VERSION, FormatError};
+pub use redact::{Finding, RULES_VARIABLE, Redacted, Redactor, Rules, RulesError, literal_pieces};
+pub use store::{LoadError, MAX_FILE_BYTES};
+
+/// The longest body that is recorded, matched or decompressed.
+pub const MAX_BODY_BYTES: usize = 64 << 20;
 
 /// One flow of traffic, in the order in which it happened.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,7 +58,7 @@ pub struct Matching {
     /// Headers that must be equal. All others are ignored.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub headers: Vec<String>,
-    /// Fields that may differ, such as `query.page` or `body.items.*.id`.
+    /// Fields that may differ, such as `query.page` or `body.items[*].id`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ignore: Vec<String>,
 }
@@ -71,6 +82,13 @@ pub enum Provenance {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         guessed: Vec<String>,
     },
+}
+
+impl Provenance {
+    /// Traffic seen today at `origin`.
+    pub fn recorded_today(origin: &str) -> Self {
+        Self::Recorded { origin: origin.into(), date: chrono::Utc::now().date_naive().to_string() }
+    }
 }
 
 /// A request and the reply to it.
@@ -176,4 +194,10 @@ pub enum Ending {
     Cut,
     /// The server was still holding the stream open.
     Open,
+}
+
+/// Decodes base64 that may be wrapped over several lines.
+fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    let unwrapped = || text.split_ascii_whitespace().collect::<String>();
+    BASE64_STANDARD.decode(text).or_else(|_| BASE64_STANDARD.decode(unwrapped())).ok()
 }

@@ -1,7 +1,26 @@
 //! Serves cassettes, and records new ones.
 
 mod fault;
+mod journal;
 mod playback;
+mod recorder;
 
 pub use fault::{Fault, FaultError};
 pub use playback::{Playback, Timing, play, prepare, to_wiremock};
+pub use recorder::{RecordOptions, Recorded, Recorder, Recording};
+
+use http::HeaderMap;
+use http::header::{CONNECTION, TE, TRAILER, TRANSFER_ENCODING, UPGRADE};
+
+/// Removes the headers that describe one connection, which a proxy must not pass on.
+fn remove_connection_headers(headers: &mut HeaderMap) {
+    let listed: Vec<String> = (headers.get_all(CONNECTION).iter())
+        .flat_map(|value| value.to_str().unwrap_or_default().split(','))
+        .map(|name| name.trim().into())
+        .collect();
+    let always = [CONNECTION, TE, TRAILER, TRANSFER_ENCODING, UPGRADE];
+    let names = always.iter().map(|name| name.as_str()).chain(["keep-alive", "proxy-connection"]);
+    for name in names.chain(listed.iter().map(String::as_str)) {
+        headers.remove(name);
+    }
+}

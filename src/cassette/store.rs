@@ -1,0 +1,97 @@
+//! Cassettes on disk: finding, reading and replacing them.
+
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+
+use super::{Cassette, FormatError, Redacted};
+use crate::platform::files::{self, Readers};
+
+/// The longest cassette or HAR file that is read.
+pub const MAX_FILE_BYTES: u64 = 512 << 20;
+
+/// Why cassettes could not be loaded.
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    /// A file or folder could not be read.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// A file is not a cassette.
+    #[error("{path}: {cause}", path = .0.display(), cause = .1)]
+    Format(PathBuf, FormatError),
+    /// A folder has nothing to load.
+    #[error("{}: the folder holds no .yaml or .yml file", .0.display())]
+    NoCassettes(PathBuf),
+}
+
+impl Cassette {
+    /// Reads a cassette file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        let path = path.as_ref();
+        Self::from_yaml(&files::read(path, MAX_FILE_BYTES)?)
+            .map_err(|cause| LoadError::Format(path.into(), cause))
+    }
+
+    /// Reads a file, or every cassette in a folder and its subfolders, in the order of their paths.
+    pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<(PathBuf, Self)>, LoadError> {
+        let path = path.as_ref();
+        let found = find(path, &["yaml", "yml"])?;
+        if found.is_empty() {
+            return Err(LoadError::NoCassettes(path.into()));
+        }
+        found.into_iter().map(|path| Self::load(&path).map(|cassette| (path, cassette))).collect()
+    }
+}
+
+impl Redacted<Cassette> {
+    /// Writes the cassette to `path`, replacing any file there in one step.
+    pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        files::replace_with(path.as_ref(), Readers::Usual, |file| {
+            self.write_yaml(BufWriter::with_capacity(1 << 16, file))
+        })
+    }
+}
+
+/// Whether a file is at `path`. One that is there is an error, unless the user asked to `overwrite`.
+pub(crate) fn may_replace(path: &Path, overwrite: bool) -> io::Result<bool> {
+    let refuse = |kind, message| Err(files::about(path)(io::Error::new(kind, message)));
+    match path.metadata() {
+        Err(_) => Ok(false),
+        Ok(there) if !there.is_file() => refuse(io::ErrorKind::InvalidInput, "it is not a file"),
+        // An empty file is what `mktemp` leaves, and has nothing to lose.
+        Ok(there) if overwrite || there.len() == 0 => Ok(true),
+        Ok(_) => refuse(io::ErrorKind::AlreadyExists, "the file exists; --force replaces it"),
+    }
+}
+
+/// `path` itself if it is a file; else the files under it with one of `extensions`, sorted.
+///
+/// Hidden entries are skipped: they are editors' copies, locks and `.git`.
+pub(crate) fn find(path: &Path, extensions: &[&str]) -> io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let (mut found, mut folders) = (Vec::new(), vec![path.to_path_buf()]);
+    let mut visited = std::collections::HashSet::new();
+    while let Some(folder) = folders.pop() {
+        // A link may lead back to a folder above it.
+        if !visited.insert(folder.canonicalize().map_err(files::about(&folder))?) {
+            continue;
+        }
+        for entry in folder.read_dir().map_err(files::about(&folder))? {
+            let entry = entry.map_err(files::about(&folder))?;
+            match entry.path() {
+                _ if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
+                path if path.is_dir() => folders.push(path),
+                path if has_extension(&path, extensions) => found.push(path),
+                _ => {}
+            }
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// Whether `path` ends in one of `extensions`, in any letter case.
+pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|its| extensions.iter().any(|one| its.eq_ignore_ascii_case(one)))
+}
