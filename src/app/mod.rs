@@ -4,3 +4,4 @@ pub mod account;
 pub mod capture;
 pub mod check;
 pub mod tape;
+pub mod webproxy;

@@ -10,7 +10,7 @@ use hyper::body::{Body, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -21,7 +21,7 @@ pub const MAX_CONNECTIONS: usize = 4096;
 /// How long a connection may take to send a request's headers, or stay idle between requests.
 pub const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long replies under way may take to finish once shutdown starts.
-const SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
+pub const SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
 
 /// Binds `address`, with a queue long enough for a burst of clients.
 pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
@@ -49,32 +49,46 @@ pub async fn serve<Handle, Reply, B>(
 {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
-    let mut connections = JoinSet::new();
-    loop {
-        let accepted = tokio::select! {
-            accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => accepted,
-            Some(_) = connections.join_next() => continue,
-            () = shutdown.cancelled() => break,
-        };
-        let stream = match accepted {
-            Ok((stream, _)) => stream,
-            Err(error) => {
-                // Usually the process is out of file descriptors, which only time can mend.
-                tracing::warn!("cannot accept a connection: {error}");
-                tokio::time::sleep(Duration::from_millis(100)).await;
-                continue;
-            }
-        };
-        let _ = stream.set_nodelay(true);
+    let stop = shutdown.clone();
+    accept(listener, MAX_CONNECTIONS, &stop, move |stream, _| {
         let connection = http.serve_connection(TokioIo::new(stream), service_fn(handle.clone()));
         let shutdown = shutdown.child_token();
-        connections.spawn(async move {
+        async move {
             let mut connection = pin!(connection);
             if shutdown.run_until_cancelled(&mut connection).await.is_none() {
                 connection.as_mut().graceful_shutdown();
                 let _ = tokio::time::timeout(SHUTDOWN_GRACE, connection).await;
             }
-        });
+        }
+    })
+    .await;
+}
+
+/// Runs a task for each connection, `limit` at once, until `shutdown`. Then waits for them to end.
+pub async fn accept<Task: Future<Output = ()> + Send + 'static>(
+    listener: TcpListener,
+    limit: usize,
+    shutdown: &CancellationToken,
+    mut task: impl FnMut(TcpStream, SocketAddr) -> Task,
+) {
+    let mut connections = JoinSet::new();
+    loop {
+        let accepted = tokio::select! {
+            accepted = listener.accept(), if connections.len() < limit => accepted,
+            Some(_) = connections.join_next() => continue,
+            () = shutdown.cancelled() => break,
+        };
+        match accepted {
+            Ok((stream, peer)) => {
+                let _ = stream.set_nodelay(true);
+                connections.spawn(task(stream, peer));
+            }
+            Err(error) => {
+                // Usually the process is out of file descriptors, which only time can mend.
+                tracing::warn!("cannot accept a connection: {error}");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+        }
     }
     drop(listener);
     while connections.join_next().await.is_some() {}

@@ -1,0 +1,211 @@
+//! The relay: sockets and clocks around the protocol.
+//!
+//! ```text
+//! connection --> gate --+--> site                     no authentic secret
+//!                       +--> page                     a capability
+//!                       +--> api, socket --> backend  a token
+//!                       +--> a local 404              a secret in the wrong place
+//! ```
+
+mod api;
+mod backend;
+mod connection;
+pub mod files;
+mod gate;
+mod page;
+mod site;
+mod socket;
+
+use std::io;
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use http::header::{CACHE_CONTROL, CONNECTION, CONTENT_TYPE, RETRY_AFTER};
+use http::{HeaderValue, Request, StatusCode};
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Incoming;
+use tokio::net::TcpListener;
+use tokio::time::timeout;
+use tokio_rustls::TlsAcceptor;
+use tokio_util::sync::CancellationToken;
+
+use self::connection::Connection;
+use self::gate::{Gate, Route};
+pub use self::site::Site;
+use super::budget::{Pool, Usage};
+use super::capability::Host;
+use super::limits::Limits;
+use super::lock;
+use super::registry::{Profile, Registry};
+use super::session::Refusal;
+use super::token::TokenKey;
+use crate::net::server;
+
+/// The longest that an idle session outlives its time (WP-63).
+const SWEEP_PERIOD: Duration = Duration::from_secs(30);
+
+type Response = http::Response<BoxBody<Bytes, io::Error>>;
+
+/// Everything that a relay is told.
+pub struct Config {
+    /// Its public name.
+    pub host: Host,
+    /// At least one, each with its own secret.
+    pub profiles: Vec<Profile>,
+    /// Signs its tokens.
+    pub key: TokenKey,
+    /// Answers everyone who has no secret.
+    pub site: Site,
+    /// Without it the relay speaks plain HTTP, to a front proxy on loopback.
+    pub tls: Option<TlsAcceptor>,
+    /// Its timers and limits.
+    pub limits: Limits,
+}
+
+/// A relay, ready to serve.
+pub struct Relay {
+    gate: Gate,
+    registry: Mutex<Registry>,
+    pool: Arc<Pool>,
+    site: Site,
+    tls: Option<TlsAcceptor>,
+}
+
+impl Relay {
+    /// A relay with no sessions.
+    pub fn new(Config { host, profiles, key, site, tls, limits }: Config) -> Arc<Self> {
+        let capabilities = profiles.iter().map(|it| it.secret.capability(&host)).collect();
+        let pool = Pool::new(limits);
+        Arc::new(Self {
+            gate: Gate { host, capabilities, key: key.clone() },
+            registry: Mutex::new(Registry::new(key, profiles, pool.clone())),
+            pool,
+            site,
+            tls,
+        })
+    }
+
+    /// Binds `address`. Plain HTTP would carry tokens in the clear, so it stays on loopback.
+    pub fn listen(&self, address: std::net::SocketAddr) -> io::Result<TcpListener> {
+        if self.tls.is_none() && !address.ip().is_loopback() {
+            return Err(io::Error::other(format!(
+                "cannot listen on {address} without TLS: give --tls-cert and --tls-key, or listen \
+                 on 127.0.0.1 behind a front proxy"
+            )));
+        }
+        server::listen(address)
+    }
+
+    /// Serves until `shutdown`, and then ends every session.
+    pub async fn serve(self: Arc<Self>, listener: TcpListener, shutdown: CancellationToken) {
+        let serving =
+            server::accept(listener, self.limits().connections, &shutdown, |tcp, peer| {
+                Connection::serve(self.clone(), tcp, peer.ip(), shutdown.child_token())
+            });
+        let sweeping = async {
+            let period = SWEEP_PERIOD.min(self.limits().session_idle);
+            while timeout(period, shutdown.cancelled()).await.is_err() {
+                self.registry().sweep(Instant::now());
+            }
+            self.registry().close();
+        };
+        tokio::join!(serving, sweeping);
+    }
+
+    /// What its sessions hold right now.
+    pub fn usage(&self) -> Usage {
+        self.pool.usage()
+    }
+
+    async fn answer(&self, mut request: Request<Incoming>, connection: &Connection) -> Response {
+        let route = match self.gate.route(&request) {
+            None => return self.site.answer(request, connection).await,
+            Some(route) => route,
+        };
+        let answered = match self.client_address(&request, connection.peer) {
+            Some(address) => self.carry(route, &mut request, address, connection).await,
+            None => Err(Refusal::Unknown),
+        };
+        let mut response = match answered {
+            Ok(response) => response,
+            Err(refusal) => self.refuse(refusal, request.into_body()).await,
+        };
+        response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        response
+    }
+
+    async fn carry(
+        &self,
+        route: Route,
+        request: &mut Request<Incoming>,
+        address: IpAddr,
+        connection: &Connection,
+    ) -> Result<Response, Refusal> {
+        match route {
+            Route::Page { profile } => {
+                let issued = self.registry().issue(profile, address, Instant::now());
+                let (bootstrap, mode) = issued.ok_or(Refusal::Unknown)?;
+                Ok(page::render(&self.gate.host, &bootstrap, mode, self.limits().batch_bytes))
+            }
+            Route::Create { token } => self.create(&token, address, request.body_mut()).await,
+            Route::Delete { token } => self.delete(&token),
+            Route::Up { token, lane, sequence } => {
+                self.upload(&token, lane, sequence, request.body_mut()).await
+            }
+            Route::Down { token, lane, cursor } => self.poll(&token, lane, cursor).await,
+            Route::Socket { token, lane } => self.upgrade(&token, lane, request, connection),
+            Route::Misplaced => Err(Refusal::Unknown),
+        }
+    }
+
+    /// The address that limits count against. Only a front proxy may name another's (WP-28).
+    fn client_address(&self, request: &Request<Incoming>, peer: IpAddr) -> Option<IpAddr> {
+        if self.tls.is_some() || !request.headers().contains_key("x-forwarded-for") {
+            return Some(peer);
+        }
+        gate::single(request.headers(), "x-forwarded-for")?.parse().ok()
+    }
+
+    async fn refuse(&self, refusal: Refusal, body: Incoming) -> Response {
+        tracing::debug!("refused a request: {refusal}");
+        let mut response = match refusal {
+            Refusal::Busy => {
+                reply(StatusCode::SERVICE_UNAVAILABLE, &[(RETRY_AFTER.as_str(), "1")], "")
+            }
+            Refusal::Unknown | Refusal::Violation(_) => not_found(),
+        };
+        // Closing on an unread body can reset the connection before the answer is read (WP-23).
+        let mut body = Limited::new(body, 2 * self.limits().body_bytes);
+        let drained = timeout(self.limits().body_deadline, async {
+            while body.frame().await.transpose().ok()?.is_some() {}
+            Some(())
+        });
+        if drained.await != Ok(Some(())) {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
+
+    fn limits(&self) -> &Limits {
+        self.pool.limits()
+    }
+
+    fn registry(&self) -> MutexGuard<'_, Registry> {
+        lock(&self.registry)
+    }
+}
+
+fn not_found() -> Response {
+    let headers = [(CONTENT_TYPE.as_str(), "text/plain; charset=utf-8")];
+    reply(StatusCode::NOT_FOUND, &headers, "404 page not found\n")
+}
+
+fn reply(status: StatusCode, headers: &[(&str, &str)], body: impl Into<Bytes>) -> Response {
+    let head = http::Response::builder().status(status);
+    let head = headers.iter().fold(head, |head, (name, value)| head.header(*name, *value));
+    head.body(Full::new(body.into()).map_err(io::Error::other).boxed())
+        .expect("every header that the relay makes is visible ASCII")
+}
