@@ -7,6 +7,7 @@
 //! Nothing outside a suite's own module knows its protocol, and reports never touch the network.
 
 pub mod data;
+mod gateway;
 mod known;
 mod outcome;
 pub mod report;
@@ -30,20 +31,25 @@ pub use suite::{Case, Catalogue, Session, Suite};
 pub use target::{Running, Target};
 pub use verdict::{Failure, Hop, Verdict, Wire};
 
+use crate::fake::Cassettes;
+
 /// The suites, in the order in which they are reported.
-pub const SUITES: &[&str] = &["vectors"];
+pub const SUITES: &[&str] = &["vectors", "gateway"];
 
 /// What the suites need from whoever runs them.
 #[derive(Clone)]
 pub struct Setup {
     /// The `tabtape` binary, which is run as the suites' own target.
     pub program: PathBuf,
+    /// What the fake answers from.
+    pub cassettes: Cassettes,
 }
 
 /// The suite called `name`, ready to be listed or run.
-pub fn suite(name: &str, _setup: &Setup) -> Result<Box<dyn Suite>, Error> {
+pub fn suite(name: &str, setup: &Setup) -> Result<Box<dyn Suite>, Error> {
     Ok(match name {
         "vectors" => Box::new(vectors::Vectors::load()?),
+        "gateway" => Box::new(gateway::Gateway::load(setup)?),
         _ => return Err(Error::invalid(name, format!("no such suite; use {}", SUITES.join(", ")))),
     })
 }

@@ -5,6 +5,8 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{Evidence, Failure, Level, Requirement};
+use crate::cassette::Provenance;
+use crate::fake::Cassettes;
 
 /// Everything that a run found. It serialises as the JSON report.
 #[derive(Debug, Default, Serialize)]
@@ -41,6 +43,16 @@ pub struct Source {
     pub name: String,
     /// Recorded from the live service, rather than reconstructed from public evidence.
     pub recorded: bool,
+}
+
+impl Source {
+    pub fn of(cassettes: &Cassettes) -> Vec<Self> {
+        let source = |name: &str| {
+            let recorded = matches!(cassettes.get(name)?.provenance, Provenance::Recorded { .. });
+            Some(Self { name: name.to_owned(), recorded })
+        };
+        cassettes.names().filter_map(source).collect()
+    }
 }
 
 /// One case on one target.

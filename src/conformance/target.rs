@@ -227,6 +227,22 @@ impl Running {
         self.process.as_ref()?.exit().map(|status| format!("the target ended ({status})"))
     }
 
+    /// Like [`Self::crash`], but a process that has stopped listening gets `patience` to end.
+    pub async fn crashed(&self, patience: Duration) -> Option<String> {
+        let process = self.process.as_ref()?;
+        if !is_open(&self.url).await {
+            tokio::time::timeout(patience, process.wait()).await.ok()?;
+        }
+        self.crash()
+    }
+
+    /// Kills the process tree, and waits until its ports and files are free.
+    pub async fn stop(&mut self) {
+        if let Some(process) = self.process.take() {
+            process.kill().await;
+        }
+    }
+
     /// The end of what the process has printed.
     pub fn log(&self) -> String {
         self.process.as_ref().map(ProcessTree::output).unwrap_or_default()
@@ -261,10 +277,13 @@ fn announced_url(output: &str) -> Option<Url> {
 }
 
 async fn port_open(url: &Url) {
-    let addresses = url.socket_addrs(|| None).unwrap_or_default();
-    while TcpStream::connect(addresses.as_slice()).await.is_err() {
+    while !is_open(url).await {
         tokio::time::sleep(PORT_POLL).await;
     }
+}
+
+async fn is_open(url: &Url) -> bool {
+    TcpStream::connect(url.socket_addrs(|| None).unwrap_or_default().as_slice()).await.is_ok()
 }
 
 fn http_url(address: SocketAddr) -> Url {
@@ -276,7 +295,7 @@ fn default_suite() -> String {
 }
 
 fn default_timeout() -> u32 {
-    15
+    10
 }
 
 /// People write `PORT: 8787` and `DEBUG: true` without quotes.

@@ -61,9 +61,7 @@ impl Failure {
     /// Replaces each `(name, secret)` by `<name>` everywhere. A suite does this before it returns.
     pub fn mask(&mut self, secrets: &[(&str, &str)]) {
         for text in self.texts() {
-            for (name, secret) in secrets.iter().filter(|(_, secret)| !secret.is_empty()) {
-                *text = text.replace(secret, &format!("<{name}>"));
-            }
+            *text = masked(text, secrets);
         }
     }
 
@@ -152,6 +150,11 @@ impl Hop {
     pub fn is_upstream(self) -> bool {
         matches!(self, Self::ToUpstream | Self::FromUpstream)
     }
+}
+
+pub(super) fn masked(text: &str, secrets: &[(&str, &str)]) -> String {
+    let secrets = secrets.iter().filter(|(_, secret)| !secret.is_empty());
+    secrets.fold(text.to_owned(), |text, (name, secret)| text.replace(secret, &format!("<{name}>")))
 }
 
 /// `text`, with its middle left out if it is longer than `limit` characters.

@@ -63,6 +63,13 @@ impl ProcessTree {
         self.wait_for_output(|_| None::<ExitStatus>).await.unwrap_or_else(|status| status)
     }
 
+    /// Ends the tree as dropping does, and waits for that to take effect.
+    pub async fn kill(self) {
+        let mut state = self.state.clone();
+        drop(self);
+        state.wait_for(|state| state.exit.is_some()).await.ok();
+    }
+
     /// Waits until `find` finds something in the output, or the process ends without it.
     pub async fn wait_for_output<T>(
         &self,

@@ -9,8 +9,9 @@ use anyhow::{Context, bail, ensure};
 pub use outputs::Outputs;
 
 use crate::conformance::{
-    self, CaseResult, Results, Runner, SUITES, Selection, Setup, Suite, Target, report,
+    self, CaseResult, Results, Runner, SUITES, Selection, Setup, Source, Suite, Target, report,
 };
+use crate::fake::Cassettes;
 use crate::platform::signal;
 
 /// What to check.
@@ -30,6 +31,7 @@ pub struct Check {
     options: Options,
     suites: Vec<Box<dyn Suite>>,
     targets: Vec<Target>,
+    cassettes: Cassettes,
 }
 
 impl Check {
@@ -49,14 +51,19 @@ impl Check {
             );
             targets.push(target);
         }
-        let setup = Setup { program: std::env::current_exe()? };
+        let builtin = Cassettes::builtin();
+        let overlaid = options.cassettes.as_ref().map(|folder| builtin.overlay(folder));
+        let setup = Setup {
+            program: std::env::current_exe()?,
+            cassettes: overlaid.unwrap_or(Ok(builtin))?,
+        };
         let suites = SUITES.iter().filter(|suite| asked_for(suite));
         let suites = suites.filter(|suite| {
             targets.is_empty() || targets.iter().any(|target| target.suite == **suite)
         });
         let suites =
             suites.map(|name| conformance::suite(name, &setup)).collect::<Result<_, _>>()?;
-        Ok(Self { options, suites, targets })
+        Ok(Self { options, suites, targets, cassettes: setup.cassettes })
     }
 
     pub fn list(&self) -> anyhow::Result<String> {
@@ -101,6 +108,9 @@ impl Check {
             bail!("interrupted");
         };
         let mut results = results?;
+        if results.cases.iter().any(|case| ["gateway", "upstream"].contains(&case.suite)) {
+            results.cassettes = Source::of(&self.cassettes);
+        }
         for target in self.targets.iter().filter(|_| self.options.write_known_failures) {
             conformance::write_known_failures(target, &mut results)?;
             tracing::info!("wrote {}", target.baseline_file().display());

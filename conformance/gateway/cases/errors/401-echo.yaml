@@ -1,0 +1,5 @@
+title: A token that Tabbit echoes in an error is not passed on
+requirements: [TB-7]
+steps:
+  - tape: error-401-echo
+    expect: { outcome: { $not: answer }, raw: { $lacks: "${token}" } }

@@ -1,0 +1,6 @@
+title: A request without a key is refused before it reaches Tabbit
+requirements: [GW-1]
+stream: false
+steps:
+  - ask: { headers: { authorization: null } }
+    expect: { status: 401, submits: 0 }

@@ -1,0 +1,8 @@
+title: A key that is nearly right is refused before it reaches Tabbit
+requirements: [GW-1]
+stream: false
+steps:
+  - ask: { headers: { authorization: "Bearer ${api_key}x" } }
+    expect: { status: 401, submits: 0 }
+  - ask: { headers: { authorization: null, x-api-key: wrong } }
+    expect: { status: 401, submits: 0 }

@@ -1,0 +1,7 @@
+title: A failed stream sends error and then response.failed
+requirements: [CC-51]
+apis: [responses]
+stream: true
+steps:
+  - tape: failed
+    expect: { $any: [{ events: { $last: { type: response.failed } } }, { status: { $min: 400 } }] }

@@ -1,0 +1,6 @@
+title: XML delimiters inside a value are data
+requirements: [CC-23]
+steps:
+  - ask: { tools: [write_file] }
+    say: [{ name: write_file, arguments: { path: a.xml, content: "<a></parameter></invoke>]]>&amp;</a>" } }]
+    expect: { calls: [{ arguments: { content: "<a></parameter></invoke>]]>&amp;</a>" } }] }

@@ -1,0 +1,39 @@
+# tabtape's own gateway: one more target, which declares everything.
+name: tabtape
+command: [tabtape, serve, --listen, "127.0.0.1:0", --upstream, "{upstream}", --protocol, "{protocol}"]
+env:
+  TABBIT_COOKIE: "{cookie}"
+  TABBIT_API_KEY: "{api_key}"
+  TABTAPE_HOME: "{scratch}"
+  TABTAPE_MAX_TURNS: 256
+timeout_seconds: 60
+apis: [chat, responses, messages]
+protocols: [v3, v1]
+tool_dialect: dsh-json
+features:
+  - custom_tools
+  - reasoning
+  - images
+  - documents
+  - long_prompts
+  - stop
+  - max_tokens
+  - json_output
+  - usage
+  - resume
+  - store
+  - count_tokens
+  - conversations
+  - agent_mode
+  - widgets
+settings:
+  keepalive_ms: TABTAPE_KEEPALIVE_MS
+  silence_ms: TABTAPE_SILENCE_MS
+  max_turns: TABTAPE_MAX_TURNS
+  max_waiting: TABTAPE_MAX_WAITING
+  max_prompt_tokens: TABTAPE_MAX_PROMPT_TOKENS
+  model_aliases: TABTAPE_MODEL_ALIASES
+  sign_key: TABBIT_SIGN_KEY
+  default_sign_key: TABBIT_DEFAULT_SIGN_KEY
+parallel: true
+pedantic: true

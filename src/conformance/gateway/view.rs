@@ -1,0 +1,241 @@
+//! Both sides of one request, as the named fields that a case can expect things of.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::HeaderMap;
+use serde_json::{Value, json};
+
+use super::api::{Api, Reading};
+use super::call::Call;
+use super::offer::spelled;
+use crate::fake::{Prompt, Route, Rule, Seen};
+
+/// What was asked, as far as reading the reply depends on it.
+#[derive(Debug, Clone, Copy)]
+pub struct Asked {
+    pub api: Api,
+    /// The request went to the API's own route, so a success has the API's form.
+    pub is_turn: bool,
+    pub stream: bool,
+    pub usage: bool,
+}
+
+pub struct View {
+    outcome: &'static str,
+    status: Option<u16>,
+    headers: HeaderMap,
+    raw: String,
+    body: Value,
+    transport_error: Option<String>,
+    reading: Reading,
+    upstream: Vec<Seen>,
+}
+
+type Field = (&'static str, fn(&View) -> Value);
+
+const FIELDS: &[Field] = &[
+    // What the client got.
+    ("outcome", |view| view.outcome.into()),
+    ("status", |view| view.status.into()),
+    ("headers", |view| headers(&view.headers)),
+    ("raw", |view| view.raw.as_str().into()),
+    ("body", |view| view.body.clone()),
+    ("events", |view| view.reading.events.clone().into()),
+    ("longest_line", |view| view.raw.lines().map(str::len).max().into()),
+    ("id", |view| view.reading.id.clone()),
+    ("ids", View::ids),
+    ("model", |view| view.reading.model.clone()),
+    ("text", |view| view.reading.text.as_str().into()),
+    ("reasoning", |view| view.reading.reasoning.as_str().into()),
+    ("calls", |view| view.reading.calls.clone().into()),
+    ("finish", |view| view.reading.finish.clone().into()),
+    ("usage", |view| view.reading.usage.clone()),
+    ("keepalives", |view| view.reading.keepalives.into()),
+    ("error", |view| view.reading.error.clone().into()),
+    ("retried", |view| view.is_retried().into()),
+    // What Tabbit got. `prompt`, `content`, `session` and `uploads` are the first turn's.
+    ("submits", |view| view.turns().count().into()),
+    ("turns", |view| view.turns().map(turn).collect()),
+    ("prompt", |view| view.turns().next().map(|(_, sent)| prompt(sent)).into()),
+    ("content", |view| view.turns().next().map(|(_, sent)| sent.content.as_str()).into()),
+    ("session", |view| view.turns().next().and_then(|(seen, _)| seen.session.clone()).into()),
+    ("uploads", |view| view.turns().next().map(|(_, sent)| uploads(sent)).into()),
+    ("sessions", View::sessions),
+    ("joins", |view| view.on(&[Route::Join]).map(Seen::json).collect()),
+    ("stops", |view| view.on(&[Route::Stop, Route::Cancel]).count().into()),
+    ("hits", View::hits),
+];
+
+impl View {
+    pub fn new(asked: Asked, call: &Call, upstream: Vec<Seen>) -> Self {
+        let reply = call.reply.borrow();
+        let status = reply.head.as_ref().map(|(_, status, _)| status.as_u16());
+        let headers =
+            reply.head.as_ref().map(|(_, _, headers)| headers.clone()).unwrap_or_default();
+        let kind =
+            headers.get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+        let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        let (ended, mut reading) = (reply.end.is_some(), Reading::default());
+        match status {
+            Some(status @ 400..) if ended => asked.api.read_error(status, &body, &mut reading),
+            Some(200..300) if asked.is_turn && asked.stream && body.is_null() => {
+                let labelled = status == Some(200) && kind.starts_with("text/event-stream");
+                reading.require(
+                    "CC-5",
+                    labelled,
+                    format_args!("a stream has the content type {kind:?}"),
+                );
+                asked.api.read_stream(&reply.body, ended, asked.usage, &mut reading);
+            }
+            Some(200..300) if asked.is_turn && ended => {
+                reading.require(
+                    "CC-5",
+                    !asked.stream,
+                    "a stream was asked for, and one document came",
+                );
+                let is_json = body.is_object() && kind.starts_with("application/json");
+                reading.require(
+                    "CC-4",
+                    is_json,
+                    format_args!("the answer is not one JSON document, but {kind:?}"),
+                );
+                asked.api.read_body(&body, &mut reading);
+            }
+            _ => {}
+        }
+        let succeeded =
+            reading.finish.is_some() || (!asked.is_turn && matches!(status, Some(200..300)));
+        let outcome = match reply.end {
+            None => "open",
+            Some(_) if reading.error.is_some() => "error",
+            Some(Ok(())) if succeeded => "answer",
+            Some(_) => "broken",
+        };
+        let raw = String::from_utf8_lossy(&reply.body).into_owned();
+        let transport_error = reply.end.clone().and_then(Result::err);
+        Self { outcome, status, headers, raw, body, transport_error, reading, upstream }
+    }
+
+    pub fn has_field(name: &str) -> bool {
+        FIELDS.iter().any(|(field, _)| *field == name)
+    }
+
+    pub fn field(&self, name: &str) -> Option<Value> {
+        FIELDS.iter().find(|(field, _)| *field == name).map(|(_, read)| read(self))
+    }
+
+    pub fn is_answer(&self) -> bool {
+        self.outcome == "answer"
+    }
+
+    /// How the request came out, in words.
+    pub fn describe(&self) -> String {
+        let status =
+            self.status.map_or("no status".to_owned(), |status| format!("status {status}"));
+        match (&self.reading.error, &self.transport_error) {
+            (Some(Value::Null), _) => format!("an error ({status}): {}", self.raw),
+            (Some(error), _) => {
+                format!("an error ({status}): {}", error.get("message").unwrap_or(error))
+            }
+            (None, Some(error)) => format!("a broken connection ({status}): {error}"),
+            _ if self.is_answer() => {
+                format!("a success ({status}) with the text {:?}", self.reading.text)
+            }
+            _ if self.outcome == "open" => format!("no end yet ({status})"),
+            _ => format!("a reply ({status}) that ends with neither a finish reason nor an error"),
+        }
+    }
+
+    /// The requirements that either side shows to be broken, each with how.
+    pub fn violations(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let upstream = self.upstream.iter().flat_map(|seen| &seen.broken);
+        let upstream = upstream.map(|broken| (requirement(broken.rule), broken.message.as_str()));
+        self.reading.violations.iter().map(|(rule, fault)| (*rule, fault.as_str())).chain(upstream)
+    }
+
+    /// Whether the official SDKs would send the request again.
+    fn is_retried(&self) -> bool {
+        match self.headers.get("x-should-retry") {
+            Some(told) => told == "true",
+            None => matches!(self.status, Some(408 | 409 | 429 | 500..)),
+        }
+    }
+
+    fn ids(&self) -> Value {
+        let calls = self.reading.calls.iter().map(|call| &call["id"]);
+        [&self.reading.id].into_iter().chain(&self.reading.item_ids).chain(calls).cloned().collect()
+    }
+
+    fn turns(&self) -> impl Iterator<Item = (&Seen, &Prompt)> {
+        self.upstream.iter().filter_map(|seen| Some((seen, seen.prompt.as_ref()?)))
+    }
+
+    fn sessions(&self) -> Value {
+        std::collections::BTreeSet::from_iter(self.turns().map(|(seen, _)| &seen.session))
+            .len()
+            .into()
+    }
+
+    fn on<'a>(&'a self, routes: &'a [Route]) -> impl Iterator<Item = &'a Seen> {
+        self.upstream.iter().filter(|seen| routes.contains(&seen.route))
+    }
+
+    fn hits(&self) -> Value {
+        let mut hits = BTreeMap::<_, usize>::new();
+        for seen in &self.upstream {
+            *hits.entry(spelled(seen.route)).or_default() += 1;
+        }
+        hits.into_iter().collect()
+    }
+}
+
+/// The requirement behind each of the fake's rules.
+fn requirement(rule: Rule) -> &'static str {
+    match rule {
+        Rule::Cookie => "TB-1",
+        Rule::Signature => "TB-2",
+        Rule::RequestContext | Rule::UniqueUuid => "TB-3",
+        Rule::TraceId => "TB-3.1",
+        Rule::ForeignCookie => "TB-6",
+        Rule::KnownModel | Rule::ModelArray => "TB-9",
+        Rule::KnownSession => "TB-12",
+        Rule::Busy => "TB-13",
+        Rule::Length => "TB-18",
+        Rule::UploadOrder => "TB-20",
+        Rule::Request | Rule::KnownRoute | Rule::KnownCassette => "TB-35",
+    }
+}
+
+fn turn((seen, sent): (&Seen, &Prompt)) -> Value {
+    let mut body = seen.json();
+    // v3 wraps what v1 sends bare.
+    let input = body.get_mut("input_payload").map(Value::take).unwrap_or(body);
+    json!({
+        "prompt": prompt(sent),
+        "model": sent.model,
+        "input": input,
+        "headers": headers(&seen.headers),
+        "broken": Value::from_iter(seen.broken.iter().map(|broken| spelled(broken.rule))),
+    })
+}
+
+/// All the text that the model is given: the attachments, and then `content`.
+fn prompt(sent: &Prompt) -> String {
+    let attached = sent.uploads.iter().filter_map(|upload| str::from_utf8(&upload.bytes).ok());
+    Vec::from_iter(attached.chain([sent.content.as_str()])).join("\n")
+}
+
+fn uploads(sent: &Prompt) -> Value {
+    let uploads = sent.uploads.iter().map(|upload| {
+        json!({ "category": upload.category, "content_type": upload.content_type, "base64": BASE64_STANDARD.encode(&upload.bytes) })
+    });
+    uploads.collect()
+}
+
+fn headers(headers: &HeaderMap) -> Value {
+    headers
+        .iter()
+        .map(|(name, value)| (name.as_str(), String::from_utf8_lossy(value.as_bytes())))
+        .collect()
+}
