@@ -3,10 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use clap::ArgGroup;
 use clap::builder::PossibleValuesParser;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Outcome;
+use crate::app::capture::Spending;
 use crate::app::check::{Check, Options, Outputs};
 use crate::conformance::{CaseResult, SUITES, Selection, Shard, report};
 
@@ -29,6 +31,8 @@ A target file:
   env: { BASE_URL: \"{upstream}\", COOKIE: \"{cookie}\", API_KEY: \"{api_key}\" }";
 
 #[derive(clap::Args)]
+#[command(group = ArgGroup::new("account")
+    .args(["upstream", "profile", "model", "yes"]).multiple(true).requires("live"))]
 pub struct Flags {
     /// Run only this suite; may be repeated
     #[arg(long = "suite", value_name = "NAME", value_parser = PossibleValuesParser::new(SUITES))]
@@ -62,6 +66,12 @@ pub struct Flags {
     #[arg(long, requires = "targets", help_heading = "Targets")]
     write_known_failures: bool,
 
+    /// Check our assumptions, and six chats through our gateway, on Tabbit itself; asks first
+    #[arg(long, conflicts_with_all = ["targets", "cassettes"], help_heading = "Live")]
+    live: bool,
+    #[command(flatten, next_help_heading = "Live")]
+    spending: Spending,
+
     /// Write Markdown [default for a whole run: REPORT.md]
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     report: Option<PathBuf>,
@@ -87,6 +97,7 @@ impl Command {
             targets: flags.targets,
             strict: flags.strict,
             write_known_failures: flags.write_known_failures,
+            live: flags.live.then_some(flags.spending),
         })?;
         let text = match flags.explain {
             Some(id) => check.explain(&id)?,
@@ -94,7 +105,8 @@ impl Command {
             None => {
                 let (markdown, json, junit, html) =
                     (flags.report, flags.json, flags.junit, flags.html);
-                return run(&check, Outputs { markdown, json, junit, html }).await;
+                return run(&check.ask_leave().await?, Outputs { markdown, json, junit, html })
+                    .await;
             }
         };
         anstream::stdout().write_all(text.as_bytes())?;

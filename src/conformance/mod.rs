@@ -34,7 +34,7 @@ pub use verdict::{Failure, Hop, Verdict, Wire};
 use crate::fake::Cassettes;
 
 /// The suites, in the order in which they are reported.
-pub const SUITES: &[&str] = &["vectors", "gateway"];
+pub const SUITES: &[&str] = &["vectors", "gateway", "upstream"];
 
 /// What the suites need from whoever runs them.
 #[derive(Clone)]
@@ -50,6 +50,7 @@ pub fn suite(name: &str, setup: &Setup) -> Result<Box<dyn Suite>, Error> {
     Ok(match name {
         "vectors" => Box::new(vectors::Vectors::load()?),
         "gateway" => Box::new(gateway::Gateway::load(setup)?),
+        "upstream" => Box::new(upstream::Upstream::load(setup)?),
         _ => return Err(Error::invalid(name, format!("no such suite; use {}", SUITES.join(", ")))),
     })
 }

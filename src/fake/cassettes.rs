@@ -1,9 +1,9 @@
 //! The cassettes that the fake answers from: the built-in set, overlaid by name.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::fmt;
+use std::path::Path;
 use std::sync::{Arc, LazyLock, OnceLock};
-use std::{fmt, fs};
 
 use include_dir::{Dir, include_dir};
 
@@ -12,7 +12,6 @@ use super::route::{Protocol, Route};
 use super::take::Take;
 use super::vocabulary::Vocabulary;
 use crate::cassette::{Cassette, Exchange};
-use crate::platform::files;
 
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/cassettes");
 
@@ -43,30 +42,23 @@ impl Cassettes {
     /// The cassettes compiled into this program.
     pub fn builtin() -> Self {
         static BUILTIN: LazyLock<Cassettes> = LazyLock::new(|| {
-            let sources = FILES.files().filter_map(|file| {
+            let sources = FILES.files().map(|file| {
                 let source = Source::Builtin(file.contents(), OnceLock::new());
-                Some((name_of(file.path())?, Arc::new(source)))
+                (name_of(file.path()), Arc::new(source))
             });
             Cassettes::new(sources, None)
         });
         BUILTIN.clone()
     }
 
-    /// This set, with each `NAME.yaml` in `folder` added or put in its namesake's place.
+    /// This set, with each `NAME.yaml` under `folder` added or put in its namesake's place.
     pub fn overlay(&self, folder: &Path) -> Result<Self, Error> {
-        let entries = fs::read_dir(folder).map_err(files::about(folder))?;
-        let paths: Result<Vec<PathBuf>, _> = entries.map(|entry| entry.map(|e| e.path())).collect();
         let mut found = BTreeMap::new();
-        for path in paths.map_err(files::about(folder))? {
-            let Some(name) = name_of(&path) else { continue };
-            let cassette = Cassette::from_yaml(&files::read(&path, 1 << 28)?)
-                .map_err(|cause| Error::Cassette(path, cause))?;
+        for (path, cassette) in Cassette::load_all(folder)? {
+            let name = name_of(&path);
             if found.insert(name.clone(), cassette).is_some() {
                 return Err(Error::SameName(folder.into(), name));
             }
-        }
-        if found.is_empty() {
-            return Err(Error::EmptyFolder(folder.into()));
         }
         Ok(self.with(found))
     }
@@ -168,9 +160,6 @@ impl fmt::Debug for Cassettes {
     }
 }
 
-/// The name of the cassette at `path`, if it is one. Hidden files are editors' and systems' own.
-fn name_of(path: &Path) -> Option<String> {
-    let file = path.file_name()?.to_string_lossy().to_lowercase();
-    let name = file.strip_suffix(".yaml").or(file.strip_suffix(".yml"))?;
-    (!name.starts_with('.')).then(|| name.into())
+fn name_of(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
 }

@@ -56,14 +56,12 @@ pub use plan::{Hold, Piece, Plan, Turn};
 pub use recent::REMEMBERED;
 pub use route::{Protocol, Route};
 pub use rules::{Broken, LENGTH_LIMIT, Rule, Rules};
-#[doc(hidden)]
-pub use vocabulary::counted_answer;
 
 use self::chat::Script;
 use self::engine::{Engine, Site};
 use self::front::Shared;
 use self::visit::Marker;
-use crate::cassette::FormatError;
+use crate::cassette::LoadError;
 use crate::net::server::listen;
 use crate::replay::{Fault, Timing};
 
@@ -145,16 +143,13 @@ impl FromStr for Injected {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A port or a file is not available.
+    /// A port is not available.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// A file is not a cassette.
-    #[error("{}: {}", .0.display(), .1)]
-    Cassette(PathBuf, FormatError),
-    /// A folder has nothing to overlay.
-    #[error("{}: the folder holds no .yaml cassette", .0.display())]
-    EmptyFolder(PathBuf),
-    /// Two files differ only in letter case or extension.
+    /// A folder of cassettes cannot be read.
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    /// Two files differ only in folder, letter case or extension.
     #[error("{}: two files hold the cassette `{}`", .0.display(), .1)]
     SameName(PathBuf, String),
     /// A name is not in the set.

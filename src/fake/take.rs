@@ -115,8 +115,11 @@ impl Take {
 
     fn add_later_join(&mut self, join: &Exchange, names: &Vocabulary) {
         let cursor = self.resumed_by(join).unwrap_or_default();
-        // A client that hung up had stopped reading at its cursor. Replayed, that is a cut.
-        if let Some(leg) = self.legs.last_mut().filter(|leg| leg.end == Ending::Open) {
+        // A client that hung up had stopped reading at its cursor, however much more had arrived.
+        // Replayed, that is a cut.
+        let closed = self.frames[cursor..].iter().any(|f| Some(&f.name) == names.closing.as_ref());
+        if let Some(leg) = self.legs.last_mut().filter(|leg| closed || leg.end != Ending::Finished)
+        {
             (leg.frames.end, leg.end) = (cursor.max(leg.frames.start), Ending::Cut);
             self.frames.truncate(leg.frames.end);
         }

@@ -113,15 +113,6 @@ fn counts_to_thirty(text: &str) -> bool {
     (1..=30).all(|wanted: u8| numbers.any(|number| number == wanted.to_string()))
 }
 
-/// The answer in `cassette`'s first turn, if it holds the numbers 1 to 30 in order.
-pub fn counted_answer(cassette: &Cassette, protocol: Protocol) -> Option<String> {
-    let frames = stream(cassette, protocol);
-    let field = counting_field(&frames)?;
-    let mut seen = std::collections::HashSet::new();
-    let once = frames.iter().filter(|frame| frame.id.as_ref().is_none_or(|id| seen.insert(id)));
-    Some(once.filter_map(|frame| frame.value(&field)).collect())
-}
-
 /// The longest field before the answer that the answer's own frames do not have.
 fn reasoning(frames: &[Frame], text: &Field) -> Option<Field> {
     let first = frames.iter().position(|frame| frame.value(text).is_some())?;

@@ -8,6 +8,8 @@ use anyhow::{Context, bail, ensure};
 
 pub use outputs::Outputs;
 
+use super::capture::Spending;
+use crate::conformance::upstream::Upstream;
 use crate::conformance::{
     self, CaseResult, Results, Runner, SUITES, Selection, Setup, Source, Suite, Target, report,
 };
@@ -24,6 +26,8 @@ pub struct Options {
     pub targets: Vec<PathBuf>,
     pub strict: bool,
     pub write_known_failures: bool,
+    /// Runs the `upstream` suite alone, on Tabbit itself.
+    pub live: Option<Spending>,
 }
 
 /// A check whose inputs have all been read.
@@ -31,11 +35,16 @@ pub struct Check {
     options: Options,
     suites: Vec<Box<dyn Suite>>,
     targets: Vec<Target>,
-    cassettes: Cassettes,
+    setup: Setup,
 }
 
 impl Check {
-    pub fn load(options: Options) -> anyhow::Result<Self> {
+    pub fn load(mut options: Options) -> anyhow::Result<Self> {
+        if options.live.is_some() {
+            let is_upstream = |suite: &String| suite == "upstream";
+            ensure!(options.suites.iter().all(is_upstream), "--live runs only the upstream suite");
+            options.suites = vec!["upstream".into()];
+        }
         let asked_for = |suite: &str| {
             options.suites.is_empty() || options.suites.iter().any(|name| name == suite)
         };
@@ -63,7 +72,17 @@ impl Check {
         });
         let suites =
             suites.map(|name| conformance::suite(name, &setup)).collect::<Result<_, _>>()?;
-        Ok(Self { options, suites, targets, cassettes: setup.cassettes })
+        Ok(Self { options, suites, targets, setup })
+    }
+
+    /// For a live check, asks the user's leave and aims the suite at their account.
+    pub async fn ask_leave(mut self) -> anyhow::Result<Self> {
+        if let Some(spending) = &self.options.live {
+            let upstream = Upstream::load(&self.setup)?;
+            let chats = upstream.chats(&self.options.selection.choose(&self.suites).concat());
+            self.suites = vec![Box::new(upstream.live(spending.allow(chats).await?.0))];
+        }
+        Ok(self)
     }
 
     pub fn list(&self) -> anyhow::Result<String> {
@@ -96,6 +115,9 @@ impl Check {
         if let Some(folder) = cassettes {
             command += &format!(" --cassettes {}", conformance::quoted(&folder.to_string_lossy()));
         }
+        if let Some(spending) = &self.options.live {
+            command += &format!(" --live{}", spending.flags());
+        }
         let runner = Runner {
             suites: &self.suites,
             targets: &self.targets,
@@ -108,8 +130,9 @@ impl Check {
             bail!("interrupted");
         };
         let mut results = results?;
-        if results.cases.iter().any(|case| ["gateway", "upstream"].contains(&case.suite)) {
-            results.cassettes = Source::of(&self.cassettes);
+        let uses_fake = |case: &CaseResult| ["gateway", "upstream"].contains(&case.suite);
+        if self.options.live.is_none() && results.cases.iter().any(uses_fake) {
+            results.cassettes = Source::of(&self.setup.cassettes);
         }
         for target in self.targets.iter().filter(|_| self.options.write_known_failures) {
             conformance::write_known_failures(target, &mut results)?;

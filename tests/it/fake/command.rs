@@ -46,7 +46,7 @@ fn an_overlay_reads_files_as_people_save_them_and_names_a_bad_one() {
         let (code, text) = list();
         assert!(code == Some(2) && text.contains(cause), "{text}");
     };
-    refusal("holds no .yaml cassette");
+    refusal("holds no .yaml or .yml file");
 
     let text = fs::read_to_string(repository("cassettes/v1-plain.yaml")).unwrap();
     fs::write(overlay.join("Mine.YML"), format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();

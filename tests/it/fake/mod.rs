@@ -1,6 +1,7 @@
 //! The fake and capture.
 
 mod caller;
+mod capture;
 mod command;
 mod rooms;
 mod routes;

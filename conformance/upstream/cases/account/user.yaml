@@ -1,0 +1,6 @@
+title: The cookie belongs to an account
+requirements: [UP-1]
+run: { flow: user }
+expect:
+  - route: user
+    fields: { /user_info/id: string }

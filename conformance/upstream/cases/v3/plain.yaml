@@ -1,0 +1,11 @@
+title: A v3 run streams text and completes
+requirements: [UP-8]
+run: { flow: v3 }
+expect:
+  - route: submit
+    fields: { /run_id: string }
+  - route: join
+    events: [snapshot_end, assistant_message_delta, run_completed]
+    data:
+      assistant_message_delta: { /event_id: string, /payload/delta: string }
+      run_completed: { /payload/run_id: string }
