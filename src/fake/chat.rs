@@ -186,7 +186,7 @@ impl Engine {
         let head = || cassettes.first_take("plain", Protocol::V3).join.clone();
 
         let response = match (session.runs.back_mut(), resumed) {
-            (Some(run), _) if active && run.take.legs[run.progress.leg].has_snapshot => {
+            (Some(run), _) if active && run.take.legs[run.progress.leg].snapshot > 0 => {
                 run.advance(id, run.take.legs[run.progress.leg].frames.start, head())
             }
             (Some(run), Some(from)) => run.advance(id, from, head()),

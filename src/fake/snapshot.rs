@@ -32,10 +32,8 @@ pub(super) fn holds(cassettes: &Cassettes, stamp: Stamp, cursor: &str) -> bool {
 
 fn late_snapshot(cassettes: &Cassettes) -> (&Take, &[Frame]) {
     let late = cassettes.first_take("late-join", Protocol::V3);
-    let names = &cassettes.vocabulary(Protocol::V3).snapshot;
-    let leg = late.legs.iter().find(|leg| leg.has_snapshot);
-    let frames = leg.map_or(&[][..], |leg| &late.frames[leg.frames.clone()]);
-    (late, &frames[..frames.iter().take_while(|frame| names.contains(&frame.name)).count()])
+    let leg = late.legs.iter().find(|leg| leg.snapshot > 0);
+    (late, leg.map_or(&[], |leg| &late.frames[leg.snapshot()]))
 }
 
 fn filled(cassettes: &Cassettes, session: &Session, fill: Fill) -> Vec<Chunk> {

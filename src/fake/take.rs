@@ -36,8 +36,15 @@ pub(super) struct Take {
 pub(super) struct Leg {
     pub frames: Range<usize>,
     pub end: Ending,
-    /// It opens with a snapshot, in place of what was missed.
-    pub has_snapshot: bool,
+    /// How many of them, at its start, are a snapshot of what was missed.
+    pub snapshot: usize,
+}
+
+impl Leg {
+    /// The positions of its snapshot's frames.
+    pub fn snapshot(&self) -> Range<usize> {
+        self.frames.start..self.frames.start + self.snapshot
+    }
 }
 
 impl Take {
@@ -127,10 +134,11 @@ impl Take {
     }
 
     fn add_leg(&mut self, frames: Vec<Frame>, end: Ending, names: &Vocabulary) {
-        let has_snapshot = frames.first().is_some_and(|frame| names.snapshot.contains(&frame.name));
+        let snapshot =
+            frames.iter().take_while(|frame| names.snapshot.contains(&frame.name)).count();
         let start = self.frames.len();
         self.frames.extend(frames);
-        self.legs.push(Leg { frames: start..self.frames.len(), end, has_snapshot });
+        self.legs.push(Leg { frames: start..self.frames.len(), end, snapshot });
     }
 
     /// The positions of this run's frames that carry `field`.
@@ -151,7 +159,8 @@ impl Take {
     }
 
     /// Puts `pieces` in place of what `field` says, spread evenly over its recorded frames so
-    /// that a cut or a resume still falls in the middle.
+    /// that a cut or a resume still falls in the middle. A later leg loses its snapshot, which
+    /// holds the recorded words.
     pub fn rewrite(&mut self, field: &Field, pieces: &[String]) {
         let ranks = self.ranks(field);
         let distinct = ranks.iter().filter(|rank| !rank.repeat).count();
@@ -164,13 +173,14 @@ impl Take {
                     let share = edge(rank)..edge(rank + 1);
                     frames.extend(share.map(|n| frame.saying(field, &pieces[n], n)));
                 }
+                None if self.legs.iter().any(|leg| leg.snapshot().contains(&at)) => {}
                 None => frames.push(frame),
             }
             moved.push(frames.len());
         }
         self.frames = frames;
-        for Leg { frames, .. } in &mut self.legs {
-            *frames = moved[frames.start]..moved[frames.end];
+        for Leg { frames, snapshot, .. } in &mut self.legs {
+            (*frames, *snapshot) = (moved[frames.start]..moved[frames.end], 0);
         }
     }
 

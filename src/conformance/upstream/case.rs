@@ -58,17 +58,17 @@ fn ok() -> u16 {
 }
 
 impl Shape {
-    pub fn check(&self, traffic: &[Exchange]) -> Result<(), Failure> {
+    pub fn check(&self, traffic: &[Exchange]) -> Result<(), Box<Failure>> {
         let on_route = traffic.iter().filter(|exchange| Route::of(&exchange.request) == self.route);
         // A client may have joined again for an event that never came. The fullest reply shows why.
         let Some(Exchange { response, .. }) = on_route.max_by_key(|e| match self.route {
             Route::Join => e.response.body().len(),
             _ => 0,
         }) else {
-            return Err(Failure::new(format!("no request reached {}", self.route)));
+            return Err(Failure::new(format!("no request reached {}", self.route)).into());
         };
         let fail = |what: &str, expected: String, actual: String| {
-            Err(Failure::mismatch(format!("{}: {what}", self.route), expected, actual))
+            Err(Failure::mismatch(format!("{}: {what}", self.route), expected, actual).into())
         };
         if response.status != self.status {
             return fail(

@@ -150,7 +150,7 @@ impl Session for Visit<'_> {
             };
             state.stopped =
                 ran.outcome.clone().err().filter(|e| e.is_fatal() && self.fake.is_none());
-            Ok(self.judge(file, ran).into())
+            Ok(self.judge(file, ran))
         }
         .boxed()
     }
@@ -178,14 +178,14 @@ impl Visit<'_> {
         chat.run(&Endpoint { gateway: &gateway, api_key: &api_key, model: &model }).await
     }
 
-    fn judge(&self, file: &CaseFile, Ran { traffic, outcome }: Ran) -> Result<(), Failure> {
+    fn judge(&self, file: &CaseFile, Ran { traffic, outcome }: Ran) -> Verdict {
         let shapes = file.expect.iter().try_for_each(|shape| shape.check(&traffic));
         let mut failure = match (shapes, outcome) {
-            (Ok(()), Ok(())) => return Ok(()),
-            (Err(failure), Ok(())) => failure,
+            (Ok(()), Ok(())) => return Verdict::Pass { runs: 1 },
+            (Err(failure), Ok(())) => *failure,
             (Ok(()), Err(error)) => Failure::new(error.to_string()),
             (Err(failure), Err(error)) => {
-                Failure { message: format!("{}\n{error}", failure.message), ..failure }
+                Failure { message: format!("{}\n{error}", failure.message), ..*failure }
             }
         };
         let mut redactor = Redactor::new(self.account.rules.clone());
@@ -193,7 +193,7 @@ impl Visit<'_> {
         failure.message = redactor.text(&failure.message);
         failure.traffic =
             traffic.into_iter().flat_map(|raw| wires(&redactor.exchange(raw))).collect();
-        Err(failure)
+        Verdict::Fail(failure.into())
     }
 }
 

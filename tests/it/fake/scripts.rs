@@ -85,6 +85,15 @@ async fn scripted_words_go_into_the_cassettes_own_frames() {
     assert_eq!(first.pieces(), ["a", "b"]);
     assert_eq!(caller.join(&room, first.cursor()).await.all().await.pieces(), ["c", "d", "e"]);
 
+    // A recorded snapshot would contradict the script.
+    let (room, first) = caller.run("tape:late-join/split").await;
+    let first = first.all().await;
+    let second = caller.join(&room, first.cursor()).await.all().await;
+    assert_eq!(
+        (first.text() + &second.text(), second.has("snapshot_end")),
+        ("abcde".into(), false)
+    );
+
     caller.plan("guest", [Turn::say(["a", "b"])]);
     assert_eq!(caller.run("tape:other-run/guest").await.1.all().await.text(), "aINTRUDERb");
 }
