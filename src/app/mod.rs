@@ -1,7 +1,9 @@
 //! Composes the other modules into what the commands do.
 
 pub mod account;
+pub mod bindings;
 pub mod capture;
 pub mod check;
+pub mod serve;
 pub mod tape;
 pub mod webproxy;

@@ -1,1 +1,113 @@
-//! The gateway: OpenAI and Anthropic APIs over Tabbit.
+//! The gateway: OpenAI's and Anthropic's APIs over Tabbit.
+//!
+//! ```text
+//! request -> api decoder -> Conversation -> prompt -> Tabbit
+//! bytes <- api encoder <- Output <- Reply (tool bridge, limits) <- turn events
+//! ```
+//!
+//! Only `routes`, `answer` and `outlet` touch sockets or clocks on that path.
+
+mod admission;
+mod aliases;
+mod answer;
+pub mod api;
+pub mod bindings;
+pub mod bridge;
+pub mod conversation;
+mod error;
+mod json_output;
+mod limiter;
+pub mod media;
+mod outlet;
+pub mod prompt;
+pub mod reply;
+mod routes;
+mod widgets;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use secrecy::SecretString;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+pub use aliases::{Alias, Aliases};
+pub use error::{Error, Kind};
+
+use crate::net;
+use crate::tabbit::{Client, Protocol};
+
+/// How the gateway behaves.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// The key that clients must present.
+    pub api_key: SecretString,
+    /// The folder for bindings and widgets.
+    pub home: PathBuf,
+    pub protocol: Protocol,
+    pub aliases: Aliases,
+    pub max_turns: usize,
+    pub max_waiting: usize,
+    pub max_prompt_tokens: u64,
+    /// How long a stream may go without output before a keep-alive is sent.
+    pub keep_alive: Duration,
+    /// How long a client may take to send its body, or go without reading.
+    pub patience: Duration,
+    pub fetcher: media::Fetcher,
+}
+
+impl Config {
+    pub const MAX_TURNS: usize = 16;
+    pub const MAX_WAITING: usize = 1024;
+    pub const MAX_PROMPT_TOKENS: u64 = 4_000_000;
+    pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
+    pub const PATIENCE: Duration = Duration::from_secs(120);
+
+    pub fn new(api_key: SecretString, home: PathBuf) -> Self {
+        Self {
+            api_key,
+            home,
+            protocol: Protocol::default(),
+            aliases: Aliases::default(),
+            max_turns: Self::MAX_TURNS,
+            max_waiting: Self::MAX_WAITING,
+            max_prompt_tokens: Self::MAX_PROMPT_TOKENS,
+            keep_alive: Self::KEEP_ALIVE,
+            patience: Self::PATIENCE,
+            fetcher: media::Fetcher::default(),
+        }
+    }
+}
+
+struct Gateway {
+    config: Config,
+    client: Client,
+    admission: admission::Admission,
+    bindings: bindings::Bindings,
+    responses: Arc<api::responses::Store>,
+    shutdown: CancellationToken,
+}
+
+/// Serves until `shutdown`, then fails the requests under way and stops their turns upstream.
+pub async fn serve(
+    listener: TcpListener,
+    client: Client,
+    config: Config,
+    shutdown: CancellationToken,
+) {
+    let gateway = Arc::new(Gateway {
+        admission: admission::Admission::new(config.max_turns, config.max_waiting),
+        bindings: bindings::Bindings::new(&config.home),
+        responses: Arc::default(),
+        client: client.clone(),
+        shutdown: shutdown.clone(),
+        config,
+    });
+    net::server::serve(listener, shutdown, move |request| {
+        let gateway = gateway.clone();
+        async move { Ok(gateway.respond(request).await) }
+    })
+    .await;
+    client.close().await;
+}

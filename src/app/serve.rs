@@ -1,0 +1,142 @@
+//! Joins the gateway to an account or to the fake, and to a recorder.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::value_parser;
+use tokio::net::TcpListener;
+
+use super::account::settings::{Selection, Settings};
+use crate::cassette::Rules;
+use crate::fake::{self, Cassettes, Fake};
+use crate::gateway::{self, Alias, Aliases, Config};
+use crate::net::server;
+use crate::platform::{files, signal};
+use crate::replay::{RecordOptions, Recorder};
+use crate::tabbit::{self, Client, Login, Protocol, SignKeys};
+
+const DAY_MS: u64 = 86_400_000;
+
+/// The flags of `serve`.
+#[derive(clap::Args)]
+pub struct Options {
+    /// The address to listen on
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8787")]
+    listen: SocketAddr,
+    #[command(flatten)]
+    account: Selection,
+    /// Answer from the built-in fake: no account is needed, and none is read
+    #[arg(long, conflicts_with = "upstream")]
+    fake: bool,
+    /// Cassettes that add to or replace the fake's, by name
+    #[arg(long, value_name = "DIR", requires = "fake")]
+    cassettes: Option<PathBuf>,
+    /// Which of Tabbit's chat protocols to speak
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    protocol: Protocol,
+    /// Another name for a model, such as 'claude-*=Default'; may be repeated
+    #[arg(long, value_name = "NAME=MODEL", env = "TABTAPE_MODEL_ALIASES", value_delimiter = ',')]
+    alias: Vec<Alias>,
+    /// Record the upstream traffic, redacted, into a cassette
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    /// Replace the cassette if it exists
+    #[arg(long, requires = "record")]
+    force: bool,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct Limits {
+    /// Upstream turns at once
+    #[arg(long, value_name = "N", env = "TABTAPE_MAX_TURNS", default_value_t = Config::MAX_TURNS as u16, value_parser = value_parser!(u16).range(1..))]
+    max_turns: u16,
+    /// Requests that may wait for a turn
+    #[arg(long, value_name = "N", env = "TABTAPE_MAX_WAITING", default_value_t = Config::MAX_WAITING as u16)]
+    max_waiting: u16,
+    /// Report a longer prompt as too long, so that the client compacts it
+    #[arg(long, value_name = "N", env = "TABTAPE_MAX_PROMPT_TOKENS", default_value_t = Config::MAX_PROMPT_TOKENS)]
+    max_prompt_tokens: u64,
+    /// Send a keep-alive after this long without output
+    #[arg(long, value_name = "MS", env = "TABTAPE_KEEPALIVE_MS", default_value_t = Config::KEEP_ALIVE.as_millis() as u64, value_parser = value_parser!(u64).range(1..=DAY_MS))]
+    keepalive_ms: u64,
+    /// Fail a turn after this long without a byte from Tabbit
+    #[arg(long, value_name = "MS", env = "TABTAPE_SILENCE_MS", default_value_t = tabbit::Config::DEFAULT_SILENCE.as_millis() as u64, value_parser = value_parser!(u64).range(1..=DAY_MS))]
+    silence_ms: u64,
+}
+
+/// Runs the gateway until the user stops it. `ready` is called once it listens.
+pub async fn run(
+    options: Options,
+    ready: impl FnOnce(&TcpListener) -> std::io::Result<()>,
+) -> anyhow::Result<()> {
+    let Options { account, limits, .. } = &options;
+    let config = Config {
+        protocol: options.protocol,
+        aliases: Aliases(options.alias.clone()),
+        max_turns: limits.max_turns.into(),
+        max_waiting: limits.max_waiting.into(),
+        max_prompt_tokens: limits.max_prompt_tokens,
+        keep_alive: Duration::from_millis(limits.keepalive_ms),
+        ..Config::new(account.api_key()?, files::home()?)
+    };
+    let fake = if options.fake { Some(start_fake(&options).await?) } else { None };
+    let Settings { credentials, sign_keys } = match &fake {
+        Some(fake) => {
+            let login = Login {
+                origin: fake.url().parse()?,
+                cookie: fake.cookie().parse()?,
+                version: Default::default(),
+            };
+            Settings { credentials: Arc::new(login), sign_keys: SignKeys::default() }
+        }
+        None => account.settings()?,
+    };
+    let (listener, shutdown) = (server::listen(options.listen)?, signal::shutdown()?);
+    let recorder = match &options.record {
+        Some(path) => {
+            let origin = credentials.login().await?.origin.to_string();
+            let settings = RecordOptions {
+                origin,
+                rules: Rules::configured(None)?,
+                overwrite: options.force,
+                ..Default::default()
+            };
+            Some(Recorder::create(path, settings)?)
+        }
+        None => None,
+    };
+    let client = Client::new(tabbit::Config {
+        silence: Duration::from_millis(limits.silence_ms),
+        tap: recorder.clone().map(|recorder| Arc::new(recorder) as _),
+        ..tabbit::Config::new(credentials, sign_keys)
+    });
+
+    ready(&listener)?;
+    let upstream = if options.fake { "the fake" } else { "Tabbit" };
+    tracing::info!("serving {upstream}; {} prints the API key", account.profile()?.command("key"));
+    if !options.listen.ip().is_loopback() {
+        tracing::warn!("other machines can connect, and their keys and prompts travel unencrypted");
+    }
+    if let Some(path) = &options.record {
+        tracing::info!(
+            "recording to {}: secrets are redacted, but prompts and answers stay in the file",
+            path.display()
+        );
+    }
+    gateway::serve(listener, client, config, shutdown).await;
+    recorder.map(|recorder| recorder.finish()).transpose()?;
+    Ok(())
+}
+
+async fn start_fake(options: &Options) -> anyhow::Result<Fake> {
+    let cassettes = match &options.cassettes {
+        Some(folder) => Cassettes::builtin().overlay(folder)?,
+        None => Cassettes::builtin(),
+    };
+    Ok(Fake::start(fake::Options { cassettes, journal: false, ..Default::default() }).await?)
+}

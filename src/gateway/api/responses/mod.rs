@@ -1,0 +1,152 @@
+//! `POST /v1/responses`: reading the request.
+
+mod encode;
+mod store;
+
+use std::sync::Arc;
+
+use super::json::{Json, Object};
+use super::{Decoded, fields};
+use crate::gateway::conversation::{Call, Conversation, Message, Part, Role, Tool, ToolName};
+use crate::gateway::error::{Error, Kind};
+use crate::tabbit::Category;
+
+pub use store::{MAX_STORED_BYTES, Store};
+
+/// What the request's `input` adds up to.
+struct Input<'a> {
+    store: &'a Store,
+    history: Vec<Arc<Message>>,
+    tools: Vec<Tool>,
+    /// The size of what references have brought in.
+    referenced: usize,
+}
+
+pub fn decode(body: &[u8], store: &Arc<Store>) -> Result<Decoded, Error> {
+    let request = Object::request(body)?;
+    let refused = ["background", "conversation", "prompt"]
+        .map(|key| request.get(key).filter(|value| value.text() != "false"));
+    if let Some(field) = refused.into_iter().flatten().next() {
+        return Err(field.invalid("this gateway does not support it"));
+    }
+    let mut input = Input { store, history: Vec::new(), tools: Vec::new(), referenced: 0 };
+    if let Some(previous) = request.optional::<String>("previous_response_id")? {
+        input.history =
+            store.history(&previous).map_err(|error| error.at("previous_response_id"))?;
+    }
+    input.add_tools(&request, None)?;
+    match request.get("input") {
+        Some(text) if text.is_string() => {
+            input.history.push(Message::new(Role::User, vec![Part::Text(text.read()?)]))
+        }
+        _ => request.list("input")?.into_iter().try_for_each(|item| input.add_item(item))?,
+    }
+    let Input { history, tools, .. } = input;
+    if history.is_empty() {
+        return Err(request.need("input")?.invalid("it holds no message"));
+    }
+    let instructions = request
+        .optional("instructions")?
+        .map(|text| Message::new(Role::System, vec![Part::Text(text)]));
+    let conversation = Conversation {
+        messages: instructions.into_iter().chain(history.iter().cloned()).collect(),
+        tools: fields::openai_tools(&request, tools)?,
+        format: fields::format(request.object("text")?.and_then(|text| text.get("format")))?,
+        max_tokens: fields::max_tokens(request.get("max_output_tokens"))?,
+        ..fields::conversation(&request)?
+    };
+    let keep = (request.optional("store")? != Some(false)).then(|| (store.clone(), history));
+    Ok(Decoded { conversation, encoder: Box::new(encode::Events::new(&request, keep)) })
+}
+
+impl Input<'_> {
+    fn add_item(&mut self, json: Json) -> Result<(), Error> {
+        let item = json.object()?;
+        let message = match item.kind()?.as_str() {
+            "item_reference" => return self.add_reference(&item),
+            "" if item.get("role").is_none() && item.get("id").is_some() => {
+                return self.add_reference(&item);
+            }
+            "additional_tools" => return self.add_tools(&item, None),
+            "" | "message" => {
+                let role = fields::role(&item)?;
+                Message { parts: fields::content(item.get("content"), &role, part)?, role }
+            }
+            "function_call" => call(&item, fields::arguments(item.get("arguments"))?)?,
+            "custom_tool_call" => call(&item, Call::freeform_arguments(&item.string("input")?))?,
+            "function_call_output" | "custom_tool_call_output" => {
+                let role = Role::Tool { call_id: item.string("call_id")?, is_error: false };
+                Message { parts: fields::content(item.get("output"), &role, part)?, role }
+            }
+            // Past reasoning, and the doings of hosted tools.
+            _ => return Ok(()),
+        };
+        self.history.push(message.into());
+        Ok(())
+    }
+
+    fn add_reference(&mut self, item: &Object) -> Result<(), Error> {
+        let id = item.need("id")?;
+        let message = self
+            .store
+            .item(&id.read::<String>()?)
+            .map_err(|error| Error { kind: error.kind, ..id.invalid(&error) })?;
+        // A few bytes of reference can stand for a whole answer, many times over.
+        self.referenced += message.as_deref().map_or(0, Message::size);
+        if self.referenced > MAX_STORED_BYTES {
+            return Err(Error::too_long(
+                Kind::PromptTooLong,
+                format!("its references are over the limit of {MAX_STORED_BYTES} bytes"),
+            ));
+        }
+        self.history.extend(message);
+        Ok(())
+    }
+
+    fn add_tools(&mut self, holder: &Object, namespace: Option<&str>) -> Result<(), Error> {
+        for json in holder.list("tools")? {
+            let (kind, definition) = fields::unnest(json)?;
+            let mut tool = match kind.as_str() {
+                "function" => fields::tool(&definition, "parameters")?,
+                "custom" => freeform(&definition)?,
+                "namespace" if namespace.is_none() => {
+                    self.add_tools(&definition, Some(&definition.string("name")?))?;
+                    continue;
+                }
+                // Hosted tools, which some clients offer unasked.
+                _ => continue,
+            };
+            tool.name.namespace = namespace.map(str::to_owned);
+            self.tools.push(tool);
+        }
+        Ok(())
+    }
+}
+
+fn freeform(definition: &Object) -> Result<Tool, Error> {
+    let mut tool = fields::tool(definition, "parameters")?;
+    tool.description += "\nPass its raw text as the string `input`.";
+    if let Some(grammar) = definition
+        .object("format")?
+        .map_or(Ok(None), |format| format.optional::<String>("definition"))?
+    {
+        tool.description += &format!(" The text follows this grammar:\n{grammar}");
+    }
+    Ok(Tool { parameters: Some(Call::FREEFORM_SCHEMA.into()), freeform: true, ..tool })
+}
+
+fn call(item: &Object, arguments: String) -> Result<Message, Error> {
+    let name = ToolName { namespace: item.optional("namespace")?, bare: item.string("name")? };
+    let call = Call { id: item.string("call_id")?, name, arguments, freeform: false };
+    Ok(Message { role: Role::Assistant, parts: vec![Part::Call(call)] })
+}
+
+fn part(part: &Object) -> Result<Option<Part>, Error> {
+    Ok(Some(match part.kind()?.as_str() {
+        "input_text" | "output_text" | "text" => Part::Text(part.string("text")?),
+        "refusal" => Part::Text(part.string("refusal")?),
+        "input_image" => fields::linked(Category::Image, None, part.need("image_url")?)?,
+        "input_file" => fields::openai_file(part)?,
+        other => return Err(fields::unsupported(part, other)),
+    }))
+}

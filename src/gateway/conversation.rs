@@ -1,0 +1,221 @@
+//! The one model that every API decodes into and encodes out of.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use url::Url;
+
+use super::json_output::JsonFormat;
+use crate::tabbit::Category;
+
+/// Everything that a client asked for.
+#[derive(Debug, Default)]
+pub struct Conversation {
+    /// The model as the client named it, which may be an alias.
+    pub model: String,
+    pub messages: Vec<Arc<Message>>,
+    /// Whether the last message is the start of the answer, to be continued.
+    pub prefilled: bool,
+    pub tools: Tools,
+    pub format: Option<JsonFormat>,
+    pub max_tokens: Option<u64>,
+    pub stop: Vec<String>,
+    /// Whether the client has no place for the model's reasoning.
+    pub hide_reasoning: bool,
+    pub stream: bool,
+    pub agent_mode: bool,
+    pub task_name: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Message {
+    pub role: Role,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    System,
+    User,
+    Assistant,
+    Tool { call_id: String, is_error: bool },
+}
+
+#[derive(Debug)]
+pub enum Part {
+    Text(String),
+    Media(Media),
+    Call(Call),
+}
+
+/// An image or a document.
+#[derive(Debug)]
+pub struct Media {
+    pub category: Category,
+    pub name: Option<String>,
+    pub source: Source,
+}
+
+#[derive(Debug)]
+pub enum Source {
+    Inline { content_type: String, bytes: Bytes },
+    Url(Url),
+}
+
+/// The tools on offer, and what the model must do with them.
+#[derive(Debug, Default)]
+pub struct Tools {
+    pub offered: Vec<Tool>,
+    pub choice: Choice,
+    pub one_at_a_time: bool,
+}
+
+/// A named choice is `Required`, with that tool alone on offer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Choice {
+    #[default]
+    Auto,
+    None,
+    Required,
+}
+
+#[derive(Debug)]
+pub struct Tool {
+    pub name: ToolName,
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub parameters: Option<String>,
+    /// Whether it takes raw text, which the model passes as the argument `input`.
+    pub freeform: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolName {
+    pub namespace: Option<String>,
+    pub bare: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub id: String,
+    pub name: ToolName,
+    /// One JSON object if the gateway made the call. A client's history may hold anything.
+    pub arguments: String,
+    pub freeform: bool,
+}
+
+/// A piece of the answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Output {
+    Reasoning(String),
+    Text(String),
+    Call(Call),
+}
+
+/// How a whole answer ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finish {
+    pub reason: StopReason,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StopReason {
+    End,
+    StopString(String),
+    Length,
+    Calls,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub input: u64,
+    /// All output, reasoning included.
+    pub output: u64,
+    pub reasoning: u64,
+    /// False only if Tabbit reported the counts.
+    pub estimated: bool,
+}
+
+/// Tabbit reports no token counts. Four bytes of UTF-8 a token is close for English, code and Chinese.
+pub const BYTES_PER_TOKEN: usize = 4;
+
+pub fn estimate_tokens(bytes: usize) -> u64 {
+    bytes.div_ceil(BYTES_PER_TOKEN) as u64
+}
+
+/// `prefix`, then enough random digits to be unique.
+pub fn new_id(prefix: &str) -> String {
+    format!("{prefix}{:024x}", rand::random::<u128>() >> 32)
+}
+
+impl Conversation {
+    /// Every image and document, in order, with the role of its message.
+    pub fn media(&self) -> impl Iterator<Item = (&Role, &Media)> {
+        self.messages.iter().flat_map(|message| {
+            message.parts.iter().filter_map(|part| match part {
+                Part::Media(media) => Some((&message.role, media)),
+                _ => None,
+            })
+        })
+    }
+}
+
+impl Message {
+    pub fn new(role: Role, parts: Vec<Part>) -> Arc<Self> {
+        Arc::new(Self { role, parts })
+    }
+
+    /// Roughly the memory that it takes, in bytes.
+    pub fn size(&self) -> usize {
+        let size = |part: &Part| match part {
+            Part::Text(text) => text.len(),
+            Part::Call(call) => call.id.len() + call.name.bare.len() + call.arguments.len(),
+            Part::Media(Media { source: Source::Inline { bytes, .. }, .. }) => bytes.len(),
+            Part::Media(Media { source: Source::Url(url), .. }) => url.as_str().len(),
+        };
+        size_of::<Self>()
+            + self.parts.iter().map(|part| size_of::<Part>() + size(part)).sum::<usize>()
+    }
+}
+
+impl Tools {
+    /// Whether the model is told about tools at all.
+    pub fn usable(&self) -> bool {
+        !self.offered.is_empty() && self.choice != Choice::None
+    }
+}
+
+impl ToolName {
+    pub fn bare(name: String) -> Self {
+        Self { namespace: None, bare: name }
+    }
+
+    /// The name as the model sees it.
+    pub fn qualified(&self) -> Cow<'_, str> {
+        match &self.namespace {
+            Some(namespace) => format!("{namespace}.{}", self.bare).into(),
+            None => self.bare.as_str().into(),
+        }
+    }
+}
+
+impl Call {
+    /// The JSON Schema through which the model sees a freeform tool.
+    pub const FREEFORM_SCHEMA: &str =
+        r#"{"type":"object","properties":{"input":{"type":"string"}},"required":["input"]}"#;
+
+    pub fn freeform_arguments(input: &str) -> String {
+        serde_json::json!({"input": input}).to_string()
+    }
+
+    /// The raw text of a freeform call.
+    pub fn input(&self) -> Option<String> {
+        #[derive(serde::Deserialize)]
+        struct Arguments {
+            input: String,
+        }
+        serde_json::from_str(&self.arguments).ok().map(|Arguments { input }| input)
+    }
+}

@@ -1,0 +1,122 @@
+//! Failures as a client sees them. The status says whether trying again can help.
+
+use std::time::Duration;
+
+use http::StatusCode;
+
+use crate::tabbit::{self, Reason};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub kind: Kind,
+    pub message: String,
+    /// The request field at fault.
+    pub param: Option<String>,
+    pub retry_after: Option<Duration>,
+}
+
+macro_rules! kinds {
+    ($($name:ident = $status:literal $code:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Kind { $($name,)* }
+
+        impl Kind {
+            pub fn status(self) -> StatusCode {
+                let status = match self { $(Self::$name => $status,)* };
+                StatusCode::from_u16(status).expect("the table holds statuses")
+            }
+
+            pub fn code(self) -> &'static str {
+                match self { $(Self::$name => $code,)* }
+            }
+        }
+    };
+}
+
+// Clients retry 408, 409, 429 and 5xx, so a lasting fault takes some other 4xx.
+kinds! {
+    InvalidRequest = 400 "invalid_request",
+    PromptTooLong = 400 "context_length_exceeded",
+    Moderated = 400 "content_filter",
+    WrongKey = 401 "invalid_api_key",
+    SignedOut = 401 "upstream_signed_out",
+    QuotaSpent = 402 "insufficient_quota",
+    Blocked = 403 "upstream_blocked",
+    Premium = 403 "model_not_permitted",
+    Outdated = 403 "browser_outdated",
+    NotFound = 404 "not_found",
+    UnknownModel = 404 "model_not_found",
+    WrongMethod = 405 "method_not_allowed",
+    SlowRequest = 408 "request_timeout",
+    Busy = 409 "session_busy",
+    UnusableBinding = 409 "binding_unusable",
+    BodyTooLarge = 413 "context_length_exceeded",
+    BadOutput = 422 "invalid_model_output",
+    RateLimited = 429 "rate_limit_exceeded",
+    Storage = 500 "storage_error",
+    Upstream = 502 "upstream_error",
+    EmptyReply = 502 "empty_reply",
+    Overloaded = 503 "overloaded",
+    Silence = 504 "upstream_timeout",
+}
+
+impl Kind {
+    pub fn because(self, message: impl ToString) -> Error {
+        Error { kind: self, message: message.to_string(), param: None, retry_after: None }
+    }
+
+    /// Whether a message of this kind is sure to hold nothing from the prompt or the answer.
+    pub fn is_safe_to_log(self) -> bool {
+        !matches!(
+            self,
+            Self::InvalidRequest
+                | Self::BadOutput
+                | Self::Moderated
+                | Self::NotFound
+                | Self::UnknownModel
+        )
+    }
+
+    pub fn is_retryable(self) -> bool {
+        self.status().is_server_error()
+            || matches!(self, Self::SlowRequest | Self::Busy | Self::RateLimited)
+    }
+}
+
+impl Error {
+    pub fn at(self, param: impl Into<String>) -> Self {
+        Self { param: Some(param.into()), ..self }
+    }
+
+    /// Clients look for these opening words, and compact their history when they find them.
+    pub fn too_long(kind: Kind, detail: impl std::fmt::Display) -> Self {
+        kind.because(format!("prompt is too long: {detail}"))
+    }
+}
+
+impl From<tabbit::Error> for Error {
+    fn from(error: tabbit::Error) -> Self {
+        let (kind, retry_after) = match &error {
+            tabbit::Error::Login(_) => (Kind::SignedOut, None),
+            tabbit::Error::Silence(_) => (Kind::Silence, None),
+            tabbit::Error::Refused(refusal) => {
+                let kind = match refusal.reason {
+                    Reason::TooLarge => return Self::too_long(Kind::PromptTooLong, error),
+                    Reason::SignedOut => Kind::SignedOut,
+                    Reason::Blocked => Kind::Blocked,
+                    Reason::Busy => Kind::Busy,
+                    // `content` is always within the limit, which leaves too many turns.
+                    Reason::RateLimited | Reason::Welcome => Kind::RateLimited,
+                    Reason::Premium => Kind::Premium,
+                    Reason::Outdated => Kind::Outdated,
+                    Reason::Moderated => Kind::Moderated,
+                    Reason::NotFound | Reason::StaleKey | Reason::Other => Kind::Upstream,
+                };
+                (kind, refusal.retry_after)
+            }
+            _ => (Kind::Upstream, None),
+        };
+        Self { retry_after, ..kind.because(error) }
+    }
+}

@@ -1,0 +1,259 @@
+//! HTTP in and out: the key, the routes, and one log line for each request.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use bytes::Bytes;
+use http::request::Parts;
+use http::{HeaderMap, HeaderValue, Method, Request, Response, header};
+use hyper::body::Incoming;
+use secrecy::ExposeSecret;
+use serde_json::json;
+use subtle::ConstantTimeEq;
+
+use super::Gateway;
+use super::api::{self, Decoded, Family, chat, messages, models, responses};
+use super::bindings::MAX_ID_BYTES;
+use super::conversation::new_id;
+use super::error::{Error, Kind};
+use super::outlet::{self, Body, Timing};
+use crate::net::{self, BodyError};
+
+/// The largest request body.
+pub const MAX_REQUEST_BYTES: usize = 64 << 20;
+
+enum Route<'a> {
+    Chat,
+    Responses,
+    Messages,
+    CountTokens,
+    Models,
+    Model(&'a str),
+    StoredResponse(&'a str),
+}
+
+/// The log line of one request, written when it is dropped. It holds no prompt and no secret.
+struct Record {
+    id: String,
+    method: Method,
+    path: String,
+    started: Instant,
+    /// Unset if the client left first.
+    outcome: Option<Result<String, Error>>,
+}
+
+impl Gateway {
+    pub(super) async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Response<Body> {
+        let (head, body) = request.into_parts();
+        let (id, path) = (new_id("req_"), head.uri.path());
+        let id_header = HeaderValue::try_from(&id).expect("an id is ASCII");
+        let mut record = Some(Record {
+            id,
+            method: head.method.clone(),
+            path: path.into(),
+            started: Instant::now(),
+            outcome: None,
+        });
+
+        let routed = self.route(&head, body, &mut record).await;
+        if let Some(record) = &mut record {
+            record.outcome = Some(routed.as_ref().map(|_| String::new()).map_err(Error::clone));
+        }
+        let anthropic =
+            path.starts_with("/v1/messages") || head.headers.contains_key("anthropic-version");
+        let mut response = routed.unwrap_or_else(|error| {
+            refusal(&error, if anthropic { Family::Anthropic } else { Family::OpenAi })
+        });
+        response.headers_mut().insert("x-request-id", id_header.clone());
+        response.headers_mut().insert("request-id", id_header);
+        response
+    }
+
+    async fn route(
+        self: Arc<Self>,
+        head: &Parts,
+        body: Incoming,
+        record: &mut Option<Record>,
+    ) -> Result<Response<Body>, Error> {
+        if head.uri.path() == "/health" {
+            return Ok(json_reply(
+                json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}).to_string(),
+            ));
+        }
+        self.authorise(&head.headers)?;
+        let aliases = &self.config.aliases;
+        let decoded = match (Route::of(head.uri.path())?, &head.method) {
+            (Route::Chat, &Method::POST) => chat::decode(&self.read(body).await?)?,
+            (Route::Messages, &Method::POST) => messages::decode(&self.read(body).await?)?,
+            (Route::Responses, &Method::POST) => {
+                responses::decode(&self.read(body).await?, &self.responses)?
+            }
+            (Route::CountTokens, &Method::POST) => {
+                return messages::count_tokens(&self.read(body).await?).map(json_reply);
+            }
+            (Route::StoredResponse(id), &Method::GET) => {
+                return self.responses.body(id).map(json_reply);
+            }
+            (Route::StoredResponse(id), &Method::DELETE) => {
+                return self.responses.delete(id).map(json_reply);
+            }
+            (Route::Models, &Method::GET) => {
+                return Ok(json_reply(models::list(&self.client.catalogue().await?, aliases)));
+            }
+            (Route::Model(id), &Method::GET) => {
+                let id = percent_encoding::percent_decode_str(id).decode_utf8_lossy();
+                let model = self
+                    .client
+                    .model(aliases.resolve(&id))
+                    .await?
+                    .ok_or_else(|| models::unknown(&id))?;
+                return Ok(json_reply(models::entry(&id, &model).to_string()));
+            }
+            (_, method) => {
+                return Err(Kind::WrongMethod
+                    .because(format!("this route does not take {:.20}", method.as_str())));
+            }
+        };
+        let binding = conversation_id(&head.headers)?;
+        self.converse(decoded, binding, record.take()).await
+    }
+
+    /// Answers in a task of its own, which goes on after the headers are sent.
+    async fn converse(
+        self: Arc<Self>,
+        decoded: Decoded,
+        binding: Option<String>,
+        mut record: Option<Record>,
+    ) -> Result<Response<Body>, Error> {
+        let Decoded { conversation, encoder } = decoded;
+        let timing = Timing { keep_alive: self.config.keep_alive, patience: self.config.patience };
+        let stream = conversation.stream;
+        let (mut outlet, inlet) = outlet::channel(encoder, stream, timing);
+        tokio::spawn(async move {
+            let (abandoned, shutdown) = (outlet.abandoned(), self.shutdown.child_token());
+            let answer = shutdown.run_until_cancelled(self.answer(
+                &conversation,
+                binding.as_deref(),
+                &mut outlet,
+            ));
+            let outcome = tokio::select! {
+                biased;
+                outcome = answer => outcome.unwrap_or_else(|| Err(Kind::Overloaded.because("the gateway is shutting down"))),
+                () = abandoned => return,
+            };
+            outlet.close(&outcome).await;
+            if let Some(record) = &mut record {
+                let model = &conversation.model;
+                record.outcome = Some(outcome.map(|finish| {
+                    format!(" {model:?} {} in, {} out", finish.usage.input, finish.usage.output)
+                }));
+            }
+        });
+        let mut response = reply(
+            if stream { "text/event-stream" } else { "application/json" },
+            inlet.body().await?,
+        );
+        response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-cache"));
+        Ok(response)
+    }
+
+    fn authorise(&self, headers: &HeaderMap) -> Result<(), Error> {
+        let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
+        let bearer = text("authorization")
+            .and_then(|value| value.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        let is_right = |key: &str| {
+            key.trim().as_bytes().ct_eq(self.config.api_key.expose_secret().as_bytes()).into()
+        };
+        match bearer.map(|(_, key)| key).into_iter().chain(text("x-api-key")).any(is_right) {
+            true => Ok(()),
+            false => {
+                Err(Kind::WrongKey
+                    .because("the API key is missing or wrong; `tabtape key` prints it"))
+            }
+        }
+    }
+
+    async fn read(&self, body: Incoming) -> Result<Bytes, Error> {
+        let patience = self.config.patience;
+        match tokio::time::timeout(patience, net::read_body(body, MAX_REQUEST_BYTES)).await {
+            Ok(Ok(bytes)) => Ok(bytes),
+            Ok(Err(error @ BodyError::TooLarge(_))) => {
+                Err(Error::too_long(Kind::BodyTooLarge, error))
+            }
+            Ok(Err(error)) => Err(Kind::InvalidRequest.because(error)),
+            Err(_) => Err(Kind::SlowRequest
+                .because(format!("sending the body took over the limit of {patience:?}"))),
+        }
+    }
+}
+
+impl<'a> Route<'a> {
+    fn of(path: &'a str) -> Result<Self, Error> {
+        let route = path.trim_end_matches('/').strip_prefix("/v1/").unwrap_or_default();
+        Ok(match (route, route.split_once('/')) {
+            ("chat/completions", _) => Self::Chat,
+            ("responses", _) => Self::Responses,
+            ("messages", _) => Self::Messages,
+            ("messages/count_tokens", _) => Self::CountTokens,
+            ("models", _) => Self::Models,
+            (_, Some(("models", id))) => Self::Model(id),
+            (_, Some(("responses", id))) => Self::StoredResponse(id),
+            _ => {
+                let known = "/v1/chat/completions, /v1/responses, /v1/messages and /v1/models";
+                return Err(
+                    Kind::NotFound.because(format!("there is no route {path:.100}; try {known}"))
+                );
+            }
+        })
+    }
+}
+
+fn conversation_id(headers: &HeaderMap) -> Result<Option<String>, Error> {
+    let Some(value) = headers.get("x-brain-conversation-id") else { return Ok(None) };
+    match str::from_utf8(value.as_bytes()).map(str::trim) {
+        Ok(id) if (1..=MAX_ID_BYTES).contains(&id.len()) => Ok(Some(id.into())),
+        _ => Err(Kind::InvalidRequest
+            .because(format!("X-Brain-Conversation-Id must be 1 to {MAX_ID_BYTES} bytes of text"))),
+    }
+}
+
+fn reply(content_type: &'static str, body: Body) -> Response<Body> {
+    let mut response = Response::new(body);
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    response
+}
+
+fn json_reply(json: impl Into<Bytes>) -> Response<Body> {
+    reply("application/json", json.into().into())
+}
+
+fn refusal(error: &Error, family: Family) -> Response<Body> {
+    let mut response = json_reply(api::error_body(error, family).to_string());
+    *response.status_mut() = error.kind.status();
+    if !error.kind.is_retryable() {
+        response.headers_mut().insert("x-should-retry", HeaderValue::from_static("false"));
+    }
+    if let Some(wait) = error.retry_after {
+        response.headers_mut().insert(header::RETRY_AFTER, wait.as_secs().into());
+    }
+    response
+}
+
+impl Drop for Record {
+    fn drop(&mut self) {
+        let Self { id, method, path, .. } = self;
+        let ms = self.started.elapsed().as_millis();
+        match &self.outcome {
+            Some(Ok(detail)) => tracing::info!("{id} {method} {path:.100} ok{detail} {ms} ms"),
+            // Other messages may quote the request or the model.
+            Some(Err(Error { kind, message, .. })) if kind.is_safe_to_log() => {
+                tracing::warn!("{id} {method} {path:.100} {} {ms} ms: {message}", kind.code());
+            }
+            Some(Err(error)) => {
+                tracing::warn!("{id} {method} {path:.100} {} {ms} ms", error.kind.code())
+            }
+            None => tracing::info!("{id} {method} {path:.100} client left {ms} ms"),
+        }
+    }
+}
