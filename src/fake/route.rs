@@ -64,7 +64,7 @@ pub enum Route {
     Put,
     /// `POST /api/v0/cos/complete-upload`, or the same under `/proxy`.
     CompleteUpload,
-    /// `GET /api/v0/user/base-info`
+    /// `GET /api/v0/user/base-info`, or the same under `/proxy`.
     User,
     /// `GET /api/commerce/quota/v1/usage`
     Usage,
@@ -116,7 +116,7 @@ impl Route {
             ("POST", ["proxy", "v0", "chat", "stop", ""]) => Self::Stop,
             ("POST", ["proxy", "v0", "cos", "presigned-upload-url"]) => Self::Presign,
             ("POST", ["api" | "proxy", "v0", "cos", "complete-upload"]) => Self::CompleteUpload,
-            ("GET", ["api", "v0", "user", "base-info"]) => Self::User,
+            ("GET", ["api" | "proxy", "v0", "user", "base-info"]) => Self::User,
             ("GET", ["api", "commerce", "quota", "v1", "usage"]) => Self::Usage,
             ("GET", ["api", "commerce", "activity", "v1", "sign-in", "status"]) => {
                 Self::CheckInStatus

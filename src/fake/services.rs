@@ -7,9 +7,9 @@ use http::{HeaderValue, Uri};
 use serde_json::Value;
 
 use super::engine::Engine;
-use super::ids::{Stamp, handed_out};
+use super::ids::{Stamp, handed_out, literals};
 use super::route::Route;
-use super::rules::{Rule, header, presented_token};
+use super::rules::{Rule, Rules, header, presented_token};
 use super::session::Session;
 use super::visit::Visit;
 use crate::cassette::{Exchange, Request, Response};
@@ -33,10 +33,12 @@ impl Engine {
             _ => serde_json::from_value(visit.json["scene_codes"].clone()).unwrap_or_default(),
         };
         let status = self.options.cassettes.exchange("check-in", Route::CheckInStatus, 0);
-        let offered = super::ids::literals(&status.map(|e| e.response.body()).unwrap_or_default());
-        if scenes.is_empty()
-            || !scenes.iter().all(|scene| offered.iter().any(|o| o.value == *scene))
-        {
+        let offered = literals(&status.map(|e| e.response.body()).unwrap_or_default());
+        // Sources disagree on which scenes exist.
+        let is_offered = |scene: &String| {
+            self.options.rules == Rules::Lenient || offered.iter().any(|text| text.value == *scene)
+        };
+        if scenes.is_empty() || !scenes.iter().all(is_offered) {
             visit.broke(Rule::Request, "scene_codes must list scenes from the check-in cassette");
         }
         let length = visit.field("request_no").chars().count();
