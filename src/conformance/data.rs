@@ -41,7 +41,7 @@ pub fn files(folder: &str) -> Vec<File> {
             }
         }
     }
-    found.sort_by(|a, b| a.path.cmp(&b.path));
+    found.sort_by(|a, b| a.path.trim_end_matches(".yaml").cmp(b.path.trim_end_matches(".yaml")));
     found
 }
 

@@ -51,8 +51,10 @@ impl CaseFile {
     /// The runs that the case makes on a target, or else what the target lacks.
     pub fn variations(&self, offer: &Offer, spoken: &[Protocol]) -> Result<Vec<Variation>, String> {
         let offers_tools = self.steps.iter().any(|step| !step.ask.tools.is_empty());
-        let needs =
-            offers_tools.then_some(Feature::Tools).into_iter().chain(self.needs.iter().copied());
+        let holds = self.steps.iter().flat_map(|step| &step.script).any(|turn| turn.hold.is_some());
+        let implied =
+            [offers_tools.then_some(Feature::Tools), holds.then_some(Feature::StreamingFake)];
+        let needs = implied.into_iter().flatten().chain(self.needs.iter().copied());
         offer.lack(needs, self.settings.keys().copied()).map_or(Ok(()), Err)?;
         let mut apis = common(&self.apis, &offer.apis)
             .map_err(|api| format!("the target's `apis` lack {api}"))?;

@@ -23,8 +23,9 @@ use serde_json::json;
 
 use self::api::Tool;
 use self::case::{Ask, CaseFile};
-use self::offer::Offer;
+use self::offer::{Feature, Offer};
 use super::{Case, Catalogue, Error, Session, Setup, Suite, Target, data};
+use crate::fake::Cassettes;
 
 const NAME: &str = "gateway";
 
@@ -77,7 +78,10 @@ impl Suite for Gateway {
         async move {
             let target =
                 target.cloned().map_or_else(|| Target::own(NAME, &self.setup.program), Ok)?;
-            let offer: Offer = target.options()?;
+            let mut offer: Offer = target.options()?;
+            if self.setup.cassettes.get("catalogue") == Cassettes::builtin().get("catalogue") {
+                offer.features.push(Feature::ExampleModels);
+            }
             if offer.apis.is_empty() {
                 return Err(target.invalid("`apis` is empty"));
             }

@@ -25,6 +25,8 @@ pub struct Offer {
     pub api_key: String,
     /// Where the fake listens for a target that is already running.
     pub fake_listen: SocketAddr,
+    /// Mounts the fake on wiremock, which cannot hold a reply open or cut it.
+    pub wiremock: bool,
     /// Cases may share the target at the same time.
     pub parallel: bool,
     /// Any broken rule fails any case, and not only the cases that cite it.
@@ -42,6 +44,7 @@ impl Default for Offer {
             model: None,
             api_key: "tabtape-check-key".to_owned(),
             fake_listen: ([127, 0, 0, 1], 8788).into(),
+            wiremock: false,
             parallel: false,
             pedantic: false,
         }
@@ -62,8 +65,10 @@ impl Offer {
             Feature::TaggedCalls if self.call_tags().is_none() => {
                 Some("the target's `tool_dialect` is not JSON between tags".to_owned())
             }
-            Feature::Tools | Feature::TaggedCalls => None,
+            Feature::StreamingFake if self.wiremock => Some("wiremock cannot stream".to_owned()),
+            Feature::Tools | Feature::TaggedCalls | Feature::StreamingFake => None,
             _ if self.features.contains(&feature) => None,
+            Feature::ExampleModels => Some("needs the built-in catalogue".to_owned()),
             _ => Some(format!("the target's `features` lack {}", spelled(feature))),
         });
         let setting = settings.find(|setting| !self.settings.contains_key(setting));
@@ -88,6 +93,10 @@ pub enum Feature {
     /// This and the next follow from `tool_dialect`.
     Tools,
     TaggedCalls,
+    /// Follows from the cassettes: a recorded catalogue has none of the made-up models.
+    ExampleModels,
+    /// Follows from `wiremock`.
+    StreamingFake,
     CustomTools,
     Reasoning,
     Images,

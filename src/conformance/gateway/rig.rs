@@ -9,7 +9,7 @@ use tokio::sync::RwLock;
 use super::case::CaseFile;
 use super::offer::{Offer, spelled};
 use crate::conformance::{Error, Running, Target};
-use crate::fake::{Cassettes, Fake, Options, Protocol, Rules};
+use crate::fake::{Cassettes, Fake, Front, Options, Protocol, Rules};
 use crate::net;
 
 pub struct Rig {
@@ -37,6 +37,9 @@ impl Rig {
             Options { cassettes: cassettes.clone(), rules: Rules::Observe, ..Options::default() };
         if target.url.is_some() {
             options.listen = offer.fake_listen;
+        }
+        if offer.wiremock {
+            options.front = Front::Wiremock;
         }
         let fake = Fake::start(options).await.map_err(Error::harness)?;
         for queued in case.iter().flat_map(|case| &case.queue) {

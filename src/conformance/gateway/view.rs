@@ -79,7 +79,9 @@ impl View {
         let (ended, mut reading) = (reply.end.is_some(), Reading::default());
         match status {
             Some(status @ 400..) if ended => asked.api.read_error(status, &body, &mut reading),
-            Some(200..300) if asked.is_turn && asked.stream && body.is_null() => {
+            // An answer in the wrong mode is read as it came, so that only that rule is broken.
+            Some(200..300) if asked.is_turn && body.is_null() && (asked.stream || ended) => {
+                reading.require("CC-4", asked.stream, "the answer is not one JSON document");
                 let labelled = status == Some(200) && kind.starts_with("text/event-stream");
                 reading.require(
                     "CC-5",
@@ -94,11 +96,11 @@ impl View {
                     !asked.stream,
                     "a stream was asked for, and one document came",
                 );
-                let is_json = body.is_object() && kind.starts_with("application/json");
+                let labelled = kind.starts_with("application/json");
                 reading.require(
                     "CC-4",
-                    is_json,
-                    format_args!("the answer is not one JSON document, but {kind:?}"),
+                    labelled,
+                    format_args!("a document has the content type {kind:?}"),
                 );
                 asked.api.read_body(&body, &mut reading);
             }

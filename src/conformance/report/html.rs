@@ -2,9 +2,7 @@
 
 use askama::Template;
 
-use super::{
-    Row, Tally, area, broken_clients, evidence, grouped, matrix, sections, summary, verdict,
-};
+use super::{Row, Tally, area, evidence, grouped, matrix, sections, summary, verdict};
 use crate::conformance::{CaseResult, Results};
 
 pub fn html(results: &Results) -> String {
@@ -17,7 +15,6 @@ pub fn html(results: &Results) -> String {
     let cards = sections(results).into_iter().map(|(name, cases)| Card {
         name,
         tally: Tally::of(cases.iter().copied()),
-        clients: broken_clients(results, &cases),
         areas: grouped(cases, area),
     });
     let mut areas = Vec::from_iter(grouped(&results.cases, area).into_iter().map(|(name, _)| name));
@@ -39,6 +36,5 @@ struct Page<'a> {
 struct Card<'a> {
     name: &'a str,
     tally: Tally,
-    clients: Option<String>,
     areas: Vec<(&'a str, Vec<&'a CaseResult>)>,
 }

@@ -6,7 +6,6 @@ mod listing;
 mod markdown;
 mod terminal;
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
@@ -97,21 +96,13 @@ fn evidence(results: &Results) -> Option<String> {
             "None was recorded from Tabbit, so a pass does not prove that the live service agrees."
                 .to_owned()
         }
-        false => format!("The other {} were recorded.", all - reconstructed),
+        false => "The rest were recorded.".to_owned(),
     };
     (all > 0).then(|| {
         format!(
             "{reconstructed} of {all} cassettes are reconstructed from public evidence. {caveat}"
         )
     })
-}
-
-/// The clients that the failures are known to break.
-fn broken_clients<'a>(results: &'a Results, cases: &[&'a CaseResult]) -> Option<String> {
-    let failed = cases.iter().filter(|case| case.failure.is_some() && !case.stale);
-    let rules = failed.flat_map(|case| results.cited(case));
-    let clients = BTreeSet::from_iter(rules.flat_map(|rule| &rule.clients).map(String::as_str));
-    (!clients.is_empty()).then(|| Vec::from_iter(clients).join(", "))
 }
 
 /// The results that share each key, in the order in which the keys first appear.

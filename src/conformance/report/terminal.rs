@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Tally, broken_clients, evidence, matrix, sections, summary, verdict};
+use super::{Tally, evidence, matrix, sections, summary, verdict};
 use crate::conformance::verdict::abridge;
 use crate::conformance::{CaseResult, Failure, Outcome, Requirement, Results};
 
@@ -50,9 +50,6 @@ pub fn terminal(results: &Results) -> String {
         let width = sections.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
         for (name, cases) in &sections {
             writeln!(out, "{BOLD}{name:width$}{BOLD:#}  {}", Tally::of(cases.iter().copied()))?;
-            if let Some(clients) = broken_clients(results, cases) {
-                writeln!(out, "{:width$}  clients affected: {clients}", "")?;
-            }
         }
         let style = if results.passed() { GREEN } else { RED }.bold();
         writeln!(out, "\n{style}{}{style:#}: {}", verdict(results), summary(results))?;

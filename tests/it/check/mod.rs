@@ -1,1 +1,68 @@
-//! The conformance runner.
+//! `tabtape check` as its users run it. The cases themselves run in `tests/conformance.rs`.
+
+mod data;
+mod reports;
+mod selection;
+mod targets;
+
+use std::fs;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::support::tabtape;
+
+/// A folder to run `check` in.
+struct Folder(TempDir);
+
+struct Ran {
+    code: i32,
+    /// Standard output, then standard error.
+    output: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.0.path().join(name), text).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// Runs `check` as a user with a real account in the environment would.
+    fn check(&self, arguments: &str) -> Ran {
+        let mut command = tabtape(self.0.path());
+        command.env("TABBIT_COOKIE", "token=the-real-one").env("NO_COLOR", "1");
+        let ran = command.arg("check").args(arguments.split_whitespace()).output().unwrap();
+        Ran {
+            code: ran.status.code().unwrap(),
+            output: String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap(),
+        }
+    }
+
+    /// The exit code, and each case's id and outcome from the JSON report.
+    fn outcomes(&self, arguments: &str) -> (i32, Vec<String>) {
+        let ran = self.check(&format!("{arguments} --json out.json"));
+        assert_ne!(ran.code, 2, "{}", ran.output);
+        let report: Value = serde_json::from_str(&self.read("out.json")).unwrap();
+        let line = |case: &Value| {
+            format!("{} {}", case["id"].as_str().unwrap(), case["outcome"].as_str().unwrap())
+        };
+        (ran.code, report["cases"].as_array().unwrap().iter().map(line).collect())
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    fn assert(&self, code: i32, texts: &[&str]) {
+        assert_eq!(self.code, code, "{}", self.output);
+        for text in texts {
+            assert!(self.output.contains(text), "no {text:?} in:\n{}", self.output);
+        }
+    }
+}

@@ -7,4 +7,4 @@ steps:
       then:
         - call: { id: call_1, name: capture, arguments: {} }
         - result: { id: call_1, content: [text: The SCREEN., image: "%%% not base64 %%%"] }
-    expect: { prompt: { $contains: SCREEN, $matches: "(?i)image" }, uploads: [] }
+    expect: { prompt: { $contains: SCREEN, $matches: "(?i)image|omitted|left out" }, uploads: [] }

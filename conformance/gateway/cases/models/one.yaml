@@ -2,6 +2,7 @@ title: One model can be fetched, even with a slash in its id, and an unknown one
 requirements: [CC-64.1]
 apis: [chat]
 stream: false
+needs: [example_models]
 steps:
   - ask: { route: "GET /v1/models/${model}" }
     expect: { body: { id: "${model}", object: model } }

@@ -65,7 +65,7 @@ impl Api {
         body["model"] = ask.model.as_deref().unwrap_or("${model}").into();
         body["tools"] = tools.into();
         body["tool_choice"] = self.tool_choice(ask);
-        body["stream"] = stream.then_some(true).into();
+        body["stream"] = stream.into();
         if let Value::Object(fields) = &mut body {
             fields.retain(|key, value| !value.is_null() && !ask.without.contains(key));
             fields.extend(ask.with.clone());

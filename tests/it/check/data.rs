@@ -1,0 +1,36 @@
+//! Rules for the requirements and cases themselves.
+
+use std::collections::HashSet;
+
+use tabtape::conformance::{self, Evidence, Level, SUITES, Setup};
+use tabtape::fake::Cassettes;
+
+#[test]
+fn every_requirement_has_a_case_or_a_reason_and_no_guess_is_a_must() {
+    let setup = Setup { program: "tabtape".into(), cassettes: Cassettes::builtin() };
+    let mut ids = HashSet::new();
+    for name in SUITES {
+        let suite = conformance::suite(name, &setup).unwrap();
+        let catalogue = suite.catalogue();
+        for rule in catalogue.requirements() {
+            let cases = catalogue.citing(&rule.id).count();
+            assert_eq!(cases == 0, rule.no_case.is_some(), "{} has {cases} cases", rule.id);
+            assert_ne!((rule.level, rule.evidence), (Level::Must, Evidence::Ours), "{}", rule.id);
+            assert!(ids.insert(rule.id.clone()), "{} is used twice", rule.id);
+        }
+        for case in catalogue.cases() {
+            assert!(case.id.starts_with(&format!("{name}/")), "{} is not under its suite", case.id);
+            assert!(ids.insert(case.id.clone()), "{} is used twice", case.id);
+        }
+    }
+}
+
+#[test]
+fn drift_finds_the_requirements_behind_a_route_or_an_event() {
+    let rules = conformance::requirements().unwrap();
+    let touches = |id: &str, name| rules.iter().any(|rule| rule.id == id && rule.touches(name));
+    assert!(touches("TB-25", "run_completed"));
+    assert!(touches("TB-32", "/api/v3/chat/rooms/r-17/runs"));
+    assert!(!touches("TB-32", "/api/v3/chat/rooms/r-17/join"));
+    assert!(!touches("TB-32", "/api/v3/chat/rooms/r-17/runs/1/commands"));
+}

@@ -1,0 +1,86 @@
+//! Which cases run, and which files a run writes.
+
+use std::fs;
+
+use super::Folder;
+use crate::support::repository;
+
+#[test]
+fn a_filter_is_an_id_a_pattern_or_a_requirement() {
+    let folder = Folder::new();
+    let chosen = |filter: &str| folder.outcomes(&format!("--suite vectors --filter {filter}")).1;
+    // This id is also the start of vectors/sse/crlf.
+    assert_eq!(chosen("vectors/sse/cr"), ["vectors/sse/cr pass"]);
+    assert_eq!(chosen("sse/*-nul"), ["vectors/sse/id-nul pass"]);
+    assert_eq!(chosen("sign-3"), chosen("request-context"));
+}
+
+#[test]
+fn a_run_of_no_cases_could_not_run() {
+    Folder::new().check("--suite vectors --filter nothing").assert(2, &["no case ran"]);
+}
+
+#[test]
+fn shards_cover_every_case_once() {
+    let folder = Folder::new();
+    let shards =
+        [1, 2, 3].map(|number| folder.outcomes(&format!("--suite vectors --shard {number}/3")).1);
+    let (mut joined, mut whole) = (shards.concat(), folder.outcomes("--suite vectors").1);
+    joined.sort();
+    whole.sort();
+    assert_eq!(joined, whole);
+    assert!(shards[0].len() - shards[2].len() <= 1);
+    folder.check("--shard 4/3").assert(2, &["K from 1 to N"]);
+}
+
+#[test]
+fn cases_and_requirements_can_be_read_without_a_run() {
+    let folder = Folder::new();
+    let listed = folder.check("--suite gateway --list");
+    listed.assert(0, &["gateway/stream/cut "]);
+    assert!(!listed.output.contains("long-silence"), "slow cases are opt-in");
+    folder
+        .check("--suite gateway --explain gateway/stream/cut")
+        .assert(0, &["CC-12 [MUST", "breaks: openai", "tape: cut"]);
+    folder.check("--suite vectors --explain sse-4").assert(0, &["case: vectors/sse/retry"]);
+    folder
+        .check("--suite vectors --explain SSE-99")
+        .assert(2, &["neither a case nor a requirement"]);
+}
+
+#[test]
+fn a_part_of_a_run_writes_markdown_only_when_asked_and_only_over_its_own() {
+    let folder = Folder::new();
+    folder.check("--suite vectors").assert(0, &["PASS"]);
+    assert!(!folder.0.path().join("REPORT.md").exists());
+
+    folder.check("--suite vectors --report out/mine.md").assert(0, &[]);
+    let first = folder.read("out/mine.md");
+    folder.check("--suite vectors --report out/mine.md").assert(0, &[]);
+    assert_eq!(folder.read("out/mine.md"), first);
+
+    folder.write("notes.md", "# My notes\n");
+    folder.check("--suite vectors --report notes.md").assert(2, &["not written by tabtape"]);
+    assert_eq!(folder.read("notes.md"), "# My notes\n");
+}
+
+#[test]
+fn a_renamed_event_in_a_cassette_fails_and_says_why() {
+    let folder = Folder::new();
+    let cassette = fs::read_to_string(repository("cassettes/v1-plain.yaml")).unwrap();
+    folder.write("v1-plain.yaml", &cassette.replace("event: finish", "event: ended"));
+    let ran = folder.check("--suite gateway --cassettes . --filter gateway/stream/plain");
+    let rerun = "rerun: tabtape check --cassettes . --filter gateway/stream/plain";
+    ran.assert(
+        1,
+        &[
+            "TB-22",
+            "- outcome: \"answer\"",
+            "+ outcome: \"error\"",
+            "ended",
+            "cookie: <masked>",
+            rerun,
+        ],
+    );
+    assert!(!ran.output.contains("eyJ"), "a token is shown:\n{}", ran.output);
+}

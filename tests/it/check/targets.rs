@@ -1,0 +1,189 @@
+//! Outside targets. Our own gateway, set up well or badly, stands in for someone else's.
+
+use std::net::TcpListener;
+
+use serde_json::json;
+use tabtape::fake::Options;
+
+use super::Folder;
+use crate::support::{Server, tabtape};
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_tabtape");
+const ENV: &str =
+    r#"TABBIT_COOKIE: "{cookie}", TABBIT_API_KEY: "{api_key}", TABTAPE_HOME: "{scratch}""#;
+
+/// A target file for our gateway, with more variables and more keys.
+fn gateway(name: &str, env: &str, keys: &str) -> String {
+    let command = json!([
+        PROGRAM,
+        "serve",
+        "--listen",
+        "127.0.0.1:0",
+        "--upstream",
+        "{upstream}",
+        "--protocol",
+        "v1"
+    ]);
+    format!(
+        "name: {name}\ncommand: {command}\nenv: {{ {ENV}, {env} }}\ntimeout_seconds: 60\n{keys}"
+    )
+}
+
+#[test]
+fn what_a_target_lacks_is_skipped_with_the_reason() {
+    let folder = Folder::new();
+    // As Notepad saves it.
+    folder.write(
+        "my gateway.YML",
+        &format!("\u{feff}{}\n\n", gateway("plain", "", "")).replace('\n', "\r\n"),
+    );
+    let mut command = tabtape(folder.0.path());
+    let ran = command
+        .args(["check", "--target", "my gateway.YML", "--filter", "CC-25"])
+        .output()
+        .unwrap();
+    let errors = String::from_utf8(ran.stderr).unwrap();
+    assert!(
+        errors.contains("skip gateway/tools/choice-none (the target has no `tool_dialect`)"),
+        "{errors}"
+    );
+    assert_eq!(ran.status.code(), Some(2), "a run that skips everything proves nothing");
+}
+
+#[test]
+fn a_wrong_signature_fails_only_its_own_case_and_only_a_strict_run() {
+    let folder = Folder::new();
+    folder.write("t.yaml", &gateway("missigned", "TABBIT_SIGN_KEY: wrong", ""));
+    let (code, outcomes) = folder.outcomes("--target t.yaml --filter wire/*i*n");
+    assert_eq!(code, 0);
+    assert!(outcomes.contains(&"gateway/wire/fingerprint pass".to_owned()));
+    let failed = Vec::from_iter(outcomes.iter().filter(|line| line.ends_with(" fail")));
+    assert_eq!(failed, ["gateway/wire/signature fail"]);
+    folder.check("--target t.yaml --filter gateway/wire/signature --strict").assert(1, &["TB-2: "]);
+}
+
+#[test]
+fn a_baseline_excuses_a_failure_until_it_passes() {
+    let (folder, run) = (Folder::new(), "--target t.yaml --filter gateway/tools/no-arguments");
+    let outcome = |code, outcome| (code, vec![format!("gateway/tools/no-arguments {outcome}")]);
+    folder.write("t.yaml", &gateway("t", "", "tool_dialect: tagged-json"));
+    assert_eq!(folder.outcomes(run), outcome(1, "fail"));
+    assert_eq!(
+        folder.outcomes(&format!("{run} --write-known-failures")),
+        outcome(0, "known-failure")
+    );
+    assert_eq!(folder.outcomes(run), outcome(0, "known-failure"));
+
+    folder.write("t.yaml", &gateway("t", "", "tool_dialect: dsh-json"));
+    folder.check(run).assert(1, &["passes, but is listed as a known failure"]);
+    assert_eq!(folder.outcomes(&format!("{run} --write-known-failures")), outcome(0, "pass"));
+    assert!(!folder.read("t.known-failures.yaml").contains("no-arguments"));
+}
+
+#[test]
+fn several_targets_give_a_matrix() {
+    let folder = Folder::new();
+    folder.write("a.yaml", &gateway("right", "", ""));
+    folder.write("b.yaml", &gateway("wrong", "TABBIT_SIGN_KEY: wrong", ""));
+    folder
+        .check("--target a.yaml --target b.yaml --filter gateway/wire/signature --report m.md")
+        .assert(0, &[]);
+    let report = folder.read("m.md");
+    assert!(
+        report.contains("| right | wrong |") && report.contains("| pass | **fail** |"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_running_gateway_is_checked_through_a_fixed_port() {
+    let folder = Folder::new();
+    // No other test uses this address, so the port stays free. Elsewhere only the first is there.
+    let host = if cfg!(target_os = "linux") { "127.0.0.88" } else { "127.0.0.1" };
+    let fake = TcpListener::bind((host, 0)).unwrap().local_addr().unwrap();
+    let mut command = tabtape(folder.0.path());
+    command.args(["serve", "--upstream", &format!("http://{fake}")]).env("TABBIT_API_KEY", "mine");
+    let server =
+        Server::start(command.env("TABBIT_COOKIE", format!("token={}", Options::default().token)));
+    folder.write(
+        "t.yaml",
+        &format!(
+            "name: t\nurl: {}/v1\napi_key: mine\nfake_listen: {fake}\ntimeout_seconds: 60",
+            server.url
+        ),
+    );
+    let outcomes = folder.outcomes("--target t.yaml --filter wire/stale-key*").1;
+    assert_eq!(outcomes, ["gateway/wire/stale-key skip", "gateway/wire/stale-key-once pass"]);
+}
+
+#[test]
+fn a_target_that_talks_to_another_upstream_stops_the_run() {
+    let folder = Folder::new();
+    let command = json!([PROGRAM, "serve", "--listen", "127.0.0.1:0", "--fake"]);
+    folder.write(
+        "t.yaml",
+        &format!("name: astray\ncommand: {command}\nenv: {{ {ENV} }}\ntimeout_seconds: 60"),
+    );
+    folder.check("--target t.yaml").assert(2, &["never reached the fake", "{upstream}"]);
+}
+
+#[test]
+fn a_mistake_in_a_target_file_is_placed_and_never_quotes_a_secret() {
+    let folder = Folder::new();
+    for (text, cause) in [
+        ("name: t\ncommand: [x]\ntool_dialekt: dsh-json", &["tool_dialekt", "line 3"][..]),
+        ("name: t\ncommand: [x]\napis: [chat]\nfeatures: [imagse]", &["imagse", "line 4"]),
+        ("name: t\ncommand: [x, {port}]", &["needs quotes", "line 2"]),
+        ("name: t\nenv: { KEY: \"hunter2\ncommand: [x]", &["line "]),
+        ("name: t", &["either `command` or `url`"]),
+        (
+            "name: t\ncommand: [x]\nknown_failures: { gateway/gone: old }",
+            &["gateway/gone is not a case"],
+        ),
+        ("name: t\ncommand: [x]\nknown_failures: { gateway/stream/cut: '' }", &["needs a reason"]),
+    ] {
+        folder.write("t.yaml", text);
+        let ran = folder.check("--target t.yaml");
+        ran.assert(2, &[&["t.yaml: "], cause].concat());
+        assert!(!ran.output.contains("hunter2"));
+    }
+}
+
+#[cfg(unix)]
+mod processes {
+    use std::io::Read;
+    use std::process::Command;
+
+    use super::*;
+
+    fn shell(script: &str) -> String {
+        format!(
+            "name: t\ncommand: {}\nenv: {{ {ENV} }}\ntimeout_seconds: 60",
+            json!(["sh", "-c", script, PROGRAM])
+        )
+    }
+
+    #[test]
+    fn a_target_inherits_no_credentials_and_shows_its_log_if_it_does_not_start() {
+        let folder = Folder::new();
+        folder.write("t.yaml", "name: t\ncommand: [sh, -c, 'echo \"cookie=[$TABBIT_COOKIE] n=$N\"; exit 3']\nenv: { N: 7 }");
+        folder
+            .check("--target t.yaml")
+            .assert(2, &["did not start", "exit status: 3", "cookie=[] n=7"]);
+    }
+
+    #[test]
+    fn the_whole_process_tree_is_ended() {
+        let folder = Folder::new();
+        let pipe = folder.0.path().join("pipe");
+        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        // The read ends only when every process that holds the pipe has ended.
+        let reader =
+            std::thread::spawn(|| std::fs::File::open(pipe).unwrap().read_to_end(&mut Vec::new()));
+        let script =
+            "exec 3>pipe; sleep 9999 & \"$0\" serve --listen 127.0.0.1:0 --upstream {upstream}";
+        folder.write("t.yaml", &shell(script));
+        folder.check("--target t.yaml --filter gateway/chat/body").assert(0, &[]);
+        assert_eq!(reader.join().unwrap().unwrap(), 0);
+    }
+}
