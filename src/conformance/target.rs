@@ -25,7 +25,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 const WITHHELD_PREFIXES: [&str; 2] = ["TABBIT_", "TABTAPE_"];
 
 /// A port gives no event when it opens, so it is tried this often.
-const PORT_POLL: Duration = Duration::from_millis(10);
+const PORT_POLL: Duration = Duration::from_millis(1);
 
 /// An implementation to be checked.
 #[derive(Debug, Clone, Deserialize)]
@@ -222,6 +222,11 @@ pub struct Running {
 }
 
 impl Running {
+    /// The id of the command's own process.
+    pub fn pid(&self) -> Option<u32> {
+        self.process.as_ref().map(ProcessTree::id)
+    }
+
     /// How the process ended, if it has.
     pub fn crash(&self) -> Option<String> {
         self.process.as_ref()?.exit().map(|status| format!("the target ended ({status})"))

@@ -48,6 +48,11 @@ impl ProcessTree {
         Ok(Self { id, state })
     }
 
+    /// The id of the command's own process.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
     /// The latest output, standard and error together.
     pub fn output(&self) -> String {
         String::from_utf8_lossy(&self.state.borrow().output).into_owned()

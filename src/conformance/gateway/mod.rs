@@ -21,6 +21,8 @@ mod view;
 use futures_util::future::{BoxFuture, FutureExt};
 use serde_json::json;
 
+pub use self::rig::placeholders;
+
 use self::api::Tool;
 use self::case::{Ask, CaseFile};
 use self::offer::{Feature, Offer};

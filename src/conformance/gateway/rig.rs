@@ -58,15 +58,8 @@ impl Rig {
         }
         let scratch = TempDir::with_prefix("tabtape-")?;
         let api_key = offer.api_key.replace("{token}", &fake.token());
-        let values = BTreeMap::from([
-            ("upstream", fake.url().to_owned()),
-            ("cookie", fake.cookie()),
-            ("token", fake.token()),
-            ("sign_key", fake.sign_key()),
-            ("api_key", api_key.clone()),
-            ("protocol", spelled(protocol)),
-            ("scratch", scratch.path().to_string_lossy().into_owned()),
-        ]);
+        let mut values = placeholders(&fake, &api_key, protocol);
+        values.insert("scratch", scratch.path().to_string_lossy().into_owned());
         let running = target.launch(&pairs(&values)).await?;
         let client = net::client::builder(&running.url).build().map_err(Error::harness)?;
         let (suspect, running) = (AtomicBool::new(false), RwLock::new(running));
@@ -85,6 +78,22 @@ impl Rig {
     pub fn secrets(&self) -> [(&str, &str); 3] {
         ["token", "api_key", "sign_key"].map(|name| (name, self.values[name].as_str()))
     }
+}
+
+/// What a gateway's target file can ask for by name, to be pointed at `fake`.
+pub fn placeholders(
+    fake: &Fake,
+    api_key: &str,
+    protocol: Protocol,
+) -> BTreeMap<&'static str, String> {
+    BTreeMap::from([
+        ("upstream", fake.url().to_owned()),
+        ("cookie", fake.cookie()),
+        ("token", fake.token()),
+        ("sign_key", fake.sign_key()),
+        ("api_key", api_key.to_owned()),
+        ("protocol", spelled(protocol)),
+    ])
 }
 
 fn pairs<'a>(values: &'a BTreeMap<&str, String>) -> Vec<(&'a str, &'a str)> {
