@@ -35,7 +35,7 @@ pub use verdict::{Failure, Hop, Verdict, Wire};
 use crate::fake::Cassettes;
 
 /// The suites, in the order in which they are reported.
-pub const SUITES: &[&str] = &["vectors", "gateway", "upstream"];
+pub const SUITES: &[&str] = &["vectors", "gateway", "upstream", "webproxy"];
 
 /// What the suites need from whoever runs them.
 #[derive(Clone)]
@@ -52,6 +52,7 @@ pub fn suite(name: &str, setup: &Setup) -> Result<Box<dyn Suite>, Error> {
         "vectors" => Box::new(vectors::Vectors::load()?),
         "gateway" => Box::new(gateway::Gateway::load(setup)?),
         "upstream" => Box::new(upstream::Upstream::load(setup)?),
+        "webproxy" => Box::new(webproxy::Webproxy::load()?),
         _ => return Err(Error::invalid(name, format!("no such suite; use {}", SUITES.join(", ")))),
     })
 }

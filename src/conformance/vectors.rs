@@ -4,7 +4,7 @@ use futures_util::future::{BoxFuture, FutureExt, ready};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Case, Catalogue, Error, Failure, Session, Suite, Target, Verdict, data};
+use super::{Case, Catalogue, Error, Failure, Session, Suite, Target, Verdict, data, webproxy};
 use crate::net::BoxError;
 use crate::sse::Decoder;
 use crate::tabbit::{Version, sign};
@@ -18,6 +18,9 @@ const FUNCTIONS: &[(&str, Function)] = &[
     ("unique-uuid", unique_uuid),
     ("request-context", request_context),
     ("sse", events),
+    ("webproxy-capability", webproxy::vectors::capability),
+    ("webproxy-token", webproxy::vectors::token),
+    ("webproxy-frame", webproxy::vectors::frame),
 ];
 
 pub struct Vectors {

@@ -9,6 +9,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::time::timeout;
+use tracing::instrument::WithSubscriber;
 
 use crate::webproxy::frame::StreamId;
 use crate::webproxy::limits::Limits;
@@ -18,13 +19,14 @@ use crate::webproxy::registry::Shared;
 pub fn connect(session: &Arc<Shared>, opened: Vec<StreamId>, limits: &Limits) {
     for id in opened {
         let (session, deadline) = (session.clone(), limits.dial_deadline);
-        tokio::spawn(async move {
+        let task = async move {
             tokio::select! {
                 biased;
                 () = poll_fn(|cx| session.lock().poll_ended(id, cx)) => {}
                 () = carry(&session, id, deadline) => session.lock().handle_disconnected(id),
             }
-        });
+        };
+        tokio::spawn(task.with_current_subscriber());
     }
 }
 

@@ -14,6 +14,7 @@ use tokio::sync::Notify;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use tracing::instrument::WithSubscriber;
 
 use super::Relay;
 use crate::net::server::SHUTDOWN_GRACE;
@@ -53,7 +54,8 @@ impl Connection {
     /// Runs what the connection turns into after a `101`. It keeps the connection's place under
     /// the limit, and ends with the relay.
     pub fn continue_as(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.upgraded.spawn(self.shutdown.clone().run_until_cancelled_owned(task));
+        self.upgraded
+            .spawn(self.shutdown.clone().run_until_cancelled_owned(task.with_current_subscriber()));
     }
 
     async fn http(

@@ -31,6 +31,7 @@ use tokio::net::TcpListener;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
+use tracing::instrument::WithSubscriber;
 
 use self::connection::Connection;
 use self::gate::{Gate, Route};
@@ -104,6 +105,7 @@ impl Relay {
         let serving =
             server::accept(listener, self.limits().connections, &shutdown, |tcp, peer| {
                 Connection::serve(self.clone(), tcp, peer.ip(), shutdown.child_token())
+                    .with_current_subscriber()
             });
         let sweeping = async {
             let period = SWEEP_PERIOD.min(self.limits().session_idle);

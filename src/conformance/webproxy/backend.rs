@@ -1,0 +1,126 @@
+//! The suite's backend: it echoes, keeps what it gets, and takes orders for each connection.
+
+use std::collections::VecDeque;
+use std::io;
+use std::net::SocketAddr;
+
+use bytes::{Buf, Bytes};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpSocket, TcpStream};
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+use crate::net::server;
+
+/// How much of each connection's input is kept as it came.
+const KEPT: usize = 4096;
+
+pub struct Backend {
+    pub address: SocketAddr,
+    /// In the order in which they were accepted.
+    pub connections: watch::Sender<Vec<Connection>>,
+    pub task: JoinHandle<()>,
+}
+
+pub struct Connection {
+    /// The start of its input.
+    pub head: Vec<u8>,
+    pub received: usize,
+    pub last_byte: Option<u8>,
+    pub is_closed: bool,
+    pub orders: mpsc::UnboundedSender<Order>,
+}
+
+pub enum Order {
+    Push(Bytes),
+    HangUp,
+    /// Stop reading, and never echo again.
+    Deafen,
+    Listen,
+}
+
+impl Backend {
+    pub fn start(address: SocketAddr, stop: CancellationToken) -> io::Result<Self> {
+        let (listener, connections) = (server::listen(address)?, watch::Sender::new(Vec::new()));
+        let (address, all) = (listener.local_addr()?, connections.clone());
+        let task = tokio::spawn(async move {
+            server::accept(listener, usize::MAX, &stop, |tcp, _| {
+                let (orders, inbox) = mpsc::unbounded_channel();
+                let (all, stop, index) = (all.clone(), stop.clone(), all.borrow().len());
+                let (head, received, last_byte, is_closed) = Default::default();
+                all.send_modify(|all| {
+                    all.push(Connection { head, received, last_byte, is_closed, orders })
+                });
+                async move {
+                    stop.run_until_cancelled(serve(tcp, inbox, &all, index)).await;
+                    all.send_modify(|all| all[index].is_closed = true);
+                }
+            })
+            .await;
+        });
+        Ok(Self { address, connections, task })
+    }
+
+    /// Holds the address without listening, so that connections are refused.
+    pub fn absent(address: SocketAddr, stop: CancellationToken) -> io::Result<Self> {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        socket.set_reuseaddr(cfg!(unix) && address.port() != 0)?;
+        socket.bind(address)?;
+        let address = socket.local_addr()?;
+        let task = tokio::spawn(async move {
+            stop.cancelled().await;
+            drop(socket);
+        });
+        Ok(Self { address, connections: watch::Sender::default(), task })
+    }
+
+    /// Waits until `holds`, which may be at once.
+    pub async fn until(&self, holds: impl Fn(&[Connection]) -> bool) {
+        // `self` is a sender, so the channel cannot close.
+        let _ = self.connections.subscribe().wait_for(|all| holds(all)).await;
+    }
+}
+
+async fn serve(
+    mut tcp: TcpStream,
+    mut orders: mpsc::UnboundedReceiver<Order>,
+    all: &watch::Sender<Vec<Connection>>,
+    index: usize,
+) -> io::Result<()> {
+    let (mut reader, mut writer) = tcp.split();
+    let (mut input, mut output) = (Vec::with_capacity(64 << 10), VecDeque::new());
+    let (mut is_reading, mut is_echoing, mut is_ending) = (true, true, false);
+    while !is_ending || !output.is_empty() {
+        let unsent: Bytes = output.front().cloned().unwrap_or_default();
+        tokio::select! {
+                    biased;
+                    written = writer.write(&unsent), if !unsent.is_empty() => {
+                        output[0].advance(written?);
+                        output.pop_front_if(|piece| piece.is_empty());
+                    }
+                    Some(order) = orders.recv() => match order {
+                        Order::Push(bytes) => output.push_back(bytes),
+                        Order::HangUp => is_ending = true,
+                        Order::Deafen => (is_reading, is_echoing) = (false, false),
+                        Order::Listen => is_reading = true,
+                    },
+                    read = reader.read_buf(&mut input), if is_reading => {
+                        if read? == 0 {
+                            return Ok(());
+                        }
+                        all.send_modify(|all| {
+                            let Connection { head, received, last_byte, .. } = &mut all[index];
+                            head.extend(input.iter().take(KEPT - head.len()));
+                            *received += input.len();
+        *last_byte = input.last().copied();
+                        });
+                        if is_echoing {
+                            output.push_back(Bytes::copy_from_slice(&input));
+                        }
+                        input.clear();
+            }
+        }
+    }
+    Ok(())
+}
