@@ -137,6 +137,9 @@ impl Engine {
             take = takes[(*submits).min(takes.len() - 1)].clone();
             *submits += 1;
         }
+        if take.legs.is_empty() && take.head.status.is_success() {
+            return Err(format!("the cassette {file} has a submit with no join to carry its run"));
+        }
         // A dialect's trigger is in the attachment when the prompt was too long.
         let attached = prompt.uploads.iter().map(|upload| String::from_utf8_lossy(&upload.bytes));
         let shown = attached.fold(prompt.content.clone(), |shown, text| shown + &text);

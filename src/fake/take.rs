@@ -1,7 +1,9 @@
 //! One recorded turn, ready to be played again: the reply to its submit, and its events.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::ops::Range;
+
+use memchr::memmem;
 
 use super::frame::{Field, Frame};
 use super::ids::{handed_out, literals};
@@ -56,7 +58,8 @@ impl Take {
         {
             submits.extend(&cassette.exchanges);
         }
-        let mut joins = on(Route::Join).filter(|join| join.response.status.is_success()).peekable();
+        let joins = on(Route::Join).filter(|join| join.response.status.is_success());
+        let mut joins = VecDeque::from_iter(joins);
         let take = |submit: &Exchange| {
             let mut take = Self::new(submit, protocol, names);
             if !submit.response.status.is_success() {
@@ -65,11 +68,8 @@ impl Take {
             if protocol == Protocol::V1 {
                 let frames = std::mem::take(&mut take.receipt);
                 take.add_leg(frames, submit.response.end, names);
-            } else if let Some(first) = joins.next() {
-                take.add_first_join(&first.response, names);
-                while let Some(join) = joins.next_if(|join| take.resumed_by(join).is_some()) {
-                    take.add_later_join(join, names);
-                }
+            } else {
+                take.add_joins(&mut joins, names);
             }
             // A stream that idles after its closing event is a finished turn, not a stall.
             let closed = take.frames.iter().any(|f| Some(&f.name) == names.closing.as_ref());
@@ -85,8 +85,11 @@ impl Take {
 
     fn new(submit: &Exchange, protocol: Protocol, names: &Vocabulary) -> Self {
         let in_body = || {
-            let body: serde_json::Value = serde_json::from_slice(&submit.request.body).ok()?;
-            Some(body.pointer(names.session.as_ref()?)?.as_str()?.to_owned())
+            let key = names.session.as_ref()?.rsplit('/').next()?;
+            let mut both =
+                [&submit.request.body, &submit.response.body()].map(|body| literals(body)).concat();
+            both.retain(|literal| literal.key == key);
+            Some(both.into_iter().next()?.value)
         };
         let in_path = Route::with_id(&submit.request).1.map(String::from);
         let session = in_path.or_else(in_body).unwrap_or_default();
@@ -100,6 +103,21 @@ impl Take {
             reasoning: names.reasoning.clone().unwrap_or_default(),
             session,
             ..Self::default()
+        }
+    }
+
+    /// Takes this run's joins from the front of `joins`.
+    fn add_joins(&mut self, joins: &mut VecDeque<&Exchange>, names: &Vocabulary) {
+        let run = format!("\"{}\"", self.run.as_deref().unwrap_or_default());
+        let carries_run =
+            |join: &&Exchange| memmem::find(&join.response.body(), run.as_bytes()).is_some();
+        // Those before it listened to a submit that was refused.
+        let idle = self.run.as_ref().and_then(|_| joins.iter().position(carries_run));
+        joins.drain(..idle.unwrap_or_default());
+        let Some(first) = joins.pop_front() else { return };
+        self.add_first_join(&first.response, names);
+        while let Some(join) = joins.pop_front_if(|join| self.resumed_by(join).is_some()) {
+            self.add_later_join(join, names);
         }
     }
 

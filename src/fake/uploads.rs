@@ -1,6 +1,7 @@
 //! The three steps of an upload, and the references to it in a prompt.
 
 use http::Uri;
+use serde_json::Value;
 
 use super::engine::Engine;
 use super::ids::{Stamp, handed_out, literals};
@@ -9,7 +10,6 @@ use super::route::Route;
 use super::rules::{Rule, header};
 use super::services::replace;
 use super::visit::{Marker, Visit};
-use super::vocabulary::strings;
 use crate::cassette::Response;
 
 /// An upload, and how far it has got.
@@ -40,7 +40,7 @@ impl Engine {
             }
             return;
         }
-        let values = strings(visit.json);
+        let values = texts(visit.json);
         let mut ids = values.iter().map(|(_, value)| *value).chain([visit.path_id]);
         let id = ids.find(|id| self.uploads.contains(id));
         let Some(stored) = id.and_then(|id| self.uploads.get(id)) else {
@@ -122,12 +122,14 @@ impl Engine {
         visit: &mut Visit,
     ) -> (Vec<Upload>, Option<Marker>) {
         let (mut uploads, mut marker) = (Vec::<Upload>::new(), None);
-        for (pointer, value) in strings(visit.json) {
-            if !pointer.contains("/references/") || visit.touched.iter().any(|id| id == value) {
+        let bodies = visit.json.as_object().into_iter().flat_map(|body| body.values());
+        let lists = [visit.json].into_iter().chain(bodies).map(|body| &body["references"]);
+        for (key, value) in lists.flat_map(texts) {
+            if visit.touched.iter().any(|id| id == value) {
                 continue;
             }
             let Some(stored) = self.uploads.get(value) else {
-                if pointer.ends_with("/file_id") {
+                if key == "file_id" {
                     visit
                         .broke(Rule::UploadOrder, "a reference names no upload that was presigned");
                 }
@@ -143,4 +145,18 @@ impl Engine {
         }
         (uploads, marker)
     }
+}
+
+/// Every string in `value`, with the nearest key above it.
+fn texts(value: &Value) -> Vec<(&str, &str)> {
+    let (mut found, mut pending) = (Vec::new(), vec![("", value)]);
+    while let Some((key, value)) = pending.pop() {
+        match value {
+            Value::String(text) => found.push((key, &**text)),
+            Value::Array(items) => pending.extend(items.iter().rev().map(|item| (key, item))),
+            Value::Object(fields) => pending.extend(fields.iter().rev().map(|(k, v)| (&**k, v))),
+            _ => {}
+        }
+    }
+    found
 }

@@ -61,7 +61,7 @@ pub(super) struct Marker {
 impl Marker {
     pub fn last_in(text: &[u8]) -> Option<Self> {
         static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?-u)tape:[\w-]+(?:/[\w-]+)?").expect("the pattern is valid")
+            Regex::new(r"(?-u)tape:[\w-]{1,128}(?:/[\w-]{1,128})?").expect("the pattern is valid")
         });
         // This program's own name, before a colon, is not a marker.
         let markers = MARKER.find_iter(text).filter(|at| !text[..at.start()].ends_with(b"tab"));

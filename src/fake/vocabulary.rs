@@ -53,10 +53,15 @@ impl Vocabulary {
             runs.iter()
                 .any(|id| id.is_id() && Some(&*id.value) != room && frame.mentions(&id.value))
         };
-        let snapshot = match (protocol, frames.iter().position(of_run)) {
-            (Protocol::V3, Some(end)) => frames[..end].iter().map(|f| f.name.clone()).collect(),
-            _ => fallback.snapshot.clone(),
-        };
+        let before_run = frames.iter().position(of_run).filter(|_| protocol == Protocol::V3);
+        let names = frames[..before_run.unwrap_or_default()].iter().map(|frame| frame.name.clone());
+        let mut snapshot: Vec<_> = names.filter(|name| !name.is_empty()).collect();
+        // A keep-alive may come between the snapshot and the run.
+        match snapshot.iter().position(|name| Some(name) == fallback.snapshot.last()) {
+            Some(last) => snapshot.truncate(last + 1),
+            None if snapshot.is_empty() => snapshot.clone_from(&fallback.snapshot),
+            None => {}
+        }
 
         let text = counting_field(&frames);
         let reasoning = text.as_ref().and_then(|text| reasoning(&stream(thinking, protocol), text));
@@ -80,7 +85,7 @@ impl Vocabulary {
 }
 
 /// Every string in `value`, with its JSON pointer.
-pub(super) fn strings(value: &Value) -> Vec<(String, &str)> {
+fn strings(value: &Value) -> Vec<(String, &str)> {
     fn walk<'a>(value: &'a Value, at: String, found: &mut Vec<(String, &'a str)>) {
         match value {
             Value::String(text) => found.push((at, text)),

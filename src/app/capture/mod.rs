@@ -56,8 +56,8 @@ pub async fn capture(options: Options, progress: impl Fn(Progress)) -> anyhow::R
     let wanted = |flow: &Flow| options.flows.is_empty() || options.flows.contains(flow);
     let flows: Vec<Flow> = Flow::value_variants().iter().copied().filter(wanted).collect();
     let out = &options.out;
-    for (name, _) in flows.iter().flat_map(|flow| flow.cassettes()) {
-        may_replace(&path(out, name), options.overwrite)?;
+    for name in flows.iter().flat_map(|flow| flow.names()) {
+        may_replace(&path(out, &name), options.overwrite)?;
     }
     let chats = flows.iter().map(|flow| flow.chats()).sum();
     let (account, origin) = options.spending.allow(chats).await?;
@@ -111,7 +111,7 @@ impl Shelf<'_> {
             let cassette = Cassette { title, ..Cassette::new(self.provenance.clone(), exchanges) };
             self.saved.push((name, cassette));
         };
-        let failed = format!("failed-{flow}");
+        let failed = flow.failed_name();
         // Changed traffic takes the built-in cassette's place. A bad moment must not.
         let mut own = flow.split(traffic);
         if outcome.as_ref().is_err_and(|error| !error.is_drift()) {

@@ -23,6 +23,8 @@ pub(super) const TOO_LONG: usize = 22_000;
 /// A request whose answer is the same from any model, in words that hold no digit themselves.
 pub(super) const COUNT: &str =
     "Count from one to thirty in digits, separated by spaces, and write nothing else.";
+/// Refusals which say that the request no longer fits the route.
+const DRIFT: [u16; 5] = [400, 404, 405, 410, 422];
 /// A red square.
 pub(super) const PNG: &[u8] = include_bytes!("red.png");
 
@@ -50,7 +52,7 @@ impl FlowError {
         match self {
             Self::Tabbit(tabbit::Error::Protocol(_) | tabbit::Error::Cut { .. }) => true,
             Self::Tabbit(tabbit::Error::Refused(refusal)) => {
-                matches!(refusal.code, Some(400 | 404 | 405 | 410 | 422))
+                refusal.code.is_some_and(|code| DRIFT.contains(&code))
             }
             _ => false,
         }
@@ -88,7 +90,10 @@ impl Driver {
             let last = flow.split(&ran.traffic).pop().and_then(|(_, mut own)| own.pop());
             ran.outcome = match last.map(|exchange| exchange.response.status) {
                 Some(status) if status.is_success() => Ok(()),
-                Some(status) => Err(tabbit::Error::Protocol(format!("{flow} got {status}")).into()),
+                Some(status) if DRIFT.contains(&status.as_u16()) => {
+                    Err(tabbit::Error::Protocol(format!("{flow} got {status}")).into())
+                }
+                Some(status) => Err(FlowError::Unprovoked(format!("{flow} got {status}"))),
                 None => Err(FlowError::Unprovoked(format!("{flow} got no reply"))),
             };
         }

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::cassette::Exchange;
 use crate::fake::Route;
 
+/// An empty key would leave the fake with none, so it is saved beside the real one.
+const EMPTY_KEY: &str = "sign-key-empty";
+
 /// Something that can be made to happen on Tabbit, with any account.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
@@ -53,8 +56,20 @@ impl Flow {
         }
     }
 
-    /// The cassettes that it can write, each with the routes that belong in it.
-    pub fn cassettes(self) -> &'static [(&'static str, &'static [Route])] {
+    /// The name of every cassette that it may write.
+    pub fn names(self) -> impl Iterator<Item = String> {
+        let empty = (self == Self::SignKey).then_some(EMPTY_KEY);
+        let names = self.cassettes().iter().map(|(name, _)| *name).chain(empty);
+        names.map(String::from).chain([self.failed_name()])
+    }
+
+    /// The name for its traffic when that must not replace a built-in cassette.
+    pub fn failed_name(self) -> String {
+        format!("failed-{self}")
+    }
+
+    /// Its usual cassettes, each with the routes that belong in it.
+    fn cassettes(self) -> &'static [(&'static str, &'static [Route])] {
         use Route::*;
         const V1_UPLOAD: &[Route] = &[Presign, Put, CompleteUpload, Completion];
         const V3_UPLOAD: &[Route] = &[Presign, Put, CompleteUpload, Join, Submit];
@@ -91,9 +106,7 @@ impl Flow {
             };
             let own = Vec::from_iter(part.iter().filter(own).cloned());
             let name = match name {
-                "sign-key" if own.first()?.response.body().trim_ascii().is_empty() => {
-                    "sign-key-empty"
-                }
+                "sign-key" if own.first()?.response.body().trim_ascii().is_empty() => EMPTY_KEY,
                 name => name,
             };
             (!own.is_empty()).then_some((name, own))

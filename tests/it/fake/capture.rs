@@ -110,7 +110,7 @@ async fn only_a_named_model_may_cost_quota() {
     let user = User::of(&[("free_unlimited", "free_metered")], &[]).await;
     user.expect("capture v3 --out new --yes @", 1, &["no free_unlimited model"]).await;
     assert_eq!(user.chats(), 0);
-    user.expect("capture v3 --out new --yes --model Default @", 0, &[]).await;
+    user.expect("capture v3 --out new --yes --force --model Default @", 0, &[]).await;
     assert_eq!(user.file("new/failed-v3.yaml"), None);
 }
 

@@ -201,3 +201,30 @@ async fn names_come_from_the_cassettes() {
     assert_eq!(stream.text(), COUNT);
     assert!(stream.has("run_done") && !stream.has("run_completed"));
 }
+
+#[tokio::test]
+async fn a_recording_may_hold_keep_alives_and_a_refused_submit_with_its_own_join() {
+    let builtin = Cassettes::builtin();
+    let mut plain = builtin.get("v3-plain").unwrap().clone();
+    let waiting = bytes::Bytes::from(": ping\n\nevent: heartbeat\ndata: {}\n\n");
+    plain.exchanges[0].response.chunks.insert(1, waiting.into());
+
+    let mut retried = builtin.get("v3-error-409-once").unwrap().clone();
+    let mut idle = retried.exchanges[1].clone();
+    idle.response.chunks.truncate(1);
+    retried.exchanges.insert(0, idle);
+
+    let mut joinless = plain.clone();
+    joinless.exchanges.remove(0);
+
+    let named = [("v3-plain", plain), ("v3-retried", retried), ("v3-joinless", joinless)];
+    let cassettes = builtin.with(named.map(|(name, cassette)| (name.into(), cassette)));
+    let caller = Caller::with(Options { cassettes, ..Options::default() }).await;
+    assert_eq!(caller.submit(&caller.session().await, "tape:retried").await.status(), 409);
+    let stream = caller.run("tape:retried").await.1.all().await;
+    assert_eq!(stream.text(), COUNT);
+    assert_eq!(stream.values("snapshot_end", "").len(), 1);
+
+    assert_eq!(caller.submit(&caller.session().await, "tape:joinless").await.status(), 400);
+    assert!(caller.broken().contains("v3-joinless has a submit with no join"));
+}
