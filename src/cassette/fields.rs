@@ -18,6 +18,9 @@ use super::{Request, has_media_type};
 const MAX_NAME_BYTES: usize = 1024;
 const DIGEST_PREFIX: &str = "<file: ";
 
+/// Follows a name in an exchange's `redacted` list when all of that field may differ.
+pub(crate) const WHOLE_FIELD: &str = "=*";
+
 /// Every field of a request. JSON strings keep their quotes, so `"1"` and `1` differ.
 pub(crate) type Fields = Vec<(String, String)>;
 
@@ -115,7 +118,7 @@ fn text_or_digest(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// The value of `name` in a header such as `form-data; name="a"`.
-fn parameter<'a>(header: &'a str, name: &str) -> Option<&'a str> {
+pub(super) fn parameter<'a>(header: &'a str, name: &str) -> Option<&'a str> {
     let mut pairs = header.split(';').filter_map(|pair| pair.split_once('='));
     Some(pairs.find(|pair| pair.0.trim().eq_ignore_ascii_case(name))?.1.trim().trim_matches('"'))
 }

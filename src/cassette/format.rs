@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 
 use super::headers::Headers;
-use super::{Cassette, Chunk, Ending, Exchange, Matching, Provenance, Redacted, Request, Response};
+use super::{
+    Cassette, Chunk, Ending, Exchange, Matching, Provenance, Redacted, Redactor, Request, Response,
+};
 use crate::yaml;
 
 /// The newest format that this build reads.
@@ -21,8 +23,8 @@ pub const FORMAT_VERSION: u32 = 1;
 #[derive(Debug, thiserror::Error)]
 pub enum FormatError {
     /// It is not YAML of the right shape.
-    #[error(transparent)]
-    Yaml(#[from] yaml::Error),
+    #[error("{0}")]
+    Yaml(String),
     /// A later release wrote it.
     #[error("cassette format {0} is newer than {FORMAT_VERSION}; upgrade tabtape")]
     Newer(u32),
@@ -34,6 +36,13 @@ pub enum FormatError {
         /// What is wrong with it.
         cause: String,
     },
+}
+
+impl From<yaml::Error> for FormatError {
+    /// The message may name an unknown key, which in the wrong file may be a secret.
+    fn from(error: yaml::Error) -> Self {
+        Self::Yaml(Redactor::default().text(&error.to_string()))
+    }
 }
 
 /// Follows each exchange of a recording in progress, so that a torn append can be told apart.
@@ -126,6 +135,7 @@ struct File {
     title: Option<String>,
     provenance: Provenance,
     #[serde(default, rename = "match", skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "checked")]
     matching: Matching,
     /// The recorder died before it could sort the file and redact it a second time.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -133,10 +143,15 @@ struct File {
     /// The requests and their replies, in order.
     #[serde(skip_serializing, deserialize_with = "Option::deserialize")]
     #[schemars(
-        !skip_serializing,
+        !skip_serializing, required,
         with = "Option<Vec<FileExchange<FileRequest, FileResponse>>>"
     )]
     exchanges: Option<Vec<ReadExchange>>,
+}
+
+fn checked<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Matching, D::Error> {
+    let matching = Matching::deserialize(deserializer)?;
+    matching.check().map(|()| matching).map_err(serde::de::Error::custom)
 }
 
 /// A request and the reply to it.
@@ -175,7 +190,7 @@ struct FileRequest {
     #[serde(default, skip_serializing_if = "is_default")]
     headers: Headers,
     /// The body, if it is UTF-8.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "readable")]
     body: Option<String>,
     /// The body, if it is not UTF-8.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -220,7 +235,7 @@ struct FileResponse {
     #[serde(default, skip_serializing_if = "is_default")]
     headers: Headers,
     /// The body, if it is UTF-8.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "readable")]
     body: Option<String>,
     /// The body, if it is not UTF-8.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -236,10 +251,10 @@ struct FileResponse {
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Chunk")]
 struct FileChunk {
-    /// Milliseconds since the previous chunk, or since the headers.
+    /// Milliseconds since the previous chunk, or since the request.
     #[serde(default, skip_serializing_if = "is_default")]
     after_ms: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "readable")]
     text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     base64: Option<String>,
@@ -309,6 +324,18 @@ fn text_or_base64(bytes: &[u8]) -> (Option<String>, Option<String>) {
     match str::from_utf8(bytes) {
         Ok(text) => ((!text.is_empty()).then(|| text.into()), None),
         Err(_) => (None, Some(BASE64_STANDARD.encode(bytes))),
+    }
+}
+
+/// One line of JSON goes in single quotes, where its own quotes need no escapes.
+fn readable<S: serde::Serializer>(text: &Option<String>, out: S) -> Result<S::Ok, S::Error> {
+    let is_special =
+        |it: char| it.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(it);
+    match text {
+        Some(text) if text.contains('"') && !text.contains(is_special) => {
+            serde_saphyr::SingleQuoted(text.as_str()).serialize(out)
+        }
+        _ => text.serialize(out),
     }
 }
 

@@ -1,11 +1,15 @@
 //! Recorded HTTP traffic: the model, and the YAML file that holds it.
 
 mod compression;
+pub mod drift;
 pub(crate) mod fields;
 mod format;
+pub mod har;
 mod headers;
 pub(crate) mod redact;
+mod scan;
 pub(crate) mod store;
+mod timeline;
 
 use std::time::Duration;
 
@@ -17,11 +21,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use format::{FORMAT_VERSION, FormatError};
-pub use redact::{Finding, RULES_VARIABLE, Redacted, Redactor, Rules, RulesError, literal_pieces};
+pub use redact::{Finding, RULES_VARIABLE, Redacted, Redactor, Rules, RulesError};
+pub use scan::{Leak, Scan, scan};
 pub use store::{LoadError, MAX_FILE_BYTES};
+pub use timeline::Detail;
 
 /// The longest body that is recorded, matched or decompressed.
 pub const MAX_BODY_BYTES: usize = 64 << 20;
+
+/// What every command that writes a cassette tells its user.
+pub const PRIVACY_NOTICE: &str =
+    "Secrets are redacted, but prompts and answers stay in the file: read it before you share it.";
 
 /// One flow of traffic, in the order in which it happened.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,6 +73,34 @@ pub struct Matching {
     pub ignore: Vec<String>,
 }
 
+impl Matching {
+    /// Adds `more` rules to these.
+    pub fn extend(&mut self, more: &Self) {
+        for (own, more) in [(&mut self.headers, &more.headers), (&mut self.ignore, &more.ignore)] {
+            let new: Vec<_> = more.iter().filter(|name| !own.contains(name)).cloned().collect();
+            own.extend(new);
+        }
+    }
+
+    /// Refuses a rule that could never apply, since it would be ignored in silence.
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
+        let is_field = |field: &String| {
+            matches!(field.split(['.', '[']).next(), Some("path" | "query" | "body"))
+        };
+        if !self.ignore.iter().all(is_field) {
+            return Err(
+                "a field to ignore starts with path, query or body, as in body.items[*].id",
+            );
+        }
+        let is_header = |name: &String| name.parse::<http::HeaderName>().is_ok();
+        self.headers
+            .iter()
+            .all(is_header)
+            .then_some(())
+            .ok_or("a header to match has an invalid name")
+    }
+}
+
 /// How far a cassette can be trusted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -78,13 +116,20 @@ pub enum Provenance {
     Reconstructed {
         /// The public evidence.
         source: String,
-        /// Events and fields for which there is no evidence.
+        /// What there is no evidence for: a field, an event (its data), `event?` (its presence and
+        /// place too), or `METHOD /path` (the whole reply).
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         guessed: Vec<String>,
     },
 }
 
 impl Provenance {
+    /// The origin of a recording, or the evidence for a reconstruction.
+    pub fn source(&self) -> &str {
+        let (Self::Recorded { origin: source, .. } | Self::Reconstructed { source, .. }) = self;
+        source
+    }
+
     /// Traffic seen today at `origin`.
     pub fn recorded_today(origin: &str) -> Self {
         Self::Recorded { origin: origin.into(), date: chrono::Utc::now().date_naive().to_string() }
@@ -151,6 +196,11 @@ impl Response {
         self.chunks.iter().map(|chunk| chunk.bytes.len()).sum()
     }
 
+    /// The time from the request to the last chunk.
+    pub fn duration(&self) -> Duration {
+        self.chunks.iter().fold(Duration::ZERO, |sum, chunk| sum.saturating_add(chunk.gap))
+    }
+
     /// Whether the body is labelled as server-sent events.
     pub fn is_event_stream(&self) -> bool {
         has_media_type(&self.headers, "text/event-stream")
@@ -171,7 +221,7 @@ fn has_media_type(headers: &HeaderMap, prefix: &str) -> bool {
 /// Bytes that arrived together.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Chunk {
-    /// The time since the previous chunk, or since the headers.
+    /// The time since the previous chunk, or since the request.
     pub gap: Duration,
     /// The bytes, which may end inside a character.
     pub bytes: Bytes,
@@ -200,4 +250,22 @@ pub enum Ending {
 fn decode_base64(text: &str) -> Option<Vec<u8>> {
     let unwrapped = || text.split_ascii_whitespace().collect::<String>();
     BASE64_STANDARD.decode(text).or_else(|_| BASE64_STANDARD.decode(unwrapped())).ok()
+}
+
+/// `text` on one line of at most `width` characters, with its control characters escaped.
+pub(crate) fn excerpt(text: &str, width: usize) -> String {
+    let mut line = String::new();
+    for (index, character) in text.chars().enumerate() {
+        match character {
+            _ if index == width => return line + "…",
+            _ if character.is_control() => line.extend(character.escape_default()),
+            _ => line.push(character),
+        }
+    }
+    line
+}
+
+/// `1 chunk`, `2 chunks`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -1,5 +1,6 @@
 //! Cassettes on disk: finding, reading and replacing them.
 
+use std::fs;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
@@ -8,6 +9,8 @@ use crate::platform::files::{self, Readers};
 
 /// The longest cassette or HAR file that is read.
 pub const MAX_FILE_BYTES: u64 = 512 << 20;
+
+pub(crate) const EXTENSIONS: &[&str] = &["yaml", "yml"];
 
 /// Why cassettes could not be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +21,9 @@ pub enum LoadError {
     /// A file is not a cassette.
     #[error("{path}: {cause}", path = .0.display(), cause = .1)]
     Format(PathBuf, FormatError),
+    /// A file is not a HAR.
+    #[error("{path}: {cause}", path = .0.display(), cause = .1)]
+    Har(PathBuf, super::har::HarError),
     /// A folder has nothing to load.
     #[error("{}: the folder holds no .yaml or .yml file", .0.display())]
     NoCassettes(PathBuf),
@@ -33,11 +39,7 @@ impl Cassette {
 
     /// Reads a file, or every cassette in a folder and its subfolders, in the order of their paths.
     pub fn load_all(path: impl AsRef<Path>) -> Result<Vec<(PathBuf, Self)>, LoadError> {
-        let path = path.as_ref();
-        let found = find(path, &["yaml", "yml"])?;
-        if found.is_empty() {
-            return Err(LoadError::NoCassettes(path.into()));
-        }
+        let found = find(path.as_ref(), EXTENSIONS)?;
         found.into_iter().map(|path| Self::load(&path).map(|cassette| (path, cassette))).collect()
     }
 }
@@ -49,6 +51,11 @@ impl Redacted<Cassette> {
             self.write_yaml(BufWriter::with_capacity(1 << 16, file))
         })
     }
+}
+
+/// Makes the folder that `path` is to be written in.
+pub(crate) fn create_parent(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), |folder| fs::create_dir_all(folder).map_err(files::about(folder)))
 }
 
 /// Whether a file is at `path`. One that is there is an error, unless the user asked to `overwrite`.
@@ -66,7 +73,7 @@ pub(crate) fn may_replace(path: &Path, overwrite: bool) -> io::Result<bool> {
 /// `path` itself if it is a file; else the files under it with one of `extensions`, sorted.
 ///
 /// Hidden entries are skipped: they are editors' copies, locks and `.git`.
-pub(crate) fn find(path: &Path, extensions: &[&str]) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn find(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, LoadError> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
@@ -88,7 +95,7 @@ pub(crate) fn find(path: &Path, extensions: &[&str]) -> io::Result<Vec<PathBuf>>
         }
     }
     found.sort();
-    Ok(found)
+    if found.is_empty() { Err(LoadError::NoCassettes(path.into())) } else { Ok(found) }
 }
 
 /// Whether `path` ends in one of `extensions`, in any letter case.

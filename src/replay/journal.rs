@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::RecordOptions;
-use crate::cassette::{Cassette, Exchange, MAX_FILE_BYTES, Provenance, Redactor};
+use crate::cassette::{Cassette, Exchange, MAX_FILE_BYTES, Provenance, Redactor, store};
 use crate::platform::files::about;
 
 /// A name that is learnt late may stand in exchanges already written, and a crash would leave it
@@ -28,11 +28,9 @@ pub(super) struct Journal {
 
 impl Journal {
     pub fn create(path: &Path, options: RecordOptions) -> io::Result<Self> {
-        if let Some(folder) = path.parent() {
-            fs::create_dir_all(folder).map_err(about(folder))?;
-        }
+        store::create_parent(path)?;
         let lock = Lock::take(path)?;
-        let created = !crate::cassette::store::may_replace(path, options.overwrite)?;
+        let created = !store::may_replace(path, options.overwrite)?;
         let mut journal = Self {
             path: path.into(),
             redactor: Redactor::new(options.rules.clone()),
@@ -109,9 +107,13 @@ impl Journal {
 
     fn cassette(&self, exchanges: Vec<Exchange>) -> Cassette {
         let RecordOptions { title, origin, matching, kept, .. } = &self.options;
-        let exchanges = kept.iter().cloned().chain(exchanges).collect();
-        let cassette = Cassette::new(Provenance::recorded_today(origin), exchanges);
-        Cassette { title: title.clone(), matching: matching.clone(), ..cassette }
+        let mut cassette = kept.clone().unwrap_or_else(|| Cassette {
+            title: title.clone(),
+            ..Cassette::new(Provenance::recorded_today(origin.trim_end_matches('/')), Vec::new())
+        });
+        cassette.matching.extend(matching);
+        cassette.exchanges.extend(exchanges);
+        Cassette { unfinished: false, ..cassette }
     }
 }
 

@@ -1,13 +1,22 @@
 //! Serves cassettes, and records new ones.
 
 mod fault;
+mod index;
 mod journal;
+mod miss;
 mod playback;
+mod player;
+mod proxy;
 mod recorder;
+mod tape;
 
 pub use fault::{Fault, FaultError};
+pub use miss::Miss;
 pub use playback::{Playback, Timing, play, prepare, to_wiremock};
+pub use player::{PlayOptions, Player};
+pub use proxy::Proxy;
 pub use recorder::{RecordOptions, Recorded, Recorder, Recording};
+pub use tape::{Mode, RunningTape, Tape, TapeError};
 
 use http::HeaderMap;
 use http::header::{CONNECTION, TE, TRAILER, TRANSFER_ENCODING, UPGRADE};

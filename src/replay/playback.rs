@@ -55,7 +55,7 @@ pub fn to_wiremock(response: &Response) -> ResponseTemplate {
     let template = ResponseTemplate::new(response.status)
         .append_headers(headers.iter().map(|(name, value)| (name.clone(), value.clone())))
         .set_body_bytes(response.body());
-    match response.chunks.iter().map(|chunk| chunk.gap).sum() {
+    match response.duration() {
         Duration::ZERO => template,
         delay => template.set_delay(delay),
     }
@@ -91,9 +91,7 @@ pub struct Playback {
     /// Runs from one deadline to the next, so that lateness does not add up.
     timer: Option<Pin<Box<Sleep>>>,
     waiting: bool,
-    /// Closes once hyper has let go of the last chunk before a cut.
-    last_chunk_written: Option<oneshot::Receiver<()>>,
-    flush_offered: bool,
+    cutter: Cutter,
 }
 
 impl Playback {
@@ -104,8 +102,7 @@ impl Playback {
             next: 0,
             timer: None,
             waiting: false,
-            last_chunk_written: None,
-            flush_offered: false,
+            cutter: Cutter::default(),
         }
     }
 
@@ -118,19 +115,6 @@ impl Playback {
         ready!(timer.as_mut().poll(context));
         self.waiting = false;
         Poll::Ready(())
-    }
-
-    /// hyper discards what it has buffered when a body fails, so the error waits for the socket.
-    fn poll_cut(&mut self, context: &mut Context<'_>) -> Poll<io::Error> {
-        if let Some(written) = &mut self.last_chunk_written {
-            let _ = ready!(Pin::new(written).poll(context));
-            self.last_chunk_written = None;
-        }
-        if !std::mem::replace(&mut self.flush_offered, true) {
-            context.waker().wake_by_ref();
-            return Poll::Pending;
-        }
-        Poll::Ready(io::Error::new(io::ErrorKind::ConnectionAborted, "the recording is cut here"))
     }
 }
 
@@ -148,7 +132,7 @@ impl Body for Playback {
         let Some(gap) = self.response.chunks.get(self.next).map(|chunk| chunk.gap) else {
             return match self.response.end {
                 Ending::Finished => Poll::Ready(None),
-                Ending::Cut => self.poll_cut(context).map(|error| Some(Err(error))),
+                Ending::Cut => self.cutter.poll_cut(context).map(|error| Some(Err(error))),
                 Ending::Open => Poll::Pending,
             };
         };
@@ -158,9 +142,7 @@ impl Body for Playback {
         let mut bytes = self.response.chunks[self.next].bytes.clone();
         self.next += 1;
         if self.response.end == Ending::Cut && self.next == self.response.chunks.len() {
-            let (on_drop, written) = oneshot::channel();
-            self.last_chunk_written = Some(written);
-            bytes = Bytes::from_owner(Watched { bytes, _on_drop: on_drop });
+            bytes = self.cutter.watch(bytes);
         }
         Poll::Ready(Some(Ok(Frame::data(bytes))))
     }
@@ -176,6 +158,37 @@ impl Body for Playback {
             }
             _ => SizeHint::default(),
         }
+    }
+}
+
+/// Breaks a connection after the bytes already sent, and not before them.
+///
+/// hyper discards what it has buffered when a body fails, so the error has to wait for the socket.
+#[derive(Debug, Default)]
+pub(super) struct Cutter {
+    /// Closes once hyper has let go of the last chunk.
+    written: Option<oneshot::Receiver<()>>,
+    flush_offered: bool,
+}
+
+impl Cutter {
+    /// Marks `bytes` as the last that a cut must wait for.
+    pub fn watch(&mut self, bytes: Bytes) -> Bytes {
+        let (on_drop, written) = oneshot::channel();
+        self.written = Some(written);
+        Bytes::from_owner(Watched { bytes, _on_drop: on_drop })
+    }
+
+    pub fn poll_cut(&mut self, context: &mut Context<'_>) -> Poll<io::Error> {
+        if let Some(written) = &mut self.written {
+            let _ = ready!(Pin::new(written).poll(context));
+            self.written = None;
+        }
+        if !std::mem::replace(&mut self.flush_offered, true) {
+            context.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        Poll::Ready(io::Error::new(io::ErrorKind::ConnectionAborted, "the reply was cut"))
     }
 }
 

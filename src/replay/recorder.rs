@@ -14,7 +14,7 @@ use http::{HeaderMap, StatusCode};
 use super::journal::Journal;
 use super::remove_connection_headers;
 use crate::cassette::{
-    Chunk, Ending, Exchange, MAX_BODY_BYTES, Matching, Request, Response, Rules,
+    Cassette, Chunk, Ending, Exchange, MAX_BODY_BYTES, Matching, Request, Response, Rules,
 };
 
 /// A plain reply that arrives within this time is stored in one piece, with no timing: where the
@@ -34,8 +34,8 @@ pub struct RecordOptions {
     pub matching: Matching,
     /// Whether a file that already exists may be replaced.
     pub overwrite: bool,
-    /// Earlier exchanges, which the new ones follow.
-    pub kept: Vec<Exchange>,
+    /// A cassette to add to. It keeps its title and provenance.
+    pub kept: Option<Cassette>,
 }
 
 /// What a finished recorder holds.
@@ -261,6 +261,6 @@ fn stable_order(mut timed: Vec<Timed>) -> Vec<Exchange> {
 }
 
 /// A panic elsewhere must not cost the traffic that is already collected.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,1 +1,117 @@
-//! Composes the cassette tools with what they may not import.
+//! The cassette commands: each joins files, rules and the library's parts.
+
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+
+use crate::cassette::drift::{Drift, Flow, Flows, Requirement};
+use crate::cassette::har::{Filter, Har, Imported};
+use crate::cassette::{Cassette, MAX_FILE_BYTES, Matching, Redacted, Redactor, Rules, store};
+use crate::fake::Cassettes;
+use crate::platform::files::{self, Readers};
+use crate::replay::{PlayOptions, Player};
+
+/// The name of the cassettes that are built into the binary.
+const BUILTIN: &str = "builtin";
+
+/// A file to write, and whether the user allows it to replace one.
+pub struct Output<'a> {
+    pub path: &'a Path,
+    pub overwrite: bool,
+}
+
+impl Output<'_> {
+    fn prepare(&self) -> io::Result<()> {
+        store::may_replace(self.path, self.overwrite)?;
+        store::create_parent(self.path)
+    }
+}
+
+/// A player of every cassette under `paths`, with `matching` added to each one's own.
+pub fn player(
+    paths: &[PathBuf],
+    matching: &Matching,
+    options: PlayOptions,
+) -> anyhow::Result<Player> {
+    let mut cassettes = Vec::new();
+    for path in paths {
+        for (path, mut cassette) in Cassette::load_all(path)? {
+            cassette.matching.extend(matching);
+            cassettes.push((path.display().to_string(), cassette));
+        }
+    }
+    let player = Player::new(cassettes, options);
+    ensure!(player.recordings() > 0, "the cassettes hold no exchange to replay");
+    Ok(player)
+}
+
+/// Imports a HAR file, and writes the cassette unless it would be empty.
+pub fn import(
+    har: &Path,
+    out: &Output<'_>,
+    filter: &Filter,
+    matching: &Matching,
+    rules: Rules,
+) -> anyhow::Result<Imported> {
+    out.prepare()?;
+    let mut parsed = Har::from_json(&files::read(har, MAX_FILE_BYTES)?)
+        .with_context(|| har.display().to_string())?;
+    parsed.matching.extend(matching);
+    let imported = parsed.import(filter, &mut Redactor::new(rules));
+    if !imported.cassette.exchanges.is_empty() {
+        imported.cassette.save(out.path)?;
+    }
+    Ok(imported)
+}
+
+/// Writes a cassette as HAR, and returns how many exchanges it holds.
+pub fn export(cassette: &Path, out: &Output<'_>, rules: Rules) -> anyhow::Result<usize> {
+    out.prepare()?;
+    let cassette = redacted(cassette, rules)?;
+    files::replace_with(out.path, Readers::Usual, |file| cassette.write_har(BufWriter::new(file)))?;
+    Ok(cassette.exchanges.len())
+}
+
+/// A cassette that is safe to show, even if it was written by hand.
+pub fn redacted(path: &Path, rules: Rules) -> anyhow::Result<Redacted<Cassette>> {
+    Ok(Redactor::new(rules).cassette(Cassette::load(path)?))
+}
+
+/// Compares two cassettes or folders. Either may be `builtin`.
+pub fn diff(old: &Path, new: &Path) -> anyhow::Result<Drift> {
+    let (old, new) = std::thread::scope(|scope| {
+        let old = scope.spawn(|| flows(old));
+        let new = flows(new);
+        (old.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), new)
+    });
+    let requirements = crate::conformance::requirements()?;
+    let resting_on = |name: &str| {
+        let found = requirements.iter().filter(|requirement| requirement.touches(name));
+        found.map(|it| Requirement { id: it.id.clone(), text: it.text.clone() }).collect()
+    };
+    let drift = Drift::between(&old?, &new?, &resting_on);
+    if drift.compared.is_empty() {
+        bail!("nothing to compare: flows are paired by file name, and the two sets share none");
+    }
+    Ok(drift)
+}
+
+/// Each flow under `root`, named by its path from there without the extension.
+fn flows(root: &Path) -> anyhow::Result<Flows> {
+    if root == Path::new(BUILTIN) {
+        let builtin = Cassettes::builtin();
+        let flow = |name: &str| Some((name.to_owned(), Flow::of(builtin.get(name)?)));
+        return Ok(builtin.names().filter_map(flow).collect());
+    }
+    let base = if root.is_dir() { root } else { root.parent().unwrap_or(root) };
+    let mut flows = Flows::new();
+    // One at a time, since a shape is far smaller than its cassette.
+    for path in store::find(root, store::EXTENSIONS)? {
+        let name = path.strip_prefix(base).unwrap_or(&path).with_extension("");
+        let name = name.to_string_lossy().replace('\\', "/");
+        let earlier = flows.insert(name.clone(), Flow::of(&Cassette::load(&path)?));
+        ensure!(earlier.is_none(), "{}: another file there is also called {name}", path.display());
+    }
+    Ok(flows)
+}

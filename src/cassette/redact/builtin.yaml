@@ -58,7 +58,7 @@ identities:
 
 private: [user_info, memories, sessions, chat_sessions, session_list]
 
-keep: [logprobs]
+keep: [logprobs, access-control-*]
 
 parameters: [key, code, auth, ticket, sid, session]
 

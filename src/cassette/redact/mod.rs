@@ -12,19 +12,21 @@ mod secrets;
 mod sites;
 mod views;
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Deref;
 
 use bytes::Bytes;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, Method};
 
-pub use placeholder::literal_pieces;
+pub(crate) use placeholder::Template;
 use rules::Meaning;
 pub use rules::{RULES_VARIABLE, Rules, RulesError};
 use search::{Piece, Search};
 use secrets::Secrets;
 use views::Edit;
 
+use super::fields::WHOLE_FIELD;
 use super::{Cassette, Exchange, Provenance, Request, has_media_type};
 
 /// Traffic that has been through a [`Redactor`]. It can be read and written out, but not changed.
@@ -165,9 +167,16 @@ impl Redactor {
         self.visit(exchange, true, |_, _, text, edits| edited(text, edits));
         let after = &exchange.request;
         if before.url != after.url || before.body != after.body {
-            let kept: std::collections::HashSet<_> = before.fields().into_iter().collect();
-            let changed = after.fields().into_iter().filter(|field| !kept.contains(field));
-            exchange.redacted.extend(changed.map(|field| field.0));
+            let mut was: HashMap<_, _> = before.fields().into_iter().collect();
+            for (name, is) in after.fields() {
+                exchange.redacted.push(match was.remove(&name) {
+                    Some(was) if was == is => continue,
+                    Some(was) if Template::of(&is).fits(&was) => name,
+                    Some(_) => name + WHOLE_FIELD,
+                    // The secret was in the field's name, so only its whole place can be told.
+                    None => name.split(['.', '[']).take(1).chain([WHOLE_FIELD]).collect(),
+                });
+            }
             exchange.redacted.sort();
             exchange.redacted.dedup();
         }
@@ -261,7 +270,7 @@ fn edited(text: &[u8], mut edits: Vec<Edit>) -> Option<Vec<u8>> {
 fn describe(secrets: &Secrets, text: &[u8], mut edits: Vec<Edit>) -> impl Iterator<Item = String> {
     edits.retain(|edit| !text[edit.at..].starts_with(&edit.bytes));
     edits.sort_by_key(|edit| (edit.at, std::cmp::Reverse(edit.weight)));
-    let (mut covered, mut seen) = (0, std::collections::HashSet::new());
+    let (mut covered, mut seen) = (0, HashSet::new());
     edits.retain(|edit| {
         let is_outer = edit.at >= covered;
         covered = covered.max(edit.at + edit.bytes.len());

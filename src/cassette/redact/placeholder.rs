@@ -92,17 +92,36 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
     lettered || numeric('0') || numeric('9')
 }
 
-/// The literal pieces of a redacted field: what lies between its placeholders.
-///
-/// A field whose placeholders cannot be seen, as inside base64, is one placeholder.
-pub fn literal_pieces(field: &str) -> Vec<String> {
-    static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-        let start = r"eyJ[[:word:]-]*\.[[:word:]-]*|xx|(?-u:\b)x[0-7]?(?-u:\b)|[×某𝐱]|000|99";
-        let rest = r"(?:[x×某𝐱\d\s[:punct:]]|%78)*";
-        Regex::new(&format!("(?:{start}){rest}")).expect("the pattern compiles")
-    });
-    let pieces: Vec<String> = PLACEHOLDER.split(field).map(String::from).collect();
-    if pieces.len() == 1 { vec![String::new(); 2] } else { pieces }
+/// A redacted field, as the literal pieces between its placeholders.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Template(Vec<String>);
+
+impl Template {
+    /// A field in which no placeholder can be seen, as inside base64, is one placeholder.
+    pub fn of(field: &str) -> Self {
+        static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
+            let jwt = r"eyJ[[:word:]-]*\.[[:word:]-]*";
+            let filler = r"xx|(?-u:\b)x[0-7]?(?-u:\b)|[×某𝐱]|000|99|%78|%E6%9F%90|\\u67d0";
+            let rest = r"%[[:xdigit:]]{2}|\\u[[:xdigit:]]{4}|[x×某𝐱\d[:space:][:punct:]]";
+            let pattern = format!("[[:punct:]]*(?:{jwt}|{filler})(?:{rest})*");
+            Regex::new(&pattern).expect("the pattern compiles")
+        });
+        let pieces: Vec<String> = PLACEHOLDER.split(field).map(String::from).collect();
+        Self(if pieces.len() == 1 { vec![String::new(); 2] } else { pieces })
+    }
+
+    /// Whether `value` is the field with any text in place of each placeholder.
+    pub fn fits(&self, value: &str) -> bool {
+        let [first, middle @ .., last] = &self.0[..] else { return false };
+        let inner = value.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+        inner.is_some_and(|inner| {
+            middle.iter().try_fold(inner, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+        })
+    }
+
+    pub fn literal_len(&self) -> usize {
+        self.0.iter().map(String::len).sum()
+    }
 }
 
 const UUID_VERSION: usize = 14;

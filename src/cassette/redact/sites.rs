@@ -129,7 +129,8 @@ impl<'a> Sites<'a> {
                 |at: &usize| text[*at..].starts_with(b"{\"") || text[*at..].starts_with(b"[");
             let end = (start..text.len()).find(is_json).unwrap_or(text.len());
             let value = self.trim(line.start + start..line.start + end);
-            if value.len() > 2 {
+            // A row that is one UUID is a session just made, whose id the flow goes on to use.
+            if value.len() > 2 && uuid::Uuid::try_parse_ascii(&self.text[value.clone()]).is_err() {
                 self.found.push(Site {
                     value,
                     class: Class::Private,
