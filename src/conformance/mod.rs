@@ -23,6 +23,7 @@ pub mod webproxy;
 use std::fmt::Display;
 use std::path::PathBuf;
 
+pub use gateway::api::{Api, Reading};
 pub use gateway::placeholders;
 pub use known::write_known_failures;
 pub use outcome::{CaseResult, Outcome, Results, Source};

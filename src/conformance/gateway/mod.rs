@@ -5,7 +5,7 @@
 //!   `--judge, pattern--> view <-- api grammars, and the fake's journal
 //! ```
 
-mod api;
+pub(super) mod api;
 mod call;
 mod case;
 mod judge;
