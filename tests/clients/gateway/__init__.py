@@ -1,0 +1,1 @@
+"""Holds the gateway to clients, types and schemas that other people wrote."""

@@ -1,0 +1,135 @@
+"""Runs `tabtape serve` over the fake, scripts the model's turns, and reads what it was sent."""
+
+import itertools
+import json
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[3]
+KEY = "made-up-key"
+MODEL = "Default"
+# What the built-in cassettes answer.
+COUNT = " ".join(map(str, range(1, 31)))
+# Far above any wait that is not a hang.
+PATIENCE = 180
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the model says, in the frames of a built-in cassette: `cut` breaks off after it."""
+
+    text: str
+    frames: str = "plain"
+
+
+def call(name: str, /, **arguments: object) -> str:
+    """A tool call, as the model writes it."""
+    written = json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
+    return f"<dsh_function_call>{written}</dsh_function_call>"
+
+
+class Rig:
+    """One gateway and its fake. A prompt that holds `tape:script` gets the scripted turns."""
+
+    def __init__(self, folder: Path, protocol: str) -> None:
+        self.protocol = protocol
+        self.home = folder / "tabtape"
+        self.home.mkdir()
+        self.overlay: list[str] = []
+        self.processes = ExitStack()
+
+    def script(self, *turns: Turn | str) -> None:
+        """Writes the cassette `script`, whose nth turn answers the nth prompt."""
+        exchanges = []
+        for turn in (Turn(turn) if isinstance(turn, str) else turn for turn in turns):
+            cassette = load(ROOT / "cassettes" / f"{self.protocol}-{turn.frames}.yaml")
+            reword(cassette, turn.text)
+            exchanges += cassette["exchanges"]
+        cassette |= {"title": "A test's script", "exchanges": exchanges}
+        folder = self.home / "cassettes"
+        folder.mkdir()
+        (folder / "script.yaml").write_text(yaml.dump(cassette, Dumper=yaml.CSafeDumper))
+        self.overlay = ["--cassettes", str(folder)]
+
+    def serve(self, *flags: str) -> str:
+        """Starts the gateway, and returns its address."""
+        return self._serve(["--fake", *self.overlay, *flags], {})
+
+    def serve_slowly(self) -> str:
+        """Starts a gateway whose keep-alives fall due in every gap between upstream chunks."""
+        fake = self._start(["fake", *self.overlay, "--timing", "recorded"], {})
+        flags = ["--upstream", read(fake, r"http://\S+"), "--keepalive-ms", "2"]
+        return self._serve(flags, {"TABBIT_COOKIE": read(fake, r"token=[\w.-]+")})
+
+    def upstream(self) -> list[dict[str, Any]]:
+        """Stops the gateway, and returns the requests that it sent."""
+        self.processes.close()
+        return [exchange["request"] for exchange in load(self.home / "sent.yaml")["exchanges"]]
+
+    def prompts(self) -> list[str]:
+        """Stops the gateway, and returns the prompt of each upstream turn."""
+        submits = (r for r in self.upstream() if r["url"].endswith(("/completion", "/runs")))
+        bodies = (json.loads(submit["body"]) for submit in submits)
+        return [body.get("input_payload", body)["content"] for body in bodies]
+
+    def uploads(self) -> list[str]:
+        """Stops the gateway, and returns the size and digest of each file that it uploaded."""
+        return [request["body"] for request in self.upstream() if request["method"] == "PUT"]
+
+    def _serve(self, flags: list[str], env: Mapping[str, str]) -> str:
+        flags += ["--protocol", self.protocol, "--record", str(self.home / "sent.yaml")]
+        return read(self._start(["serve", *flags], {"TABBIT_API_KEY": KEY, **env}), r"http://\S+")
+
+    def _start(self, arguments: list[str], env: Mapping[str, str]) -> IO[str]:
+        command = [os.environ["TABTAPE"], *arguments, "--listen", "127.0.0.1:0"]
+        process = self.processes.enter_context(
+            running(command, {"TABTAPE_HOME": str(self.home), **env})
+        )
+        assert process.stdout
+        return process.stdout
+
+
+@contextmanager
+def running(command: list[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[str]]:
+    """A process that sees only `env` and PATH, so no real key or proxy can reach it."""
+    env, pipe = {"PATH": os.environ["PATH"], **env}, subprocess.PIPE
+    with subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def read(output: IO[str], pattern: str) -> str:
+    """The next text in `output` that matches."""
+    for line in output:
+        if found := re.search(pattern, line):
+            return found[0]
+    raise EOFError(f"the process ended without printing {pattern}")
+
+
+def load(path: Path) -> dict[str, Any]:
+    cassette: dict[str, Any] = yaml.load(path.read_bytes(), yaml.CSafeLoader)
+    return cassette
+
+
+def reword(cassette: dict[str, Any], text: str) -> None:
+    """Spreads `text` over the chunks in which `cassette` counts, and leaves all else alone."""
+    counting = re.compile(r'" ?\d+(?: \d+)+"')
+    chunks = [
+        chunk
+        for exchange in cassette["exchanges"]
+        for chunk in exchange["response"].get("chunks", [])
+        if counting.search(chunk["text"])
+    ]
+    edges = (len(text) * n // len(chunks) for n in range(len(chunks) + 1))
+    for chunk, (start, end) in zip(chunks, itertools.pairwise(edges), strict=True):
+        chunk["text"] = json.dumps(text[start:end]).join(counting.split(chunk["text"]))
