@@ -1,1 +1,51 @@
-//! Private reasoning conversations, as an MCP server.
+//! Private reasoning conversations for any agent, as an MCP server.
+//!
+//! ```text
+//! mcp -> service -> store      conversations, and the queue of turns that every process shares
+//!                -> gateway    one Chat Completions request for each turn
+//! ```
+//!
+//! Brain reaches the gateway only over HTTP, and inherits nothing from its caller but the task.
+
+mod diagnostics;
+pub mod gateway;
+mod instructions;
+pub mod mcp;
+mod service;
+pub mod settings;
+pub mod store;
+
+use std::io;
+use std::path::PathBuf;
+
+pub use service::{Brain, Setup};
+
+/// Why a tool call failed. The text goes to the calling agent, so it says what to do next.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The call cannot be carried out as it stands.
+    #[error("{0}")]
+    Refused(String),
+    /// The settings cannot be used.
+    #[error("{}: {cause}", path.display())]
+    Settings {
+        /// The settings file.
+        path: PathBuf,
+        /// What is wrong in it.
+        cause: String,
+    },
+    /// The gateway gave no answer.
+    #[error(transparent)]
+    Gateway(#[from] gateway::Error),
+    /// The history could not be opened.
+    #[error(transparent)]
+    Open(#[from] crate::platform::database::OpenError),
+    /// The history could not be read or written.
+    #[error("Brain's history: {0}")]
+    Database(#[from] rusqlite::Error),
+    /// A file could not be read or written.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+type Result<T, E = Error> = std::result::Result<T, E>;

@@ -144,3 +144,18 @@ fn end_group(id: u32) {
 fn end_group(id: u32) {
     Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output().ok();
 }
+
+/// Lets what `command` starts outlive this process: no signal or console of ours reaches it.
+pub fn detach(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    {
+        const NEW_PROCESS_GROUP: u32 = 0x200;
+        const NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(
+            command,
+            NEW_PROCESS_GROUP | NO_WINDOW,
+        );
+    }
+}

@@ -1,0 +1,95 @@
+//! One owner's view of the history that every Brain process shares.
+//!
+//! A conversation or job is found only through a query that names the owner, and each change is
+//! one transaction: a turn's question, its answer and its job's result are stored together or not at all.
+
+mod conversations;
+mod jobs;
+mod workers;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use chrono::{SecondsFormat, Utc};
+use rusqlite::{Connection, Row, TransactionBehavior};
+use serde::de::DeserializeOwned;
+
+pub use self::conversations::{Conversation, Message, Page, Role, Selector};
+pub use self::jobs::{Job, Kind, MAX_UNFINISHED, Receipt, State};
+use self::workers::Worker;
+use super::{Error, Result};
+use crate::platform::{database, files};
+
+const SCHEMA: &[&str] = &[include_str!("schema.sql")];
+
+/// The history, as one process of one owner sees it.
+pub struct Store {
+    connection: Connection,
+    owner: String,
+    worker: Worker,
+    /// SQLite's counts of other connections' commits and of our own changes, at the last poll.
+    seen: (i64, u64),
+}
+
+impl Store {
+    /// Opens or creates the history in `folder`.
+    pub fn open(folder: &Path, owner: String) -> Result<Self> {
+        let mut connection = database::open(&path(folder), SCHEMA)?;
+        // Deleted conversations must not stay readable in the file's free pages.
+        connection.pragma_update(None, "secure_delete", true)?;
+        connection.set_transaction_behavior(TransactionBehavior::Immediate);
+        let registering = connection.transaction()?;
+        let worker = Worker::register(&folder.join("workers"))?;
+        drop(registering);
+        Ok(Self { connection, owner, worker, seen: (0, 0) })
+    }
+
+    /// Whether anything has changed since the last call, counting a process that died with work in hand.
+    pub fn poll(&mut self) -> Result<bool> {
+        self.interrupt_orphans()?;
+        let theirs = self.connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
+        let counts = (theirs, self.connection.total_changes());
+        Ok(std::mem::replace(&mut self.seen, counts) != counts)
+    }
+}
+
+/// The history's file in `folder`.
+pub fn path(folder: &Path) -> PathBuf {
+    folder.join("history.sqlite")
+}
+
+/// Checks that this version can open the history in `folder`, and says whether there is one.
+///
+/// It reads the [header](https://sqlite.org/fileformat.html#the_database_header) itself, since even
+/// a read-only connection creates files.
+pub fn inspect(folder: &Path) -> Result<bool> {
+    let (path, mut header) = (path(folder), Vec::new());
+    match File::open(&path).and_then(|file| file.take(64).read_to_end(&mut header)) {
+        Ok(0) => return Ok(false),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
+        read => read.map_err(files::about(&path))?,
+    };
+    let refuse = |why: &str| Err(Error::Refused(format!("{}: {why}", path.display())));
+    match header.strip_prefix(b"SQLite format 3\0").and_then(|rest| rest.get(44..)?.last_chunk()) {
+        None => refuse("not an SQLite database"),
+        Some(version) => match u32::from_be_bytes(*version) as usize {
+            version if version <= SCHEMA.len() => Ok(true),
+            version => refuse(&format!("format version {version} is newer than {}", SCHEMA.len())),
+        },
+    }
+}
+
+/// The time, as the history stores and shows it.
+pub(super) fn now() -> String {
+    Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+/// A column that holds the name of an enum's variant.
+fn variant<T: DeserializeOwned>(row: &Row, column: &str) -> rusqlite::Result<T> {
+    serde_json::from_value(row.get::<_, String>(column)?.into()).map_err(unreadable)
+}
+
+fn unreadable(error: serde_json::Error) -> rusqlite::Error {
+    rusqlite::types::FromSqlError::Other(error.into()).into()
+}
