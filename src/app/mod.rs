@@ -2,6 +2,7 @@
 
 pub mod account;
 pub mod bindings;
+pub mod brain;
 pub mod capture;
 pub mod check;
 pub mod serve;

@@ -1,15 +1,37 @@
 //! `login`, `doctor`, `account` and `key`.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use secrecy::ExposeSecret;
+use serde::Serialize;
 
 use super::Outcome;
-use crate::app::account::profile;
+use crate::app::account::figures::{self, Query};
 use crate::app::account::settings::Selection;
+use crate::app::account::{doctor, login, profile};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Check your own Tabbit login and store it in a profile
+    ///
+    /// Takes a Cookie header, a bare token, a "Copy as cURL" command (bash or cmd) or a HAR file,
+    /// from hidden input, standard input or --file. With --browser it reads your own browser.
+    #[command(after_help = LOGIN_EXAMPLES)]
+    Login(login::Options),
+    /// Check the set-up and say how to mend it; writes nothing, and is offline unless --online
+    #[command(
+        after_help = "Examples:\n  tabtape doctor\n  tabtape doctor --online --model Default"
+    )]
+    Doctor {
+        #[command(flatten)]
+        options: doctor::Options,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Your account's models, quota and daily check-in
+    #[command(subcommand, after_help = "Example:\n  tabtape account usage")]
+    Account(Account),
     /// Print the key that the gateway's clients present
     #[command(after_help = "Example:\n  export OPENAI_API_KEY=\"$(tabtape key)\"")]
     Key {
@@ -19,14 +41,74 @@ pub enum Command {
     },
 }
 
+const LOGIN_EXAMPLES: &str = "\
+Examples:
+  tabtape login --region intl              Paste at a hidden prompt
+  tabtape login --region cn --browser      Read the browser, and renew from it
+  tabtape login --file tabbit.har --profile work";
+
+#[derive(clap::Subcommand)]
+pub enum Account {
+    /// List the models, with what each costs in quota
+    #[command(after_help = "Example:\n  tabtape account models --json")]
+    Models(AccountArgs),
+    /// Show how much of the quota is used, and how much remains
+    #[command(after_help = "Example:\n  tabtape account usage --profile work")]
+    Usage(AccountArgs),
+    /// Do today's check-in, unless it is done
+    #[command(after_help = "Example:\n  tabtape account check-in")]
+    CheckIn(AccountArgs),
+}
+
+#[derive(clap::Args)]
+pub struct AccountArgs {
+    #[command(flatten)]
+    account: Selection,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(clap::Args)]
+pub struct Format {
+    /// Print JSON instead of a table
+    #[arg(long)]
+    json: bool,
+}
+
 impl Command {
     pub async fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Login(options) => write!(io::stdout(), "{}", login::run(options).await?)?,
+            Self::Doctor { options, format } => {
+                let report = doctor::run(&options).await;
+                format.print(&report)?;
+                if report.has_problems() {
+                    return Ok(Outcome::Findings);
+                }
+            }
+            Self::Account(command) => {
+                let (query, AccountArgs { account, format }) = match command {
+                    Account::Models(args) => (Query::Models, args),
+                    Account::Usage(args) => (Query::Usage, args),
+                    Account::CheckIn(args) => (Query::CheckIn, args),
+                };
+                format.print(&figures::fetch(query, &account).await?)?;
+            }
             Self::Key { profile } => {
                 let key = Selection { profile, upstream: None }.api_key()?;
                 writeln!(io::stdout(), "{}", key.expose_secret())?;
             }
         }
         Ok(Outcome::Clean)
+    }
+}
+
+impl Format {
+    fn print(&self, value: &(impl Display + Serialize)) -> io::Result<()> {
+        if self.json {
+            writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)
+        } else {
+            write!(io::stdout(), "{value}")
+        }
     }
 }

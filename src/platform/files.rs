@@ -83,3 +83,13 @@ pub fn replace_with(
 pub fn about(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
+
+/// Whether users other than the owner have access to `path`. Windows access lists are not read.
+pub fn is_exposed(path: &Path) -> bool {
+    path.metadata().is_ok_and(|_file| {
+        #[cfg(unix)]
+        return std::os::unix::fs::MetadataExt::mode(&_file) & 0o077 != 0;
+        #[cfg(windows)]
+        return false;
+    })
+}

@@ -1,11 +1,12 @@
 //! A profile as a source of logins: read afresh for each call, and renewed when Tabbit refuses it.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use futures_util::future::BoxFuture;
 
 use super::profile::{self, Profile, Stored};
+use super::renewal::{self, Renewer};
 use super::settings::Site;
 use crate::tabbit::{Credentials, Login, LoginError, Version};
 
@@ -16,6 +17,7 @@ pub struct ProfileCredentials {
     version: Option<Version>,
     /// The file's bytes when it was last parsed, and what they said.
     parsed: Mutex<Option<(Vec<u8>, Stored)>>,
+    renewer: Arc<Renewer>,
 }
 
 impl ProfileCredentials {
@@ -25,9 +27,34 @@ impl ProfileCredentials {
         site: Option<Site>,
         version: Option<Version>,
     ) -> anyhow::Result<Self> {
-        let credentials = Self { profile, site, version, parsed: Mutex::default() };
+        let renewer = Renewer::new(profile.clone());
+        let credentials = Self { profile, site, version, parsed: Mutex::default(), renewer };
         credentials.read()?;
         Ok(credentials)
+    }
+
+    async fn current(&self) -> anyhow::Result<Login> {
+        let mut stored = self.stored()?;
+        // After a failure the old cookie is tried. If Tabbit refuses it, the error says why.
+        if stored.browser.is_some()
+            && renewal::is_expiring(&stored.cookie)
+            && self.renewer.replace(&stored.cookie).await.is_ok()
+        {
+            stored = self.stored()?;
+        }
+        Ok(stored.login(self.version.as_ref()))
+    }
+
+    async fn instead_of(&self, rejected: &Login) -> anyhow::Result<Login> {
+        let stored = self.stored()?;
+        if stored.cookie == rejected.cookie {
+            let login = self.profile.command("login");
+            ensure!(stored.browser.is_some(), "run {login}");
+            self.renewer.replace(&stored.cookie).await.map_err(|error| {
+                anyhow!("it could not be renewed: {error:#}; or run {login} and paste a cookie")
+            })?;
+        }
+        Ok(self.stored()?.login(self.version.as_ref()))
     }
 
     fn stored(&self) -> anyhow::Result<Stored> {
@@ -62,17 +89,11 @@ impl ProfileCredentials {
 
 impl Credentials for ProfileCredentials {
     fn login(&self) -> BoxFuture<'_, Result<Login, LoginError>> {
-        Box::pin(async { Ok(self.stored().map_err(explain)?.login(self.version.as_ref())) })
+        Box::pin(async { self.current().await.map_err(explain) })
     }
 
     fn renew<'a>(&'a self, rejected: &'a Login) -> BoxFuture<'a, Result<Login, LoginError>> {
-        Box::pin(async {
-            let login = self.login().await?;
-            if login.cookie == rejected.cookie {
-                return Err(LoginError(format!("run {}", self.profile.command("login"))));
-            }
-            Ok(login)
-        })
+        Box::pin(async { self.instead_of(rejected).await.map_err(explain) })
     }
 }
 

@@ -12,9 +12,10 @@ use std::sync::LazyLock;
 use anyhow::{Context, anyhow, bail, ensure};
 use regex::Regex;
 use secrecy::SecretString;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer};
 
 use super::settings::{RegionName, Site};
+use crate::platform::browser::Browser;
 use crate::platform::files::{self, Readers};
 use crate::tabbit::{Cookie, Login, LoginError, Origin, Version};
 use crate::yaml;
@@ -97,13 +98,13 @@ impl Profile {
     }
 
     /// Waits until no other process is changing the login. Dropping the file lets them in.
-    pub async fn lock(&self) -> anyhow::Result<File> {
+    pub(super) async fn lock(&self) -> anyhow::Result<File> {
         let lock = self.lock_file("login.lock")?;
         Ok(tokio::task::spawn_blocking(|| lock.lock().map(|()| lock)).await??)
     }
 
     /// Replaces the login. The caller holds [`Self::lock`].
-    pub fn save(&self, stored: &Stored) -> anyhow::Result<()> {
+    pub(super) fn save(&self, stored: &Stored) -> anyhow::Result<()> {
         Ok(files::replace(&self.login_path(), Readers::Owner, stored.to_yaml()?.as_bytes())?)
     }
 
@@ -154,6 +155,11 @@ pub(super) fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
+/// A later release wrote the login, so this one neither reads nor replaces it.
+#[derive(Debug, thiserror::Error)]
+#[error("format version {0} is newer than {FORMAT_VERSION}; upgrade tabtape")]
+pub(super) struct Newer(u32);
+
 /// A login as a profile keeps it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stored {
@@ -166,22 +172,7 @@ pub struct Stored {
     /// The browser's version, if the login showed it.
     pub version: Option<Version>,
     /// The browser that the login came from, and that can renew it.
-    pub browser: Option<BrowserChoice>,
-}
-
-/// Which browser holds a login. Whatever is missing is looked for at each renewal.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct BrowserChoice {
-    /// Its program.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub executable: Option<PathBuf>,
-    /// Its user data folder.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub user_data_dir: Option<PathBuf>,
-    /// The debugging port that the user starts it with.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cdp_port: Option<u16>,
+    pub browser: Option<Browser>,
 }
 
 impl Stored {
@@ -206,14 +197,11 @@ impl Stored {
             account: String,
             cookie: Text<Cookie>,
             browser_version: Option<Text<Version>>,
-            browser: Option<BrowserChoice>,
+            browser: Option<Browser>,
         }
 
         let Head { version } = yaml::from_slice(bytes).map_err(without_secrets)?;
-        ensure!(
-            version <= FORMAT_VERSION,
-            "format version {version} is newer than {FORMAT_VERSION}; upgrade tabtape"
-        );
+        ensure!(version <= FORMAT_VERSION, Newer(version));
         let document: Document = yaml::from_slice(bytes).map_err(without_secrets)?;
         let site = match (document.region, document.upstream) {
             (Some(Text(RegionName(region))), None) => Site::Region(region),

@@ -7,11 +7,14 @@ use anyhow::{Context, bail};
 use secrecy::SecretString;
 
 use super::credentials::ProfileCredentials;
+use super::paste;
 use super::profile::{self, Profile};
-use crate::tabbit::{Cookie, Credentials, Login, LoginError, Origin, Region, SignKeys, Version};
+use crate::tabbit::{Credentials, Login, LoginError, Origin, Region, SignKeys, Version};
 
 /// The variable that holds the key which the gateway's clients present.
 pub const API_KEY: &str = "TABBIT_API_KEY";
+/// The variable that holds a cookie to use in place of the profile's.
+pub const COOKIE: &str = "TABBIT_COOKIE";
 
 /// The flags that choose an account, for every command that calls Tabbit.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -46,10 +49,7 @@ impl Selection {
     /// The key that the gateway's clients present, generated and kept if there is none yet.
     /// No login is read.
     pub fn api_key(&self) -> anyhow::Result<SecretString> {
-        match variable(API_KEY) {
-            Some(key) => profile::parse_key(&key).context(API_KEY),
-            None => self.profile()?.key_or_create(),
-        }
+        key_in(API_KEY)?.map_or_else(|| self.profile()?.key_or_create(), Ok)
     }
 
     /// The chosen profile, which may not exist yet.
@@ -62,7 +62,8 @@ impl Selection {
         if self.profile.is_some() {
             return Ok(None);
         }
-        let Some(cookie) = parsed::<Cookie>("TABBIT_COOKIE")? else { return Ok(None) };
+        let Some(text) = variable(COOKIE) else { return Ok(None) };
+        let cookie = paste::cookie(&text).context(COOKIE)?;
         let Some(site) = self.site()? else {
             bail!(
                 "TABBIT_COOKIE is set, but not its region, and that is never guessed: \
@@ -127,6 +128,11 @@ pub fn sign_keys() -> SignKeys {
         fixed: variable("TABBIT_SIGN_KEY").map(SecretString::from),
         default: variable("TABBIT_DEFAULT_SIGN_KEY").map(SecretString::from),
     }
+}
+
+/// The gateway key in the variable `name`.
+pub fn key_in(name: &str) -> anyhow::Result<Option<SecretString>> {
+    variable(name).map(|key| profile::parse_key(&key).context(name.to_owned())).transpose()
 }
 
 /// The browser version that the environment gives.

@@ -1,0 +1,156 @@
+//! The checks of the login, the browser that renews it, and the gateway's key.
+
+use std::path::Path;
+
+use chrono::{TimeDelta, Utc};
+
+use super::{Options, Report};
+use crate::app::account::profile::{Newer, Profile};
+use crate::app::account::settings::{self, API_KEY, COOKIE, Selection};
+use crate::app::account::{renewal, verify};
+use crate::platform::browser::Browser;
+use crate::platform::files;
+use crate::tabbit::{self, Login, Reason};
+
+/// A login that cannot renew itself gets a warning this long before it ends.
+const NOTICE: TimeDelta = TimeDelta::days(1);
+const MEND_VARIABLE: &str = "correct the variable, or unset it";
+
+/// A login, and how it comes to be replaced.
+struct Found {
+    login: Login,
+    browser: Option<Browser>,
+    /// What the user does to get a new one.
+    fix: String,
+}
+
+pub async fn check(options: &Options, report: &mut Report) {
+    let Some(profile) = report.need("profile", options.account.profile(), "set TABTAPE_HOME")
+    else {
+        return;
+    };
+    if let Some(found) = find_login(&options.account, &profile, report) {
+        check_expiry(&found, report);
+        if let Some(browser) = &found.browser {
+            check_browser(&browser.located(), report);
+        }
+        if options.online {
+            check_online(found, report).await;
+        }
+    }
+    check_key(&profile, report);
+    for path in [profile.login_path(), profile.key_path()] {
+        check_privacy(&path, report);
+    }
+}
+
+fn find_login(account: &Selection, profile: &Profile, report: &mut Report) -> Option<Found> {
+    let version = report.need("version", settings::version(), MEND_VARIABLE)?;
+    let site = report.need("region", account.site(), MEND_VARIABLE)?;
+    if let Some(login) = report.need("login", account.environment_login(), MEND_VARIABLE)? {
+        report.ok("login", format_args!("{COOKIE}, for {}; the profile is not used", login.origin));
+        return Some(Found {
+            login,
+            browser: None,
+            fix: format!("set {COOKIE} to a fresh cookie"),
+        });
+    }
+
+    let fix = format!("run {}", profile.command("login"));
+    let loaded = profile.load();
+    let is_newer = loaded.as_ref().is_err_and(anyhow::Error::is::<Newer>);
+    let mend =
+        if is_newer { "upgrade tabtape".into() } else { format!("correct the file, or {fix}") };
+    let stored = report.need("login", loaded, mend)?;
+    let none = || format!("there is none in {}", profile.login_path().display());
+    let stored = report.need("login", stored.ok_or_else(none), &fix)?;
+
+    let text = format!("the profile `{}`, for {}", profile.name, stored.site.origin());
+    if let Some(site) = site.filter(|site| *site != stored.site) {
+        let text = format!("{text}, cannot be used for {}", site.origin());
+        report.problem(
+            "login",
+            text,
+            "drop --upstream and TABBIT_REGION, or use another --profile",
+        );
+        return None;
+    }
+    report.ok("login", text);
+    let login = stored.login(version.as_ref());
+    let assumed = version
+        .or(stored.version)
+        .is_none()
+        .then_some("; assumed, so a 493 may need TABBIT_VERSION");
+    report.ok("version", format_args!("{}{}", login.version, assumed.unwrap_or_default()));
+    Some(Found { login, browser: stored.browser, fix })
+}
+
+fn check_expiry(Found { login, browser, fix }: &Found, report: &mut Report) {
+    let Some(end) = renewal::expiry(&login.cookie) else {
+        return report.ok("token", "it does not say when it expires");
+    };
+    let left = end - Utc::now();
+    let has_ended = left <= TimeDelta::zero();
+    let text = format!("{} at {end}", if has_ended { "expired" } else { "expires" });
+    match browser {
+        Some(_) => report.ok("token", format_args!("{text}; the browser renews it")),
+        None if has_ended => report.problem("token", text, fix),
+        None if left < NOTICE => report.warn("token", text, fix),
+        None => report.ok("token", text),
+    }
+}
+
+fn check_browser(browser: &Browser, report: &mut Report) {
+    let port = browser.cdp_port.or_else(|| Some(browser.active_port()?.0));
+    match (browser.startable(), port) {
+        (Ok((program, folder)), _) => {
+            report.ok("browser", format_args!("{} on {}", program.display(), folder.display()));
+        }
+        (Err(_), Some(port)) => {
+            report.ok("browser", format_args!("read on port {port} while it is open"))
+        }
+        (Err(error), None) => {
+            // Each of these errors is a cause, then its fix.
+            let message = error.to_string();
+            let (cause, fix) = message.split_once("; ").unwrap_or((&message, ""));
+            report.warn("browser", format_args!("a renewal would fail: {cause}"), fix);
+        }
+    }
+}
+
+async fn check_online(Found { login, browser, fix }: Found, report: &mut Report) {
+    let origin = login.origin.clone();
+    match verify::account_id(login, "it was not accepted").await {
+        Ok(_) => report.ok("tabbit", format_args!("{origin} accepts the login")),
+        Err(tabbit::Error::Login(error)) if browser.is_some() => {
+            report.warn(
+                "tabbit",
+                error,
+                "none, if the browser is signed in: the next call renews it",
+            );
+        }
+        Err(tabbit::Error::Login(error)) => report.problem("tabbit", error, fix),
+        Err(error) if error.reason() == Some(Reason::Blocked) => {
+            report.problem("tabbit", error, "use another network, or set HTTPS_PROXY");
+        }
+        Err(error) => {
+            report.problem("tabbit", error, format!("check that {origin} opens from this machine"));
+        }
+    }
+}
+
+fn check_key(profile: &Profile, report: &mut Report) {
+    let Some(given) = report.need("key", settings::key_in(API_KEY), MEND_VARIABLE) else { return };
+    if given.is_some() {
+        report.ok("key", format_args!("clients present {API_KEY}"));
+    } else if report.need("key", profile.key(), "delete the file").is_some() {
+        report.ok("key", format_args!("clients present what {} prints", profile.command("key")));
+    }
+}
+
+fn check_privacy(path: &Path, report: &mut Report) {
+    if files::is_exposed(path) {
+        let text = format!("other users have access to {}", path.display());
+        report.problem("permissions", text, "run `chmod 600` on it");
+    }
+}

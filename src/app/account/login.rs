@@ -1,0 +1,189 @@
+//! `login`: takes a cookie, decides the one origin that may see it, checks it there, and stores it.
+
+use std::fmt;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+
+use super::paste::{self, Pasted};
+use super::profile::{Newer, Profile, Stored};
+use super::settings::{self, Selection, Site};
+use super::{curl, renewal, verify};
+use crate::cassette::MAX_FILE_BYTES;
+use crate::platform::browser::Browser;
+use crate::platform::{files, signal};
+use crate::tabbit::{Login, Region};
+
+const NO_REGION: &str = "the region is never guessed: pass --region cn (web.tabbit.com) or \
+                         --region intl (web.tabbit.ai)";
+
+/// The flags of `login`.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Options {
+    /// Where the account lives. A curl command, a HAR file or the profile's last login tells too
+    #[arg(long, ignore_case = true)]
+    pub region: Option<Region>,
+    /// Read the Cookie header, token, curl command or HAR from a file
+    #[arg(long, value_name = "FILE")]
+    pub file: Option<PathBuf>,
+    /// Take the login from your own browser, and renew it from there
+    #[arg(long, conflicts_with = "file")]
+    pub browser: bool,
+    /// The --remote-debugging-port that you start the browser with
+    #[arg(long, value_name = "PORT", requires = "browser")]
+    pub cdp_port: Option<u16>,
+    #[command(flatten)]
+    pub account: Selection,
+}
+
+/// A login that was checked and stored.
+pub struct LoggedIn {
+    profile: Profile,
+    stored: Stored,
+    replaced_account: bool,
+}
+
+/// Nothing is stored unless Tabbit accepts the login.
+pub async fn run(options: Options) -> anyhow::Result<LoggedIn> {
+    let profile = options.account.profile()?;
+    let asked = match (&options.account.upstream, options.region) {
+        (None, Some(region)) => Some(Site::Region(region)),
+        _ => options.account.site()?,
+    };
+    let previous = match profile.load() {
+        Err(error) if error.is::<Newer>() => return Err(error),
+        // Logging in again is how a damaged profile is mended.
+        loaded => loaded.unwrap_or_default(),
+    };
+    let last_site = previous.as_ref().map(|previous| previous.site.clone());
+
+    let (site, pasted, browser, _lock);
+    if options.browser {
+        site = asked.or(last_site).context(NO_REGION)?;
+        let known = previous.as_ref().and_then(|it| it.browser.clone()).unwrap_or_default();
+        let chosen = Browser { cdp_port: options.cdp_port.or(known.cdp_port), ..known }.located();
+        // A renewal may have a headless browser on the same folder just now.
+        _lock = profile.lock().await?;
+        pasted = from_browser(&chosen, &site).await?;
+        browser = Some(chosen);
+    } else {
+        (site, pasted) = choose(read_pasted(options.file.as_deref())?, asked, last_site)?;
+        _lock = profile.lock().await?;
+        browser = None;
+    }
+
+    let same_site = previous.as_ref().filter(|previous| previous.site == site);
+    let version = pasted.version.or_else(|| same_site?.version.clone());
+    let login = Login {
+        origin: site.origin(),
+        cookie: pasted.cookie.clone(),
+        version: settings::version()?.or(version.clone()).unwrap_or_default(),
+    };
+    let account = verify::account_id(login, "check the region, sign in there, and try again")
+        .await
+        .with_context(|| {
+            format!("{} did not confirm the login, so it was not stored", site.origin())
+        })?;
+    let stored = Stored { site, account, cookie: pasted.cookie, version, browser };
+    profile.save(&stored)?;
+    let replaced_account = previous.is_some_and(|previous| previous.account != stored.account);
+    Ok(LoggedIn { profile, stored, replaced_account })
+}
+
+async fn from_browser(browser: &Browser, site: &Site) -> anyhow::Result<Pasted> {
+    // Ending by a signal's default action would leave the headless browser running.
+    let (interrupted, origin) = (signal::shutdown()?, site.origin());
+    let read = interrupted.run_until_cancelled(renewal::read_browser(browser, &origin, None)).await;
+    let (cookie, version) = read.context("interrupted")??;
+    Ok(Pasted { origin: Some(origin), cookie, version })
+}
+
+fn read_pasted(file: Option<&Path>) -> anyhow::Result<Vec<Pasted>> {
+    if let Some(path) = file {
+        let bytes = files::read(path, MAX_FILE_BYTES)?;
+        return paste::parse(&bytes).with_context(|| path.display().to_string());
+    }
+    if io::stdin().is_terminal() {
+        return paste::parse(read_hidden()?.as_bytes());
+    }
+    let mut bytes = Vec::new();
+    io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= MAX_FILE_BYTES,
+        "standard input is over the limit of {MAX_FILE_BYTES} bytes"
+    );
+    paste::parse(&bytes).context("standard input")
+}
+
+/// Reads on to the end of the curl commands, or their other lines would be left for the shell to run.
+fn read_hidden() -> io::Result<String> {
+    let prompt = "Paste a Cookie header, a token or a \"Copy as cURL\" command (it stays hidden): ";
+    let mut text = rpassword::prompt_password(prompt)?;
+    let goes_on = |text: &str| text.trim_end().ends_with([';', '&']) || curl::parse(text).is_err();
+    while curl::is_command(&text) && goes_on(&text) {
+        text = format!("{text}\n{}", rpassword::read_password()?);
+    }
+    Ok(text)
+}
+
+/// The login to use, and its site. Another site's `token` cookie is never sent to Tabbit, and a
+/// pasted text alone never sends one anywhere but to Tabbit or the profile's own site.
+fn choose(
+    mut found: Vec<Pasted>,
+    asked: Option<Site>,
+    last: Option<Site>,
+) -> anyhow::Result<(Site, Pasted)> {
+    if let Some(bare) = found.pop_if(|pasted| pasted.origin.is_none()) {
+        return Ok((asked.or(last).context(NO_REGION)?, bare));
+    }
+    let mut found: Vec<_> =
+        found.into_iter().filter_map(|it| Some((Site::from(it.origin.clone()?), it))).collect();
+    if let Some(exact) = found.iter().position(|(site, _)| Some(site) == asked.as_ref()) {
+        return Ok(found.swap_remove(exact));
+    }
+    let mut origins: Vec<_> = found.iter().map(|(site, _)| site.origin().to_string()).collect();
+    origins.sort();
+    let origins = origins.join(" and ");
+
+    found.retain(|(site, _)| {
+        matches!(site, Site::Region(_)) || (asked.is_none() && Some(site) == last.as_ref())
+    });
+    match (found.pop(), found.is_empty(), asked) {
+        (Some(only), true, None) => Ok(only),
+        // The user has put something, a recording proxy perhaps, in front of Tabbit.
+        (Some((_, only)), true, Some(proxy @ Site::Upstream(_))) => Ok((proxy, only)),
+        (.., Some(site)) => bail!("the login is for {origins}, not for {}", site.origin()),
+        (Some(_), ..) => bail!("there are logins for {origins}; choose one with --region"),
+        (None, ..) => {
+            bail!("the login is for {origins}, not Tabbit; if you mean that, pass --upstream")
+        }
+    }
+}
+
+impl fmt::Display for LoggedIn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { profile, stored, replaced_account } = self;
+        writeln!(f, "Logged in at {}, as the profile `{}`.", stored.site.origin(), profile.name)?;
+        if *replaced_account {
+            writeln!(f, "This replaces the login of a different account.")?;
+        }
+        if stored.browser.is_some() {
+            writeln!(f, "It renews itself from the browser.")?;
+        } else if let Some(end) = renewal::expiry(&stored.cookie) {
+            writeln!(f, "It expires at {end}; log in again then.")?;
+        }
+        if settings::variable(settings::COOKIE).is_some() {
+            writeln!(
+                f,
+                "{} is set, and is used instead unless you pass --profile.",
+                settings::COOKIE
+            )?;
+        }
+        writeln!(
+            f,
+            "Next, run {}. One that is running uses this login now.",
+            profile.command("serve")
+        )
+    }
+}

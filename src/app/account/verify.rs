@@ -1,0 +1,29 @@
+//! Asks Tabbit whose a login is, without renewing or storing anything.
+
+use std::future::ready;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+use crate::tabbit::{self, Client, Config, Credentials, Login, LoginError, SignKeys};
+
+/// The id of `login`'s account. If Tabbit refuses it, the error ends with `advice`.
+pub async fn account_id(login: Login, advice: &str) -> Result<String, tabbit::Error> {
+    let trial = Trial { login, advice: LoginError(advice.into()) };
+    Client::new(Config::new(Arc::new(trial), SignKeys::default())).account_id().await
+}
+
+struct Trial {
+    login: Login,
+    advice: LoginError,
+}
+
+impl Credentials for Trial {
+    fn login(&self) -> BoxFuture<'_, Result<Login, LoginError>> {
+        self.login.login()
+    }
+
+    fn renew<'a>(&'a self, _: &'a Login) -> BoxFuture<'a, Result<Login, LoginError>> {
+        Box::pin(ready(Err(self.advice.clone())))
+    }
+}

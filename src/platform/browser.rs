@@ -1,1 +1,0 @@
-//! Finds and starts the Tabbit browser.
