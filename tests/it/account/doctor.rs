@@ -1,0 +1,128 @@
+//! `doctor` finds each fault with its fix, and changes nothing.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::{LATER, Ran, User, cookie, seen, tabbit};
+use crate::support::Server;
+
+/// What is not well, as `LEVEL SUBJECT: TEXT -> FIX`.
+#[track_caller]
+fn faults(command: &mut Command) -> Vec<String> {
+    let ran = Ran::from(command.arg("--json"));
+    let report: Value = serde_json::from_str(&ran.out).unwrap();
+    let findings = report["findings"].as_array().unwrap().iter().filter(|it| it["level"] != "ok");
+    let faults = findings.map(|finding| {
+        let [level, subject, text, fix] =
+            ["level", "subject", "text", "fix"].map(|field| finding[field].as_str().unwrap());
+        assert!(!fix.is_empty(), "{finding}");
+        format!("{level} {subject}: {text} -> {fix}")
+    });
+    let faults: Vec<_> = faults.collect();
+    assert_eq!(ran.code, i32::from(faults.iter().any(|it| it.starts_with("problem"))), "{ran:?}");
+    faults
+}
+
+#[track_caller]
+fn finds(command: &mut Command, start: &str, part: &str) {
+    let faults = faults(command);
+    assert!(
+        matches!(&faults[..], [it] if it.starts_with(start) && it.contains(part)),
+        "{faults:#?}"
+    );
+}
+
+fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let contents = |path: PathBuf| match fs::read(&path) {
+        Ok(bytes) => [(path, bytes)].into(),
+        Err(_) => files(&path),
+    };
+    entries.flat_map(contents).collect()
+}
+
+#[test]
+fn a_new_user_is_told_to_log_in_and_nothing_is_created() {
+    let user = User::new();
+    finds(&mut user.command("doctor"), "problem login", "-> run `tabtape login`");
+    assert!(user.run("doctor").out.contains("\n                      fix: run `tabtape login`\n"));
+    assert!(!user.path("home").exists());
+}
+
+#[tokio::test]
+async fn each_fault_is_found_offline() {
+    let (user, tabbit) = (User::new(), tabbit().await);
+    user.login(&tabbit.uri(), &cookie("ann", LATER)).ok();
+    let doctor = || user.command("doctor");
+    assert_eq!(faults(&mut doctor()), [""; 0]);
+
+    for (variable, value, start, part) in [
+        ("TABBIT_REGION", "mars", "problem region", "`cn` or `intl`"),
+        ("TABBIT_REGION", "cn", "problem login", "cannot be used for https://web.tabbit.com"),
+        ("TABBIT_VERSION", "new", "problem version", "TABBIT_VERSION"),
+        ("TABBIT_COOKIE", "token=t", "problem login", "set TABBIT_REGION"),
+        ("TABBIT_API_KEY", "a b", "problem key", "TABBIT_API_KEY"),
+        ("TABBIT_GATEWAY_URL", "ftp://127.0.0.1", "problem brain", "TABBIT_GATEWAY_URL"),
+    ] {
+        finds(doctor().env(variable, value), start, part);
+    }
+    for (file, text, start, part) in [
+        ("brain.yaml", "\nmodle: x", "problem brain", "line 2"),
+        ("brain.yaml", "context_budget: 10", "problem brain", "no room for a task"),
+        ("brain.yaml", "api_key_env: TABBIT_UNSET", "warning brain", "`api_key_env`"),
+        ("brain.yaml", "gateway: {warm_up: true}", "warning brain", "turn `auto_start` on"),
+        ("brain.yaml", "diagnostics: no/such.jsonl", "warning brain", "create the folder"),
+        ("brain/history.sqlite", "junk", "problem brain", "not an SQLite database"),
+    ] {
+        let path = user.path("home").join(file);
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(&path, text)).unwrap();
+        finds(&mut doctor(), start, part);
+        fs::remove_file(path).unwrap();
+    }
+
+    let good = user.stored();
+    let soon = chrono::Utc::now().timestamp() + 3 * 3600;
+    for (expiry, start) in [(1, "problem token: expired"), (soon, "warning token: expires")] {
+        user.store(good.replace(&cookie("ann", LATER), &cookie("ann", expiry)));
+        finds(&mut doctor(), start, "run `tabtape login`");
+    }
+    user.store(good + "browser: {}");
+    finds(doctor().env("TABBIT_EXE", "missing"), "warning browser", "-> set TABBIT_EXE");
+    assert_eq!(seen(&tabbit, "host").await.len(), 1, "only `login` has called");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_login_that_others_can_read_is_a_problem() {
+    let user = User::new();
+    user.store("version: 1\nregion: cn\naccount: ann\ncookie: token=t");
+    let readable = std::os::unix::fs::PermissionsExt::from_mode(0o644);
+    fs::set_permissions(user.login_file(), readable).unwrap();
+    finds(&mut user.command("doctor"), "problem permissions", "chmod 600");
+}
+
+#[tokio::test]
+async fn online_tries_the_login_the_gateway_and_the_models_and_writes_nothing() {
+    let (user, tabbit) = (User::new(), tabbit().await);
+    user.login(&tabbit.uri(), &cookie("ann", LATER)).ok();
+    let gateway = Server::start(&mut user.command("serve --fake"));
+    user.run("brain").ok();
+    let online = |flags: &str| {
+        let mut command = user.command(&format!("doctor --online {flags}"));
+        command.env("TABBIT_GATEWAY_URL", &gateway.url);
+        command
+    };
+    let before = files(&user.path("home"));
+
+    assert_eq!(faults(&mut online("--model Default")), [""; 0]);
+    finds(&mut online("--model default"), "problem model", "\"default\" is not offered");
+    finds(online("").env("TABBIT_API_KEY", "wrong"), "problem gateway", "401");
+    assert_eq!(files(&user.path("home")), before);
+
+    user.store(user.stored().replace(&cookie("ann", LATER), &cookie("ann", LATER - 1)));
+    finds(&mut online(""), "problem tabbit", "-> run `tabtape login`");
+}

@@ -1,0 +1,89 @@
+//! Finding the gateway, and starting it.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use tabtape::brain::gateway::Gateway;
+use tokio::net::TcpSocket;
+
+use super::{Host, World};
+
+/// A port that refuses connections, and that no other test is given while the socket lives.
+/// On Linux a server that also sets `SO_REUSEADDR` can still listen on it.
+fn reserved_port() -> (TcpSocket, String) {
+    let socket = TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).and_then(|()| socket.bind("127.0.0.1:0".parse().unwrap())).unwrap();
+    let url = format!("http://{}", socket.local_addr().unwrap());
+    (socket, url)
+}
+
+#[test]
+fn an_address_may_end_in_v1_and_must_keep_the_key_safe() {
+    for url in ["http://localhost:1/gw", "http://localhost:1/gw/v1/"] {
+        assert_eq!(
+            url.parse::<Gateway>().unwrap().endpoint(),
+            "http://localhost:1/gw/v1/chat/completions"
+        );
+    }
+    for url in
+        ["http://example.com", "http://a:SECRET@localhost", "http://localhost?key=SECRET", "8787"]
+    {
+        assert!(!url.parse::<Gateway>().unwrap_err().to_string().contains("SECRET"));
+    }
+}
+
+#[test]
+fn a_missing_gateway_is_not_started_unasked_and_a_failed_start_is_told() {
+    let (world, (_port, url)) = (World::new(), reserved_port());
+    let mut host =
+        Host::start(world.command().env("TABBIT_GATEWAY_URL", url).stderr(Stdio::null()));
+    for (yaml, why) in [
+        ("", "run `tabtape serve`"),
+        (
+            "gateway: {auto_start: true, args: [--no-such-flag], start_timeout_seconds: 600}",
+            "gateway.log",
+        ),
+    ] {
+        assert!(!world.path("home/brain/gateway.log").exists());
+        world.configure(yaml);
+        let job = host.ask("a", "Hi");
+        assert!(host.ended(&job, "failed")["error"].to_string().contains(why));
+    }
+    let log = std::fs::read_to_string(world.path("home/brain/gateway.log")).unwrap();
+    assert!(log.contains("--no-such-flag"), "{log}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_started_gateway_comes_lazily_or_at_once_and_outlives_brain() {
+    use rustix::process::{Pid, Signal, kill_process};
+    struct Started(Pid);
+    impl Drop for Started {
+        fn drop(&mut self) {
+            kill_process(self.0, Signal::KILL).unwrap();
+        }
+    }
+
+    for warm_up in [false, true] {
+        let (world, (_port, url)) = (World::new(), reserved_port());
+        let start = format!("auto_start: true, warm_up: {warm_up}, start_timeout_seconds: 600");
+        world.configure(&format!("api_key_env: MY_KEY\ngateway: {{{start}, args: [--fake]}}"));
+        let mut command = world.command();
+        command.env("TABBIT_GATEWAY_URL", url).env("MY_KEY", "mine").stderr(Stdio::piped());
+        let mut host = Host::start(&mut command);
+        if !warm_up {
+            assert!(!world.path("home/brain/gateway.log").exists());
+            host.ask("a", "Hi");
+        }
+        let log =
+            BufReader::new(host.process.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+        let pid = log.split_once("as process ").unwrap_or_else(|| panic!("{log}")).1;
+        let _gateway = Started(Pid::from_raw(pid.parse().unwrap()).unwrap());
+
+        drop(host);
+        world.configure("api_key_env: MY_KEY");
+        let mut host = Host::start(&mut command);
+        let job = host.ask("b", "Hi");
+        assert!(host.ended(&job, "completed")["result"]["content"].to_string().contains("1 2 3"));
+    }
+}
