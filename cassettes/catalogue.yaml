@@ -3,6 +3,7 @@ title: The chat models, of which Tabbit lists 20 or more
 provenance:
   reconstructed:
     source: github.com/Tin-fung/tabb2, github.com/trungking/tabbit-api, github.com/Cvencent/client2api, github.com/magpie-community/plugins
+    guessed: [hidden]
 exchanges:
   - request:
       method: GET

@@ -19,5 +19,5 @@ exchanges:
         content-type: 'text/x-component'
       body: |
         0:{"a":"$@1"}
-        1:{"items":[{"id":"11111111-1111-4111-8111-111111111111","title":"New chat"}]}
+        1:{"items":[{"id":"00000000-0000-4000-8000-000000000002","title":"xxx xxx1"}]}
       end: finished

@@ -7,7 +7,7 @@ provenance:
 exchanges:
   - request:
       method: GET
-      url: https://web.tabbit.ai/api/commerce/quota/v1/usage?user_id=00000000-0000-4000-8000-000000000001&timezone=Asia/Shanghai
+      url: https://web.tabbit.ai/api/commerce/quota/v1/usage?user_id=00000000-0000-4000-8000-000000000001
     response:
       status: 200
       headers:

@@ -3,7 +3,7 @@ title: A plain v1 turn
 provenance:
   reconstructed:
     source: github.com/Tin-fung/tabb2, github.com/luseabook/tabbit-protocol-pool, github.com/trungking/tabbit-api
-    guessed: [finish, close]
+    guessed: [finish, close, title, 'title?']
 exchanges:
   - request:
       method: POST

@@ -11,7 +11,7 @@ use clap::ValueEnum;
 pub use consent::Spending;
 
 use crate::cassette::store::may_replace;
-use crate::cassette::{Cassette, Exchange, Provenance, Redactor};
+use crate::cassette::{Cassette, Exchange, PRIVACY_NOTICE, Provenance, Redactor};
 use crate::conformance::quoted;
 use crate::conformance::upstream::{Driver, Flow, FlowError, Ran};
 use crate::fake::Cassettes;
@@ -86,7 +86,9 @@ pub async fn capture(options: Options, progress: impl Fn(Progress)) -> anyhow::R
         let done = shelf.keep(flow, &ran)?;
         progress(Progress::Done(&done));
         captured.push(done);
-        if interrupt.is_cancelled() || ran.outcome.is_err_and(|error| error.is_fatal()) {
+        // Every flow after `panel` is a chat, and needs a session.
+        let ends = |error: FlowError| error.is_fatal() || (flow == Flow::Panel && error.is_drift());
+        if interrupt.is_cancelled() || ran.outcome.is_err_and(ends) {
             break;
         }
     }
@@ -186,7 +188,7 @@ impl Report {
         if written > 0 {
             let _ = writeln!(
                 text,
-                "\nSecrets are redacted, but prompts and answers stay: read the files before you share them.\n\
+                "\n{PRIVACY_NOTICE}\n\
                  Next: tabtape diff builtin {folder}\n      tabtape check --cassettes {folder}"
             );
         }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::HeaderValue;
+use http::{HeaderValue, Method};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::Flow;
@@ -154,7 +155,7 @@ impl Driver {
                 let fresh = Client::new(self.config.clone());
                 Ok(fresh.catalogue().await.map(drop)?)
             }
-            Flow::Panel => Ok(client.verify_empty(&client.create_session().await?).await?),
+            Flow::Panel => self.open_panel().await,
             Flow::Quota => Ok(client.usage().await.map(drop)?),
             Flow::V1 => self.count(Protocol::V1, "plain", None).await,
             Flow::V3 => self.count(Protocol::V3, "plain", None).await,
@@ -176,6 +177,21 @@ impl Driver {
 
     async fn fetch(&self, call: &Call) -> Result<(), FlowError> {
         Ok(self.client.send(call).await?.bytes().await.map(drop)?)
+    }
+
+    async fn open_panel(&self) -> Result<(), FlowError> {
+        let unreadable = match self.client.create_session().await {
+            Err(error @ tabbit::Error::Protocol(_)) => error,
+            created => return Ok(self.client.verify_empty(&created?).await?),
+        };
+        // The id is probably there under another name, and the second route is worth recording.
+        let create = Call::new(Method::POST, "/panel/session", Proof::Cookie);
+        let reply: Value = self.client.json(&create).await?;
+        let mut values = reply.as_object().into_iter().flat_map(|fields| fields.values());
+        if let Some(id) = values.find_map(|value| SessionId::deserialize(value).ok()) {
+            let _ = self.client.verify_empty(&id).await;
+        }
+        Err(unreadable.into())
     }
 
     /// A new session, and a prompt for it. Tabbit ignores a marker; the fake answers by it.

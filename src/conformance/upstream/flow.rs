@@ -22,10 +22,10 @@ pub enum Flow {
     SignKey,
     /// The models
     Catalogue,
-    /// A new session, and the proof that it is empty
-    Panel,
     /// How much quota is used
     Quota,
+    /// A new session, and the proof that it is empty
+    Panel,
     /// A plain v1 turn
     V1,
     /// A plain v3 run

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use tabtape::cassette::{Cassette, Provenance};
-use tabtape::fake::{Cassettes, Fake, Options, Route};
+use tabtape::fake::{Fake, Options, Route};
 use tempfile::TempDir;
 
 use super::scripts::edited;
@@ -18,7 +18,7 @@ struct User {
 
 impl User {
     async fn of(edits: &[(&str, &str)], faults: &[&str]) -> Self {
-        let cassettes = Cassettes::builtin().overlay(edited(edits).path()).unwrap();
+        let cassettes = edited(edits);
         let faults = faults.iter().map(|fault| fault.parse().unwrap()).collect();
         let upstream = Fake::start(Options { cassettes, faults, ..Options::default() });
         Self { upstream: upstream.await.unwrap(), folder: tempfile::tempdir().unwrap() }
@@ -87,6 +87,8 @@ async fn a_capture_of_a_different_upstream_passes_check_unedited() {
         }
     }
     assert!(user.file("new/v3-plain.yaml").unwrap().contains("默认"));
+    user.expect("cassette scan new", 0, &[]).await;
+    user.expect("diff builtin new", 0, &["17 flows"]).await;
     user.expect("check --cassettes new --suite upstream", 0, &[]).await;
 }
 
@@ -143,19 +145,22 @@ async fn a_live_check_spends_what_it_says_and_stops_at_a_refusal() {
 
 #[tokio::test]
 async fn the_guide_finds_a_renamed_field() {
-    let user = User::of(&[("chat_session_id", "conversation_id")], &[]).await;
-    let said = ["FAILED  panel", "missing field `chat_session_id`", "ok      catalogue"];
+    let user = User::of(&[("chat_session_id", "new_name")], &[]).await;
+    let said = ["FAILED  panel", "missing field `chat_session_id`", "ok      quota", "Not run: v1"];
     user.expect("capture --out new --yes @", 1, &said).await;
-    assert!(user.file("new/panel-session.yaml").unwrap().contains("conversation_id"));
-    let said = ["has no string at `/chat_session_id`", "conversation_id: string"];
+    let said = ["chat_session_id is renamed to new_name", "v1-cut", "1 breaking"];
+    user.expect("diff builtin new", 1, &said).await;
+    let said = ["has no string at `/chat_session_id`", "new_name: string"];
     user.expect("check --cassettes new --filter upstream/session/new", 1, &said).await;
 }
 
 #[tokio::test]
 async fn the_guide_finds_a_renamed_event() {
-    let user = User::of(&[("run_completed", "run_finished")], &[]).await;
-    let said = ["ok      v1", "FAILED  v3", "before `run_completed`", "run_finished"];
+    let user = User::of(&[("run_completed", "new_name")], &[]).await;
+    let said = ["ok      v1", "FAILED  v3", "before `run_completed`", "new_name"];
     user.expect("capture v1 v3 --out new --yes @", 1, &said).await;
-    let said = ["the stream has no `run_completed`", "run_finished"];
+    let said = ["run_completed is renamed to new_name", "v3-thinking", "1 breaking"];
+    user.expect("diff builtin new", 1, &said).await;
+    let said = ["the stream has no `run_completed`", "new_name"];
     user.expect("check --cassettes new --filter upstream/v3/plain", 1, &said).await;
 }

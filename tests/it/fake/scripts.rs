@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use tabtape::cassette::Provenance;
+use tabtape::cassette::{Cassette, Provenance};
 use tabtape::fake::{Cassettes, Chunking, Dialect, Hold, Options, Piece, Plan, Protocol, Turn};
 
 use super::caller::{COMPLETION, COUNT, Caller, Stream, body, v1};
@@ -160,27 +160,26 @@ fn each_dialect_writes_its_own_syntax() {
 }
 
 /// The built-in set, with each `old` replaced by its `new` in every file.
-pub fn edited(edits: &[(&str, &str)]) -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for file in fs::read_dir(repository("cassettes")).unwrap().map(Result::unwrap) {
-        let text = fs::read_to_string(file.path()).unwrap();
-        let text = edits.iter().fold(text, |text, (old, new)| text.replace(old, new));
-        fs::write(folder.path().join(file.file_name()), text).unwrap();
-    }
-    folder
+pub fn edited(edits: &[(&str, &str)]) -> Cassettes {
+    let files = fs::read_dir(repository("cassettes")).unwrap().map(|file| file.unwrap().path());
+    Cassettes::builtin().with(files.filter_map(|path| {
+        let text = fs::read_to_string(&path).unwrap();
+        let new = edits.iter().fold(text.clone(), |text, (old, new)| text.replace(old, new));
+        let name = path.file_stem()?.to_str()?.into();
+        (new != text).then(|| (name, Cassette::from_yaml(new.as_bytes()).unwrap()))
+    }))
 }
 
 #[tokio::test]
 async fn names_come_from_the_cassettes() {
-    let folder = edited(&[
+    // The session's key no longer says that it is an id, which leaves only its value to go by.
+    let cassettes = edited(&[
         ("chat_session_id", "thread"),
         ("message_chunk", "words"),
         ("\"content\"", "\"text\""),
         ("run_completed", "run_done"),
         ("snapshot_end", "caught_up"),
     ]);
-    // An id's key no longer says that it is one, which leaves only its value to go by.
-    let cassettes = Cassettes::builtin().overlay(folder.path()).unwrap();
     let caller = Caller::with(Options { cassettes, ..Options::default() }).await;
     caller.plan("n", [Turn::say(["a", "b"])]);
     let id = body(caller.post("/panel/session", json!({})).await).await["thread"].clone();
