@@ -27,11 +27,19 @@ pub fn render(host: &Host, bootstrap: &Token, mode: Mode, batch_bytes: usize) ->
          object-src 'none'; script-src 'nonce-{nonce}'; style-src 'none'; worker-src 'none'; \
          sandbox allow-same-origin allow-scripts"
     );
-    // Headless clients find the token by this spelling, or as the first quoted one (WP-9).
+    // Headless clients find the token by this spelling, or as the first quoted one (WP-9). The
+    // function keeps the script's names clear of whatever an app injects.
     let page = format!(
-        "<!doctype html>\n<meta charset=\"utf-8\">\n<title></title>\n<script nonce=\"{nonce}\">\n\
-         \"use strict\";\nconst bootstrap=\"{}\",carrierMode=\"{mode}\",batchBytes={batch_bytes};\n\
-         {SCRIPT}</script>\n",
+        r#"<!doctype html>
+<meta charset="utf-8">
+<title></title>
+<script nonce="{nonce}">
+(() => {{
+"use strict";
+const bootstrap="{}",carrierMode="{mode}",batchBytes={batch_bytes};
+{SCRIPT}}})();
+</script>
+"#,
         bootstrap.expose()
     );
     let headers = [

@@ -163,6 +163,15 @@ impl Ask {
         found.map(|(_, value)| &**value)
     }
 
+    /// The request in HTTP/1.1, for a caller that means to break it off.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let Self { method, target, headers, body } =
+            self.clone().with("Content-Length", self.body.len());
+        let headers =
+            String::from_iter(headers.iter().map(|(name, it)| format!("{name}: {it}\r\n")));
+        [format!("{method} {target} HTTP/1.1\r\n{headers}\r\n").as_bytes(), &body].concat()
+    }
+
     #[must_use]
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
         self.headers.push((name.to_owned(), value.to_string()));

@@ -109,9 +109,6 @@ async fn write_all_but_one_byte(
     connection: &mut (impl AsyncWrite + Unpin),
     ask: &Ask,
 ) -> Result<(), Stop> {
-    let Ask { method, target, headers, body } = ask.clone().with("Content-Length", ask.body.len());
-    let headers = String::from_iter(headers.iter().map(|(name, it)| format!("{name}: {it}\r\n")));
-    let head = format!("{method} {target} HTTP/1.1\r\n{headers}\r\n");
-    let request = [head.as_bytes(), &body[..body.len() - 1]].concat();
-    connection.write_all(&request).await.map_err(Stop::network)
+    let request = ask.to_bytes();
+    connection.write_all(&request[..request.len() - 1]).await.map_err(Stop::network)
 }

@@ -87,7 +87,8 @@ impl Stage<'_> {
         Ok(())
     }
 
-    pub async fn reject_text(&self, batch: &[u8]) -> Result<(), Stop> {
+    pub async fn reject_text(&self, batch: &Bytes) -> Result<(), Stop> {
+        self.client.count(batch)?;
         let text = Message::text(String::from_utf8_lossy(batch).into_owned());
         self.client.message(&self.client.lane(1), text).await?;
         self.drain(1).await
