@@ -69,6 +69,7 @@ const FAULTS: [(Fault, &str, &str); 18] = [
 async fn every_seeded_fault_is_caught_and_the_middlebox_alone_is_not() {
     let suite = Webproxy::load().unwrap();
     let catalogue = suite.catalogue();
+    let token = regex::Regex::new("[A-Za-z0-9_-]{43}").unwrap();
     for (fault, case, message) in FAULTS {
         let id = format!("webproxy/{case}");
         let index = catalogue.cases().iter().position(|case| case.id == id).unwrap();
@@ -81,7 +82,6 @@ async fn every_seeded_fault_is_caught_and_the_middlebox_alone_is_not() {
         };
         let is_named = message.split('|').any(|words| failure.message.contains(words));
         assert!(is_named, "{fault:?}: {}", failure.message);
-        let token = regex::Regex::new("[A-Za-z0-9_-]{43}").unwrap();
         assert_eq!(token.find(&format!("{failure:?}")), None, "a report shows a token");
     }
 }
