@@ -18,6 +18,9 @@ pub const MAX_STOP_BYTES: usize = 1024;
 /// The largest schema for JSON output.
 pub const MAX_SCHEMA_BYTES: usize = 1 << 20;
 
+/// Turns one of an API's content parts into one of ours, or into nothing.
+type ReadPart = fn(&Object) -> Result<Option<Part>, Error>;
+
 /// The fields that every API spells alike.
 pub fn conversation(request: &Object) -> Result<Conversation, Error> {
     Ok(Conversation {
@@ -39,30 +42,27 @@ pub fn role(message: &Object) -> Result<Role, Error> {
     }
 }
 
-/// Content that is a string or a list of parts, each of which `read` turns into one or none.
+/// Content that is a string or a list of parts.
 pub fn content(
     content: Option<Json>,
     role: &Role,
-    read: fn(&Object) -> Result<Option<Part>, Error>,
+    read: ReadPart,
 ) -> Result<Vec<Part>, Error> {
     let Some(content) = content else { return Ok(Vec::new()) };
     let parts = if content.is_string() { vec![content] } else { content.list()? };
-    let part = |part: Json| match part.is_string() {
-        true => part.read().map(|text| Some(Part::Text(text))),
-        false => part.object().and_then(|part| read(&part)),
+    let part = |json: Json| match json.is_string() {
+        true => json.read().map(|text| Some(Part::Text(text))),
+        false => part(&json.object()?, role, read),
     };
-    parts.into_iter().filter_map(|json| or_placeholder(part(json), role).transpose()).collect()
+    parts.into_iter().filter_map(|json| part(json).transpose()).collect()
 }
 
 /// Agents send past results and answers again with every request, so refusing one would block
 /// all later turns. There, a part that cannot be read leaves a visible note.
-pub fn or_placeholder(
-    part: Result<Option<Part>, Error>,
-    role: &Role,
-) -> Result<Option<Part>, Error> {
-    match (part, role) {
+pub fn part(part: &Object, role: &Role, read: ReadPart) -> Result<Option<Part>, Error> {
+    match (read(part), role) {
         (Err(error), Role::Tool { .. } | Role::Assistant) => {
-            Ok(Some(Part::Text(format!("[A part was omitted. {error}]"))))
+            Ok(Some(Part::Text(format!("[This {:.40} part was omitted. {error}]", part.kind()?))))
         }
         (part, _) => part,
     }

@@ -67,7 +67,7 @@ fn add_turn(turn: &Object, messages: &mut Vec<Arc<Message>>) -> Result<(), Error
     for json in content.list()? {
         let object = json.object()?;
         if object.kind()? != "tool_result" {
-            parts.extend(fields::or_placeholder(block(&object), &role)?);
+            parts.extend(fields::part(&object, &role, block)?);
             continue;
         }
         if !parts.is_empty() {

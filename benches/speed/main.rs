@@ -1,0 +1,60 @@
+//! Times every feature through the interface that users call, with ratios from this one run.
+//!
+//! `cargo bench -- [SECTION]... [--target FILE]...` runs the named sections, or all that are quick.
+//! A target file names another gateway to measure beside ours. Linux only: it reads `/proc`.
+
+mod check;
+mod gateway;
+mod measure;
+mod sse;
+#[allow(dead_code)]
+#[path = "../../tests/it/support.rs"]
+mod support;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+#[derive(Parser)]
+struct Options {
+    /// The sections to run
+    sections: Vec<String>,
+    /// Another gateway's target file
+    #[arg(long, value_name = "FILE")]
+    target: Vec<PathBuf>,
+    /// Passed by `cargo bench`
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+/// Whether a section runs without being named.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Runs {
+    ByDefault,
+    #[allow(dead_code)]
+    WhenNamed,
+}
+
+type Section = (&'static str, Runs, fn(&Options) -> anyhow::Result<()>);
+
+const SECTIONS: &[Section] = &[
+    ("gateway", Runs::ByDefault, |options| measure::block_on(gateway::run(&options.target))),
+    ("sse", Runs::ByDefault, |_| sse::run()),
+    ("check", Runs::ByDefault, |_| check::run()),
+];
+
+fn main() -> anyhow::Result<()> {
+    let options = Options::parse();
+    let names = Vec::from_iter(SECTIONS.iter().map(|(name, ..)| *name));
+    for asked in &options.sections {
+        anyhow::ensure!(names.contains(&asked.as_str()), "{asked} is not one of: {}", names.join(", "));
+    }
+    for (name, runs, run) in SECTIONS {
+        let by_default = options.sections.is_empty() && *runs == Runs::ByDefault;
+        if options.bench && (by_default || options.sections.iter().any(|asked| asked == name)) {
+            println!("\n## {name}\n");
+            run(&options)?;
+        }
+    }
+    Ok(())
+}
