@@ -5,6 +5,7 @@ pub mod cassette;
 pub mod fake;
 pub mod replay;
 pub mod sse;
+mod text;
 
 // The binary, its tests, benchmarks and fuzzers reach these. They are not the library's API.
 #[doc(hidden)]

@@ -8,8 +8,8 @@ use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 use tabtape::cassette::{Cassette, Chunk};
-use tabtape::conformance::{Running, Target};
-use tabtape::fake::{Cassettes, Fake, Options, Rules};
+use tabtape::conformance::{Running, Target, placeholders};
+use tabtape::fake::{Cassettes, Fake, Options, Protocol, Rules};
 use tabtape::replay::Timing;
 
 use crate::measure::{cpu, memory, quantile, row};
@@ -29,9 +29,22 @@ struct Load {
     requests: usize,
 }
 
-const SHORT: Load = Load { name: "5 chunks", tape: "short", chunks: 5, gap: Duration::ZERO, requests: 2000 };
-const BURST: Load = Load { name: "200 chunks in a burst", tape: "burst", chunks: 200, gap: Duration::ZERO, requests: 1000 };
-const PACED: Load = Load { name: "200 chunks 5 ms apart", tape: "paced", chunks: 200, gap: Duration::from_millis(5), requests: 16 };
+const SHORT: Load =
+    Load { name: "5 chunks", tape: "short", chunks: 5, gap: Duration::ZERO, requests: 2000 };
+const BURST: Load = Load {
+    name: "200 chunks in a burst",
+    tape: "burst",
+    chunks: 200,
+    gap: Duration::ZERO,
+    requests: 1000,
+};
+const PACED: Load = Load {
+    name: "200 chunks 5 ms apart",
+    tape: "paced",
+    chunks: 200,
+    gap: Duration::from_millis(5),
+    requests: 16,
+};
 
 /// One gateway, running against its own fake.
 struct Rig {
@@ -42,38 +55,68 @@ struct Rig {
 
 pub async fn run(target_files: &[PathBuf]) -> anyhow::Result<()> {
     let ours = Target::own("gateway", Path::new(env!("CARGO_BIN_EXE_tabtape")))?;
-    let others: Vec<_> = target_files.iter().map(|file| Target::load(file)).collect::<Result<_, _>>()?;
+    let others: Vec<_> =
+        target_files.iter().map(|file| Target::load(file)).collect::<Result<_, _>>()?;
     let mut theirs = Vec::new();
     for target in &others {
-        theirs.push((target.name.as_str(), compared(target, "v1").await?));
+        theirs.push((target.name.as_str(), compared(target, Protocol::V1).await?));
     }
-    for protocol in ["v1", "v3"] {
-        for (index, (what, unit, figure)) in compared(&ours, protocol).await?.into_iter().enumerate() {
-            let others = Vec::from_iter(theirs.iter().map(|(name, figures)| (*name, figures[index].2)));
-            row(&format!("{protocol}: {what}"), unit, figure, &others);
+    for (name, protocol) in [("v1", Protocol::V1), ("v3", Protocol::V3)] {
+        for (index, (what, unit, figure)) in
+            compared(&ours, protocol).await?.into_iter().enumerate()
+        {
+            let others =
+                Vec::from_iter(theirs.iter().map(|(name, figures)| (*name, figures[index].2)));
+            row(&format!("{name}: {what}"), unit, figure, &others);
         }
     }
-    let rig = Rig::start(&ours, "v3", false).await?;
+    let rig = Rig::start(&ours, Protocol::V3, false).await?;
     for load in [SHORT, BURST] {
         let mut costs = Vec::new();
-        for (api, route) in [("Chat", CHAT), ("Responses", "v1/responses"), ("Messages", "v1/messages")] {
+        for (api, route) in
+            [("Chat", CHAT), ("Responses", "v1/responses"), ("Messages", "v1/messages")]
+        {
             costs.push((api, rig.cost(route, &question(&load, ""), &load).await?));
         }
-        row(&format!("v3: CPU per request by API, {}: Chat", load.name), "ms", costs[0].1, &costs[1..]);
+        row(
+            &format!("v3: CPU per request by API, {}: Chat", load.name),
+            "ms",
+            costs[0].1,
+            &costs[1..],
+        );
     }
     let (usual, tenfold) = (Load { requests: 64, ..SHORT }, Load { requests: 16, ..SHORT });
-    let costs = [rig.cost(CHAT, &agent_request(1), &usual).await?, rig.cost(CHAT, &agent_request(10), &tenfold).await?];
-    row("v3: CPU for 95 tools and 300,000 characters", "ms", costs[0], &[("ten times that", costs[1])]);
+    let costs = [
+        rig.cost(CHAT, &agent_request(1), &usual).await?,
+        rig.cost(CHAT, &agent_request(10), &tenfold).await?,
+    ];
+    row(
+        "v3: CPU for 95 tools and 300,000 characters",
+        "ms",
+        costs[0],
+        &[("ten times that", costs[1])],
+    );
     Ok(())
 }
 
 /// The figures that any gateway can be held to.
-async fn compared(target: &Target, protocol: &str) -> anyhow::Result<Vec<(String, &'static str, f64)>> {
+async fn compared(
+    target: &Target,
+    protocol: Protocol,
+) -> anyhow::Result<Vec<(String, &'static str, f64)>> {
     let (rig, mut figures) = (Rig::start(target, protocol, false).await?, Vec::new());
     for load in [SHORT, BURST, PACED] {
-        figures.push((format!("CPU per chat, {}", load.name), "ms", rig.cost(CHAT, &question(&load, ""), &load).await?));
+        figures.push((
+            format!("CPU per chat, {}", load.name),
+            "ms",
+            rig.cost(CHAT, &question(&load, ""), &load).await?,
+        ));
     }
-    figures.push((format!("peak memory at {CONNECTIONS} connections"), "MiB", memory(rig.pid()?, "VmHWM")));
+    figures.push((
+        format!("peak memory at {CONNECTIONS} connections"),
+        "MiB",
+        memory(rig.pid()?, "VmHWM"),
+    ));
     let mut starts = Vec::new();
     for _ in 0..7 {
         let started = Instant::now();
@@ -88,21 +131,33 @@ async fn compared(target: &Target, protocol: &str) -> anyhow::Result<Vec<(String
 }
 
 impl Rig {
-    async fn start(target: &Target, protocol: &str, journal: bool) -> anyhow::Result<Self> {
+    async fn start(target: &Target, protocol: Protocol, journal: bool) -> anyhow::Result<Self> {
         let builtin = Cassettes::builtin();
         let tapes = ["v1", "v3"].into_iter().flat_map(|protocol| {
             let plain = builtin.get(&format!("{protocol}-plain")).expect("it is built in");
-            [SHORT, BURST, PACED].map(|load| (format!("{protocol}-{}", load.tape), stretched(plain, &load)))
+            [SHORT, BURST, PACED]
+                .map(|load| (format!("{protocol}-{}", load.tape), stretched(plain, &load)))
         });
         // Other gateways break rules, such as one turn at a time in a session, and are served anyway.
         let (cassettes, rules) = (builtin.with(tapes), Rules::Observe);
-        let fake = Fake::start(Options { cassettes, rules, journal, timing: Timing::Recorded, ..Options::default() }).await?;
-        Ok(Self { running: Self::launch(target, protocol, &fake).await?, fake, client: support::client() })
+        let fake = Fake::start(Options {
+            cassettes,
+            rules,
+            journal,
+            timing: Timing::Recorded,
+            ..Options::default()
+        })
+        .await?;
+        Ok(Self {
+            running: Self::launch(target, protocol, &fake).await?,
+            fake,
+            client: support::client(),
+        })
     }
 
-    async fn launch(target: &Target, protocol: &str, fake: &Fake) -> anyhow::Result<Running> {
-        let (cookie, token, sign_key) = (fake.cookie(), fake.token(), fake.sign_key());
-        let values = [("upstream", fake.url()), ("cookie", &cookie), ("token", &token), ("sign_key", &sign_key), ("api_key", API_KEY), ("protocol", protocol)];
+    async fn launch(target: &Target, protocol: Protocol, fake: &Fake) -> anyhow::Result<Running> {
+        let values = placeholders(fake, API_KEY, protocol);
+        let values = Vec::from_iter(values.iter().map(|(name, value)| (*name, value.as_str())));
         Ok(target.launch(&values).await?)
     }
 
@@ -116,7 +171,8 @@ impl Rig {
         let mut costs = Vec::new();
         for _ in 0..=ROUNDS {
             let before = cpu(self.pid()?);
-            let requests = stream::iter(0..load.requests).map(|_| ask(&self.client, &self.running, route, body.clone(), load.chunks));
+            let requests = stream::iter(0..load.requests)
+                .map(|_| ask(&self.client, &self.running, route, body.clone(), load.chunks));
             requests.buffer_unordered(CONNECTIONS).try_for_each(|_| async { Ok(()) }).await?;
             costs.push((cpu(self.pid()?) - before).as_secs_f64() * 1e3 / load.requests as f64);
         }
@@ -127,11 +183,22 @@ impl Rig {
     async fn delays(&self) -> anyhow::Result<Vec<f64>> {
         let mut delays = Vec::new();
         for nonce in ["a", "b", "c", "d", "e"] {
-            let received = ask(&self.client, &self.running, CHAT, question(&PACED, &format!("/{nonce}")), PACED.chunks).await?;
-            let sent = Vec::from_iter(self.fake.traffic(nonce).into_iter().flat_map(|seen| seen.reply));
+            let received = ask(
+                &self.client,
+                &self.running,
+                CHAT,
+                question(&PACED, &format!("/{nonce}")),
+                PACED.chunks,
+            )
+            .await?;
+            let sent =
+                Vec::from_iter(self.fake.traffic(nonce).into_iter().flat_map(|seen| seen.reply));
             for word in (0..PACED.chunks).map(word) {
-                let when = |chunks: &[(Instant, Bytes)]| chunks.iter().find(|(_, bytes)| holds(bytes, &word)).map(|(at, _)| *at);
-                let (received, sent) = when(&received).zip(when(&sent)).context("a delta was lost")?;
+                let when = |chunks: &[(Instant, Bytes)]| {
+                    chunks.iter().find(|(_, bytes)| holds(bytes, &word)).map(|(at, _)| *at)
+                };
+                let (received, sent) =
+                    when(&received).zip(when(&sent)).context("a delta was lost")?;
                 delays.push((received - sent).as_secs_f64() * 1e3);
             }
         }
@@ -140,12 +207,26 @@ impl Rig {
 }
 
 /// Makes one request, checks that the last delta came, and returns each read with its time.
-async fn ask(client: &reqwest::Client, gateway: &Running, route: &str, body: Bytes, chunks: usize) -> anyhow::Result<Vec<(Instant, Bytes)>> {
-    let request = client.post(gateway.url.join(route)?).bearer_auth(API_KEY).header("content-type", "application/json");
-    let reads = request.body(body).send().await?.bytes_stream().map_ok(|bytes| (Instant::now(), bytes));
+async fn ask(
+    client: &reqwest::Client,
+    gateway: &Running,
+    route: &str,
+    body: Bytes,
+    chunks: usize,
+) -> anyhow::Result<Vec<(Instant, Bytes)>> {
+    let request = client
+        .post(gateway.url.join(route)?)
+        .bearer_auth(API_KEY)
+        .header("content-type", "application/json");
+    let reads =
+        request.body(body).send().await?.bytes_stream().map_ok(|bytes| (Instant::now(), bytes));
     let reads: Vec<_> = reads.try_collect().await?;
     let whole = Vec::from_iter(reads.iter().map(|(_, bytes)| &bytes[..])).concat();
-    ensure!(holds(&whole, &word(chunks - 1)), "a reply is incomplete: {:.500}", String::from_utf8_lossy(&whole));
+    ensure!(
+        holds(&whole, &word(chunks - 1)),
+        "a reply is incomplete: {:.500}",
+        String::from_utf8_lossy(&whole)
+    );
     Ok(reads)
 }
 
@@ -163,10 +244,16 @@ fn stretched(plain: &Cassette, load: &Load) -> Cassette {
     for exchange in &mut cassette.exchanges {
         let chunks = std::mem::take(&mut exchange.response.chunks).into_iter().flat_map(|chunk| {
             let frame = String::from_utf8_lossy(&chunk.bytes).into_owned();
-            let delta = |index| frame.replace("1 2 3 4 5 6", &word(index)).replace("e-0009", &format!("d-{index:04}"));
+            let delta = |index| {
+                frame
+                    .replace("1 2 3 4 5 6", &word(index))
+                    .replace("e-0009", &format!("d-{index:04}"))
+            };
             match frame.contains("message_chunk") {
                 false => vec![Chunk { gap: Duration::ZERO, ..chunk }],
-                true if frame.contains("1 2 3") => (0..load.chunks).map(|index| Chunk { gap: load.gap, bytes: delta(index).into() }).collect(),
+                true if frame.contains("1 2 3") => (0..load.chunks)
+                    .map(|index| Chunk { gap: load.gap, bytes: delta(index).into() })
+                    .collect(),
                 true => Vec::new(),
             }
         });
@@ -177,7 +264,8 @@ fn stretched(plain: &Cassette, load: &Load) -> Cassette {
 
 /// A streamed request that all three APIs take.
 fn question(load: &Load, nonce: &str) -> Bytes {
-    let messages = json!([{"role": "user", "content": format!("Say some words. tape:{}{nonce}", load.tape)}]);
+    let messages =
+        json!([{"role": "user", "content": format!("Say some words. tape:{}{nonce}", load.tape)}]);
     json!({"model": "Default", "stream": true, "max_tokens": 4096, "messages": messages, "input": messages}).to_string().into()
 }
 
@@ -186,12 +274,21 @@ fn agent_request(scale: usize) -> Bytes {
     let tool = |index| {
         let property = json!({"type": "string", "description": "Where to work, relative to the project's root."});
         let parameters = json!({"type": "object", "properties": {"path": property, "pattern": property}, "required": ["path"]});
-        let description = "Does one thing to the files of the project, and reports what it did. ".repeat(4);
+        let description =
+            "Does one thing to the files of the project, and reports what it did. ".repeat(4);
         json!({"type": "function", "function": {"name": format!("tool_{index}"), "description": description, "parameters": parameters}})
     };
-    let file = String::from_iter("fn main() {\n    println!(\"a < b && 读取 is done\"); // a comment\n}\n".chars().cycle().take(3000));
+    let file = String::from_iter(
+        "fn main() {\n    println!(\"a < b && 读取 is done\"); // a comment\n}\n"
+            .chars()
+            .cycle()
+            .take(3000),
+    );
     let step = |index| {
-        let (id, function) = (format!("call_{index}"), json!({"name": "tool_1", "arguments": r#"{"path":"src/main.rs"}"#}));
+        let (id, function) = (
+            format!("call_{index}"),
+            json!({"name": "tool_1", "arguments": r#"{"path":"src/main.rs"}"#}),
+        );
         [
             json!({"role": "assistant", "content": null, "tool_calls": [{"id": id, "type": "function", "function": function}]}),
             json!({"role": "tool", "tool_call_id": id, "content": file}),

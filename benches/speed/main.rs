@@ -47,7 +47,11 @@ fn main() -> anyhow::Result<()> {
     let options = Options::parse();
     let names = Vec::from_iter(SECTIONS.iter().map(|(name, ..)| *name));
     for asked in &options.sections {
-        anyhow::ensure!(names.contains(&asked.as_str()), "{asked} is not one of: {}", names.join(", "));
+        anyhow::ensure!(
+            names.contains(&asked.as_str()),
+            "{asked} is not one of: {}",
+            names.join(", ")
+        );
     }
     for (name, runs, run) in SECTIONS {
         let by_default = options.sections.is_empty() && *runs == Runs::ByDefault;

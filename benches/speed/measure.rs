@@ -14,14 +14,17 @@ pub fn cpu(pid: u32) -> Duration {
         let statistics = fs::read_to_string(thread.ok()?.path().join("schedstat")).ok()?;
         statistics.split(' ').next()?.parse::<u64>().ok()
     };
-    Duration::from_nanos(fs::read_dir(format!("/proc/{pid}/task")).unwrap().filter_map(on_cpu).sum())
+    Duration::from_nanos(
+        fs::read_dir(format!("/proc/{pid}/task")).unwrap().filter_map(on_cpu).sum(),
+    )
 }
 
 /// A line of `/proc/PID/status` in MiB: `VmRSS` is the memory in use, and `VmHWM` its peak.
 pub fn memory(pid: u32, line: &str) -> f64 {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let value = status.lines().find_map(|text| text.strip_prefix(line)).unwrap();
-    value.trim_matches(|character: char| !character.is_ascii_digit()).parse::<f64>().unwrap() / 1024.0
+    value.trim_matches(|character: char| !character.is_ascii_digit()).parse::<f64>().unwrap()
+        / 1024.0
 }
 
 /// The value below which `share` of the samples lie.
@@ -42,7 +45,17 @@ pub fn median_seconds(runs: usize, mut work: impl FnMut()) -> f64 {
 
 /// Prints our figure, and each other one with how many times ours it is.
 pub fn row(what: &str, unit: &str, ours: f64, others: &[(&str, f64)]) {
-    let digits = |figure: f64| if figure < 1.0 { 3 } else if figure < 100.0 { 2 } else { 0 };
-    let others = others.iter().map(|(name, figure)| format!("  | {name} {figure:.*} ({:.2}x)", digits(*figure), figure / ours));
+    let digits = |figure: f64| {
+        if figure < 1.0 {
+            3
+        } else if figure < 100.0 {
+            2
+        } else {
+            0
+        }
+    };
+    let others = others.iter().map(|(name, figure)| {
+        format!("  | {name} {figure:.*} ({:.2}x)", digits(*figure), figure / ours)
+    });
     println!("{what:<62}{ours:>9.*} {unit:<5}{}", digits(ours), String::from_iter(others));
 }

@@ -79,6 +79,7 @@ pub fn main() -> ExitCode {
         .with_target(false)
         .init();
 
+    crate::platform::files::raise_open_file_limit();
     match run(command) {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),

@@ -169,13 +169,21 @@ impl Message {
 
     /// Roughly the memory that it takes, in bytes.
     pub fn size(&self) -> usize {
+        let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
         let size = |part: &Part| match part {
             Part::Text(text) => text.len(),
-            Part::Call(call) => call.id.len() + call.name.bare.len() + call.arguments.len(),
-            Part::Media(Media { source: Source::Inline { bytes, .. }, .. }) => bytes.len(),
-            Part::Media(Media { source: Source::Url(url), .. }) => url.as_str().len(),
+            Part::Call(call) => call.id.len() + call.name.qualified().len() + call.arguments.len(),
+            Part::Media(Media { name, source, .. }) => {
+                length(name)
+                    + match source {
+                        Source::Inline { content_type, bytes } => content_type.len() + bytes.len(),
+                        Source::Url(url) => url.as_str().len(),
+                    }
+            }
         };
+        let role = if let Role::Tool { call_id, .. } = &self.role { call_id.len() } else { 0 };
         size_of::<Self>()
+            + role
             + self.parts.iter().map(|part| size_of::<Part>() + size(part)).sum::<usize>()
     }
 }

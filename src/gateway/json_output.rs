@@ -2,6 +2,10 @@
 
 use serde_json::Value;
 
+/// The most regular expressions in a schema, and the most memory that one may compile to.
+const MAX_PATTERNS: usize = 128;
+const MAX_PATTERN_BYTES: usize = 1 << 20;
+
 /// The JSON that a client asked for.
 #[derive(Debug)]
 pub struct JsonFormat {
@@ -13,8 +17,12 @@ impl JsonFormat {
     pub const OBJECT: Self = Self { schema: None };
 
     pub fn with_schema(schema: Value) -> Result<Self, String> {
-        let validator = jsonschema::validator_for(&schema)
-            .map_err(|error| format!("{:.200}", error.to_string()))?;
+        if patterns(&schema) > MAX_PATTERNS {
+            return Err(format!("it has over the limit of {MAX_PATTERNS} patterns"));
+        }
+        let bounded = jsonschema::PatternOptions::fancy_regex().size_limit(MAX_PATTERN_BYTES);
+        let validator = jsonschema::options().with_pattern_options(bounded).build(&schema);
+        let validator = validator.map_err(|error| format!("{:.200}", error.to_string()))?;
         Ok(Self { schema: Some((schema, validator)) })
     }
 
@@ -48,4 +56,16 @@ impl JsonFormat {
             }),
         }
     }
+}
+
+/// How many regular expressions `schema` holds.
+fn patterns(schema: &Value) -> usize {
+    let within: usize = match schema {
+        Value::Object(fields) => fields.values().map(patterns).sum(),
+        Value::Array(items) => items.iter().map(patterns).sum(),
+        _ => 0,
+    };
+    let of_properties =
+        schema["patternProperties"].as_object().map_or(0, |patterns| patterns.len());
+    within + of_properties + usize::from(schema["pattern"].is_string())
 }

@@ -62,7 +62,7 @@ impl Config {
     pub const MAX_WAITING: usize = 1024;
     pub const MAX_PROMPT_TOKENS: u64 = 4_000_000;
     pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
-    pub const PATIENCE: Duration = Duration::from_secs(120);
+    pub const PATIENCE: Duration = net::server::WRITE_TIMEOUT;
 
     pub fn new(api_key: SecretString, home: PathBuf) -> Self {
         Self {

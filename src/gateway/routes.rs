@@ -18,6 +18,7 @@ use super::conversation::new_id;
 use super::error::{Error, Kind};
 use super::outlet::{self, Body, Timing};
 use crate::net::{self, BodyError};
+use crate::text::quoted;
 
 /// The largest request body.
 pub const MAX_REQUEST_BYTES: usize = 64 << 20;
@@ -145,7 +146,12 @@ impl Gateway {
             if let Some(record) = &mut record {
                 let model = &conversation.model;
                 record.outcome = Some(outcome.map(|finish| {
-                    format!(" {model:?} {} in, {} out", finish.usage.input, finish.usage.output)
+                    format!(
+                        " {} {} in, {} out",
+                        quoted(model),
+                        finish.usage.input,
+                        finish.usage.output
+                    )
                 }));
             }
         });

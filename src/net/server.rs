@@ -12,6 +12,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::JoinSet;
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
 use super::BoxError;
@@ -20,6 +21,8 @@ use super::BoxError;
 pub const MAX_CONNECTIONS: usize = 4096;
 /// How long a connection may take to send a request's headers, or stay idle between requests.
 pub const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long a client may leave a reply unread before its connection is dropped.
+pub const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long replies under way may take to finish once shutdown starts.
 pub const SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
 
@@ -51,7 +54,10 @@ pub async fn serve<Handle, Reply, B>(
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
     let stop = shutdown.clone();
     accept(listener, MAX_CONNECTIONS, &stop, move |stream, _| {
-        let connection = http.serve_connection(TokioIo::new(stream), service_fn(handle.clone()));
+        let mut stream = TimeoutWriter::new(stream);
+        stream.set_timeout(Some(WRITE_TIMEOUT));
+        let stream = TokioIo::new(Box::pin(stream));
+        let connection = http.serve_connection(stream, service_fn(handle.clone()));
         let shutdown = shutdown.child_token();
         async move {
             let mut connection = pin!(connection);

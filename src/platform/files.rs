@@ -79,6 +79,20 @@ pub fn replace_with(
     replace().map_err(about(path))
 }
 
+/// Lets this process hold as many connections as the system allows. Shells often start it at 256.
+pub fn raise_open_file_limit() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+        // macOS states no maximum, yet refuses more than this.
+        let raised = maximum.unwrap_or(10_240);
+        if current.is_some_and(|current| current < raised) {
+            let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum });
+        }
+    }
+}
+
 /// Adds the path to an error, which the standard library leaves out.
 pub fn about(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Call, Client, Error, Proof};
 
-const CATALOGUE_LIFE: Duration = Duration::from_secs(600);
 /// A catalogue this young is trusted even when it lacks the model that a caller names.
 const RECHECK_AFTER: Duration = Duration::from_secs(30);
 
@@ -27,21 +26,20 @@ pub struct Model {
 impl Client {
     /// The chat models, hidden ones included. Only a catalogue that was fetched is ever returned.
     pub async fn catalogue(&self) -> Result<Arc<[Model]>, Error> {
-        self.catalogue_if(|_, age| age < CATALOGUE_LIFE).await
+        self.catalogue_if(|_, _| true).await
     }
 
     /// The model with exactly this name. Tabbit would answer any other name with some other model.
     pub async fn model(&self, name: &str) -> Result<Option<Model>, Error> {
         let find = |models: &[Model]| models.iter().position(|model| model.display_name == name);
-        let life =
-            |models: &[Model]| if find(models).is_some() { CATALOGUE_LIFE } else { RECHECK_AFTER };
-        let models = self.catalogue_if(|models, age| age < life(models)).await?;
+        let models =
+            self.catalogue_if(|models, age| find(models).is_some() || age < RECHECK_AFTER).await?;
         Ok(find(&models).map(|index| models[index].clone()))
     }
 
     async fn catalogue_if(
         &self,
-        usable: impl FnOnce(&Arc<[Model]>, Duration) -> bool,
+        useful: impl FnOnce(&[Model], Duration) -> bool,
     ) -> Result<Arc<[Model]>, Error> {
         #[derive(Deserialize)]
         struct Catalogue {
@@ -55,6 +53,8 @@ impl Client {
             }
             Ok(models.into())
         };
+        let usable =
+            |models: &Arc<[Model]>, age| age < self.0.config.cache_life && useful(models, age);
         self.0.catalogue.get(&self.login().await?.origin, usable, fetch).await
     }
 }

@@ -18,7 +18,7 @@ use super::{
     Credentials, Error, Login, LoginError, Model, Reason, Refusal, Reply, SignKeys, Tap, sign,
 };
 
-const KEY_LIFE: Duration = Duration::from_secs(600);
+const CACHE_LIFE: Duration = Duration::from_secs(600);
 /// How long a call that does not wait for a model may stay silent.
 const BRIEF_SILENCE: Duration = Duration::from_secs(60);
 /// How long [`Client::close`] waits for stops and cancels to be delivered.
@@ -33,6 +33,8 @@ pub struct Config {
     pub sign_keys: SignKeys,
     /// How long a turn may go without a byte.
     pub silence: Duration,
+    /// How long the signing key and the catalogue are kept.
+    pub cache_life: Duration,
     pub tap: Option<Arc<dyn Tap>>,
 }
 
@@ -40,7 +42,13 @@ impl Config {
     pub const DEFAULT_SILENCE: Duration = Duration::from_secs(300);
 
     pub fn new(credentials: Arc<dyn Credentials>, sign_keys: SignKeys) -> Self {
-        Self { credentials, sign_keys, silence: Self::DEFAULT_SILENCE, tap: None }
+        Self {
+            credentials,
+            sign_keys,
+            silence: Self::DEFAULT_SILENCE,
+            cache_life: CACHE_LIFE,
+            tap: None,
+        }
     }
 }
 
@@ -184,7 +192,11 @@ impl Client {
         };
         self.0
             .key
-            .get(&login.origin, |key, age| age < KEY_LIFE && good(key.expose_secret()), fetch)
+            .get(
+                &login.origin,
+                |key, age| age < self.0.config.cache_life && good(key.expose_secret()),
+                fetch,
+            )
             .await
     }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{Cookie, LoginError};
 use crate::sse;
+use crate::text::quoted;
 
 /// The most characters of Tabbit's own words that an error repeats.
 const MAX_QUOTED_CHARS: usize = 300;
@@ -37,7 +38,7 @@ pub enum Error {
 }
 
 fn unknown_note(event: &Option<String>) -> String {
-    event.iter().map(|name| format!(" (the last unknown event was {name:.60?})")).collect()
+    event.iter().map(|name| format!(" (the last unknown event was {})", quoted(name))).collect()
 }
 
 impl Error {

@@ -19,8 +19,10 @@ const REJOIN_PAUSES: [Duration; 4] = [
 const OUTAGE_FACTOR: u32 = 10;
 /// A stream that stayed up this long was not a failed attempt, even if it was quiet.
 const HEALTHY_STREAM: Duration = Duration::from_secs(5);
-/// How long to look for a run whose submit got no reply.
-const LOST_SUBMIT_WAIT: Duration = Duration::from_secs(15);
+/// How long to wait for a sign of a run that may never have begun, or may have ended unseen.
+const ADRIFT_WAIT: Duration = Duration::from_secs(10);
+/// The most bytes that one turn's streams may bring.
+const MAX_TURN_BYTES: usize = 256 << 20;
 /// How long the events after a turn's end are read, so that the connection can be used again.
 const TAIL_WAIT: Duration = Duration::from_secs(1);
 
@@ -34,6 +36,9 @@ pub struct Turn {
     decoder: Decoder,
     /// Why the stream is gone. It is acted on after the events that came with it.
     broken: Option<Error>,
+    /// Why the submit's reply was of no use, if it was not.
+    unconfirmed: Option<Error>,
+    received: usize,
     /// Whether Tabbit may still be working on it.
     running: bool,
     joined: Instant,
@@ -63,6 +68,8 @@ impl Client {
             events: sse::Decoder::default(),
             decoder: Decoder::V1(v1::Decoder::default()),
             broken: None,
+            unconfirmed: None,
+            received: 0,
             running: protocol == Protocol::V1,
             joined: now,
             progressed: now,
@@ -88,8 +95,10 @@ impl Turn {
         if let Some(cause) = self.broken.take() {
             self.resume(cause).await?;
         }
-        let lost = matches!(&self.decoder, Decoder::V3(decoder) if decoder.run().is_none());
-        let Self { stream: Some(stream), events, decoder, .. } = self else { return Ok(false) };
+        let adrift = self.decoder.v3().is_some_and(v3::Decoder::is_adrift);
+        let Self { stream: Some(stream), events, decoder, received, .. } = self else {
+            return Ok(false);
+        };
         let (mut failure, mut progressed) = (None, false);
         let mut sink = |event: TurnEvent| {
             if !matches!(event, TurnEvent::Text("") | TurnEvent::Reasoning("")) {
@@ -104,13 +113,21 @@ impl Turn {
                 }
             });
             failure = failure.take().or(fed.err().map(Error::from));
+            *received += bytes.len();
         });
-        let read = match lost {
-            true => timeout_at(self.progressed + LOST_SUBMIT_WAIT, read)
-                .await
-                .unwrap_or(Err(Error::Silence(LOST_SUBMIT_WAIT))),
+        let read = match adrift {
             false => read.await,
+            true => {
+                let wait = ADRIFT_WAIT.min(self.client.0.config.silence);
+                let read = timeout_at(self.joined + wait, read).await;
+                read.map_err(|_| self.unconfirmed.take().unwrap_or_else(|| self.decoder.cut()))?
+            }
         };
+        if self.received > MAX_TURN_BYTES {
+            return Err(Error::Protocol(format!(
+                "a turn is over the limit of {MAX_TURN_BYTES} bytes"
+            )));
+        }
         if progressed {
             (self.progressed, self.idle_joins) = (Instant::now(), 0);
         }
@@ -125,9 +142,7 @@ impl Turn {
             return Err(error.without(&self.cookie));
         }
         self.broken = match read {
-            Ok(true) if !matches!(&self.decoder, Decoder::V3(decoder) if decoder.wants_rejoin()) => {
-                None
-            }
+            Ok(true) if !self.decoder.v3().is_some_and(v3::Decoder::wants_rejoin) => None,
             Ok(_) => Some(self.decoder.cut()),
             Err(error) => Some(error),
         };
@@ -136,10 +151,7 @@ impl Turn {
 
     /// The id of the answer, for a follow-up to name as its parent. v1 needs none.
     pub fn message_id(&self) -> Option<&str> {
-        match &self.decoder {
-            Decoder::V1(_) => None,
-            Decoder::V3(decoder) => decoder.message_id(),
-        }
+        self.decoder.v3()?.message_id()
     }
 
     async fn submit(mut self, call: Call) -> Result<Self, Error> {
@@ -147,14 +159,18 @@ impl Turn {
         struct Submitted {
             run_id: String,
         }
-        let run = match self.client.json::<Submitted>(&call).await {
-            Ok(submitted) => Some(submitted.run_id),
-            // Submitting again could spend a second turn. The stream will show whether it began.
-            Err(error) if may_have_started(&error) => None,
+        let submitted = match self.client.send(&call).await {
+            Ok(mut reply) => reply.json::<Submitted>("the reply to a submit").await,
+            Err(error) if may_have_started(&error) => Err(error),
             Err(error) => return Err(error),
         };
+        // Submitting again could spend a second turn. The stream will show whether the run began.
+        let run = submitted
+            .map(|submitted| submitted.run_id)
+            .map_err(|error| self.unconfirmed = Some(error))
+            .ok();
         self.decoder = Decoder::V3(Box::new(v3::Decoder::new(run)));
-        (self.running, self.progressed) = (true, Instant::now());
+        (self.running, self.joined) = (true, Instant::now());
         Ok(self)
     }
 
@@ -224,6 +240,13 @@ impl Drop for Turn {
 }
 
 impl Decoder {
+    fn v3(&self) -> Option<&v3::Decoder> {
+        match self {
+            Self::V1(_) => None,
+            Self::V3(decoder) => Some(decoder),
+        }
+    }
+
     fn handle(
         &mut self,
         event: sse::Event<&str>,
@@ -252,5 +275,9 @@ impl Decoder {
 
 /// Whether Tabbit may have begun a turn although its request failed.
 fn may_have_started(error: &Error) -> bool {
-    matches!(error, Error::Transport(_) | Error::Silence(_))
+    match error {
+        // A proxy in between lost the reply.
+        Error::Refused(refusal) => matches!(refusal.code, Some(502 | 504)),
+        other => matches!(other, Error::Transport(_) | Error::Silence(_)),
+    }
 }

@@ -1,5 +1,7 @@
 //! Pieces of a request that more than one API shares.
 
+use std::collections::BTreeSet;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use percent_encoding::percent_decode_str;
@@ -11,6 +13,7 @@ use crate::gateway::conversation::{
 use crate::gateway::error::Error;
 use crate::gateway::json_output::JsonFormat;
 use crate::tabbit::Category;
+use crate::text::quoted;
 
 /// The most stop strings, and the most bytes in one.
 pub const MAX_STOPS: usize = 64;
@@ -24,10 +27,10 @@ type ReadPart = fn(&Object) -> Result<Option<Part>, Error>;
 /// The fields that every API spells alike.
 pub fn conversation(request: &Object) -> Result<Conversation, Error> {
     Ok(Conversation {
-        model: request.string("model")?,
+        model: request.name("model")?,
         stream: request.optional("stream")?.unwrap_or(false),
         agent_mode: request.optional("agent_mode")?.unwrap_or(false),
-        task_name: request.optional("task_name")?,
+        task_name: request.get("task_name").map(Json::name).transpose()?,
         ..Conversation::default()
     })
 }
@@ -38,38 +41,34 @@ pub fn role(message: &Object) -> Result<Role, Error> {
         "system" | "developer" => Ok(Role::System),
         "user" => Ok(Role::User),
         "assistant" => Ok(Role::Assistant),
-        other => Err(role.invalid(format_args!("{other:.40?} is not a role"))),
+        other => Err(role.invalid(format_args!("{} is not a role", quoted(other)))),
     }
 }
 
 /// Content that is a string or a list of parts.
-pub fn content(
-    content: Option<Json>,
-    role: &Role,
-    read: ReadPart,
-) -> Result<Vec<Part>, Error> {
+pub fn content(content: Option<Json>, role: &Role, read: ReadPart) -> Result<Vec<Part>, Error> {
     let Some(content) = content else { return Ok(Vec::new()) };
     let parts = if content.is_string() { vec![content] } else { content.list()? };
-    let part = |json: Json| match json.is_string() {
-        true => json.read().map(|text| Some(Part::Text(text))),
-        false => part(&json.object()?, role, read),
-    };
-    parts.into_iter().filter_map(|json| part(json).transpose()).collect()
+    parts.into_iter().filter_map(|json| part(json, role, read).transpose()).collect()
 }
 
 /// Agents send past results and answers again with every request, so refusing one would block
 /// all later turns. There, a part that cannot be read leaves a visible note.
-pub fn part(part: &Object, role: &Role, read: ReadPart) -> Result<Option<Part>, Error> {
-    match (read(part), role) {
-        (Err(error), Role::Tool { .. } | Role::Assistant) => {
-            Ok(Some(Part::Text(format!("[This {:.40} part was omitted. {error}]", part.kind()?))))
-        }
-        (part, _) => part,
+pub fn part(json: Json, role: &Role, read: ReadPart) -> Result<Option<Part>, Error> {
+    if json.is_string() {
+        return json.read().map(|text| Some(Part::Text(text)));
     }
+    if matches!(role, Role::System | Role::User) {
+        return read(&json.object()?);
+    }
+    let part = json.detached().object()?;
+    read(&part).or_else(|error| {
+        Ok(Some(Part::Text(format!("[This {:.40} part was omitted: {error}]", part.kind()?))))
+    })
 }
 
 pub fn unsupported(part: &Object, kind: &str) -> Error {
-    part.invalid(format_args!("a part of type {kind:.40?} cannot be sent to Tabbit"))
+    part.invalid(format_args!("a part of type {} cannot be sent to Tabbit", quoted(kind)))
 }
 
 /// An image or document given by URL, which may be a data URL.
@@ -140,7 +139,7 @@ pub fn openai_file(file: &Object) -> Result<Part, Error> {
 /// A tool whose schema is under `schema_key`.
 pub fn tool(definition: &Object, schema_key: &str) -> Result<Tool, Error> {
     Ok(Tool {
-        name: ToolName::bare(definition.string("name")?),
+        name: ToolName::bare(definition.name("name")?),
         description: definition.optional("description")?.unwrap_or_default(),
         parameters: definition.get(schema_key).map(|schema| schema.text().into()),
         freeform: false,
@@ -154,14 +153,15 @@ pub fn choose(
     names: &[String],
     place: Json,
 ) -> Result<(), Error> {
-    let is_named =
-        |tool: &Tool, name: &String| tool.name.bare == *name || tool.name.qualified() == *name;
-    if let Some(name) =
-        names.iter().find(|name| !tools.offered.iter().any(|tool| is_named(tool, name)))
-    {
-        return Err(place.invalid(format_args!("the tool {name:.80?} is not offered")));
+    if !names.is_empty() {
+        let both = |tool: &Tool| [tool.name.bare.clone(), tool.name.qualified().into_owned()];
+        let (wanted, offered) =
+            (BTreeSet::from_iter(names), BTreeSet::from_iter(tools.offered.iter().flat_map(both)));
+        if let Some(name) = names.iter().find(|name| !offered.contains(*name)) {
+            return Err(place.invalid(format_args!("the tool {} is not offered", quoted(name))));
+        }
+        tools.offered.retain(|tool| both(tool).iter().any(|name| wanted.contains(name)));
     }
-    tools.offered.retain(|tool| names.is_empty() || names.iter().any(|name| is_named(tool, name)));
     tools.choice = choice;
     if choice == Choice::Required && tools.offered.is_empty() {
         return Err(place.invalid("a call is required, but no tool is offered"));
@@ -192,11 +192,11 @@ pub fn openai_tools(request: &Object, offered: Vec<Tool>) -> Result<Tools, Error
                     .need("tools")?
                     .list()?
                     .into_iter()
-                    .map(|tool| unnest(tool)?.1.string("name"));
+                    .map(|tool| unnest(tool)?.1.name("name"));
                 let names: Vec<_> = names.collect::<Result<_, _>>()?;
                 (if names.is_empty() { Choice::None } else { mode(allowed.need("mode")?)? }, names)
             }
-            (_, named) => (Choice::Required, vec![named.string("name")?]),
+            (_, named) => (Choice::Required, vec![named.name("name")?]),
         },
     };
     choose(&mut tools, choice, &names, place)?;

@@ -3,6 +3,7 @@
 //! Unknown fields are skipped without being built, `null` reads as absent, schemas and arguments
 //! keep their bytes, and an error names its field.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
@@ -11,14 +12,24 @@ use serde_json::value::RawValue;
 
 use crate::gateway::error::{Error, Kind};
 
-/// The most items in one list of a request, and the most fields in one object.
-pub const MAX_ITEMS: usize = 100_000;
+/// The most list items and object fields that are read from one request.
+pub const MAX_ENTRIES: usize = 500_000;
+/// The longest name of a model or tool. Names are repeated, in prompts and in every event.
+pub const MAX_NAME_BYTES: usize = 256;
+
+/// A request's body.
+pub struct Request<'a> {
+    text: &'a str,
+    entries: Cell<usize>,
+}
 
 /// A value somewhere in a request.
 #[derive(Clone, Copy)]
 pub struct Json<'a> {
-    request: &'a str,
+    /// Where paths start.
+    root: &'a str,
     text: &'a str,
+    entries: &'a Cell<usize>,
 }
 
 pub struct Object<'a> {
@@ -26,22 +37,19 @@ pub struct Object<'a> {
     fields: BTreeMap<String, &'a RawValue>,
 }
 
-impl<'a> Object<'a> {
-    pub fn request(body: &'a [u8]) -> Result<Self, Error> {
-        let invalid = |why: &dyn Display| {
-            Kind::InvalidRequest.because(format!("the body is not a JSON object: {why}"))
-        };
+impl<'a> Request<'a> {
+    pub fn new(body: &'a [u8]) -> Result<Self, Error> {
         let text = str::from_utf8(body)
-            .map_err(|error| invalid(&error))?
-            .trim_start_matches('\u{feff}')
-            .trim_start();
-        if !text.starts_with('{') {
-            return Err(invalid(&"it does not start with `{`"));
-        }
-        let Fields(fields) = serde_json::from_str(text).map_err(|error| invalid(&error))?;
-        Ok(Self { json: Json { request: text, text }, fields })
+            .map_err(|error| Kind::InvalidRequest.because(format!("the body: {error}")))?;
+        Ok(Self { text: text.trim_start_matches('\u{feff}').trim_start(), entries: Cell::new(0) })
     }
 
+    pub fn object(&self) -> Result<Object<'_>, Error> {
+        Json { root: self.text, text: self.text, entries: &self.entries }.object()
+    }
+}
+
+impl<'a> Object<'a> {
     pub fn get(&self, key: &str) -> Option<Json<'a>> {
         self.fields.get(key).map(|value| self.json.child(value)).filter(|json| json.text != "null")
     }
@@ -59,6 +67,10 @@ impl<'a> Object<'a> {
 
     pub fn string(&self, key: &str) -> Result<String, Error> {
         self.need(key)?.read()
+    }
+
+    pub fn name(&self, key: &str) -> Result<String, Error> {
+        self.need(key)?.name()
     }
 
     /// The `type` field, or nothing.
@@ -88,19 +100,44 @@ impl<'a> Json<'a> {
     pub fn read<T: Deserialize<'a>>(self) -> Result<T, Error> {
         serde_json::from_str(self.text).map_err(|error| {
             let text = error.to_string();
-            self.invalid(format_args!(
-                "{:.200}",
-                text.rsplit_once(" at line ").map_or(&*text, |(why, _)| why)
-            ))
+            let why = text.rsplit_once(" at line ").map_or(&*text, |(why, _)| why);
+            match self.is_root() {
+                true => self.invalid(format_args!(
+                    "not a JSON object: {why:.200} at line {} column {}",
+                    error.line(),
+                    error.column()
+                )),
+                // Its position counts from this value, and would mislead.
+                false => self.invalid(format_args!("{why:.200}")),
+            }
         })
     }
 
+    pub fn name(self) -> Result<String, Error> {
+        let name: String = self.read()?;
+        if name.len() > MAX_NAME_BYTES {
+            return Err(
+                self.invalid(format_args!("it is over the limit of {MAX_NAME_BYTES} bytes"))
+            );
+        }
+        Ok(name)
+    }
+
     pub fn object(self) -> Result<Object<'a>, Error> {
-        self.read().map(|Fields(fields)| Object { json: self, fields })
+        let Fields(fields) = self.read()?;
+        self.count(fields.len())?;
+        Ok(Object { json: self, fields })
     }
 
     pub fn list(self) -> Result<Vec<Self>, Error> {
-        self.read().map(|Items(items)| items.into_iter().map(|item| self.child(item)).collect())
+        let Items(items) = self.read()?;
+        self.count(items.len())?;
+        Ok(items.into_iter().map(|item| self.child(item)).collect())
+    }
+
+    /// This value, with paths that start here. An error then costs no search of the request.
+    pub fn detached(self) -> Self {
+        Self { root: self.text, ..self }
     }
 
     /// The value as it was written.
@@ -109,8 +146,20 @@ impl<'a> Json<'a> {
     }
 
     pub fn invalid(self, why: impl Display) -> Error {
+        if self.is_root() {
+            return Kind::InvalidRequest.because(why);
+        }
         let path = self.path();
         Kind::InvalidRequest.because(format!("`{path}`: {why}")).at(path)
+    }
+
+    fn is_root(self) -> bool {
+        self.root.as_ptr() == self.text.as_ptr()
+    }
+
+    fn count(self, entries: usize) -> Result<(), Error> {
+        self.entries.set(self.entries.get() + entries);
+        admit(self.entries.get()).map_err(|error: serde_json::Error| self.invalid(error))
     }
 
     fn child(self, value: &'a RawValue) -> Self {
@@ -119,7 +168,7 @@ impl<'a> Json<'a> {
 
     /// Finds this value from the top of the request, so that only errors pay for paths.
     fn path(self) -> String {
-        let (mut path, mut outer) = (String::new(), self.request);
+        let (mut path, mut outer) = (String::new(), self.root);
         let holds =
             |value: &RawValue| value.get().as_bytes().as_ptr_range().contains(&self.text.as_ptr());
         while outer.as_ptr() != self.text.as_ptr() {
@@ -148,12 +197,13 @@ fn join(path: &str, key: &str) -> String {
 struct Fields<'a>(BTreeMap<String, &'a RawValue>);
 struct Items<'a>(Vec<&'a RawValue>);
 
-fn admit<E: serde::de::Error>(count: usize) -> Result<(), E> {
-    if count < MAX_ITEMS {
-        Ok(())
-    } else {
-        Err(E::custom(format_args!("it has over the limit of {MAX_ITEMS} entries")))
+fn admit<E: serde::de::Error>(entries: usize) -> Result<(), E> {
+    if entries > MAX_ENTRIES {
+        return Err(E::custom(format_args!(
+            "the request has over the limit of {MAX_ENTRIES} entries"
+        )));
     }
+    Ok(())
 }
 
 impl<'a> Deserialize<'a> for Fields<'a> {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::gateway::Aliases;
 use crate::gateway::error::{Error, Kind};
 use crate::tabbit::Model;
+use crate::text::quoted;
 
 pub fn list(catalogue: &[Model], aliases: &Aliases) -> String {
     let shown = catalogue
@@ -31,6 +32,6 @@ pub fn entry(id: &str, model: &Model) -> Value {
 pub fn unknown(name: &str) -> Error {
     let advice = "GET /v1/models lists them, and `serve --alias` gives one another name";
     Kind::UnknownModel
-        .because(format!("{name:.100?} is not one of Tabbit's models; {advice}"))
+        .because(format!("{} is not one of Tabbit's models; {advice}", quoted(name)))
         .at("model")
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::{Binding, Provenance, Scope};
 use crate::net::BoxError;
 use crate::tabbit::SessionId;
+use crate::text::quoted;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,7 +38,8 @@ pub fn read_session_map(file: &[u8], scope: &Scope) -> Result<Vec<Binding>, BoxE
     let SessionMap { scope_key, mappings } = serde_json::from_slice(json)?;
     if let Some(key) = scope_key.filter(|key| key.contains("://") && !key.contains(&scope.origin)) {
         return Err(format!(
-            "its sessions belong to {key:.200?}, but this login is at {}",
+            "its sessions belong to {}, but this login is at {}",
+            quoted(&key),
             scope.origin
         )
         .into());

@@ -9,6 +9,7 @@ use bytes::Bytes;
 use super::conversation::{Conversation, Media, Role, Source};
 use super::error::{Error, Kind};
 use crate::tabbit::{Category, File, Model};
+use crate::text::quoted;
 
 pub use fetch::{Fetcher, is_public};
 
@@ -118,7 +119,7 @@ async fn contents(
         Source::Url(url) => fetcher.get(url).await?,
     };
     if is_image && !content_type.starts_with("image/") {
-        return Err(format!("its type is {content_type:.60?}, not an image"));
+        return Err(format!("its type is {}, not an image", quoted(&content_type)));
     }
     match bytes.len() {
         0 => Err("it is empty".into()),

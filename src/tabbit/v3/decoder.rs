@@ -41,6 +41,8 @@ pub struct Decoder {
     snapshot: Snapshot,
     join: Join,
     wants_rejoin: bool,
+    /// Whether the last word on our run is a snapshot that does not list it.
+    unlisted: bool,
     complete: bool,
     unknown: Option<String>,
 }
@@ -111,7 +113,7 @@ impl Decoder {
             "snapshot_begin" => self.snapshot = payload(name, data)?,
             "message_history" => self.snapshot.messages = payload::<Snapshot>(name, data)?.messages,
             "active_runs_snapshot" => self.snapshot.runs = payload::<Snapshot>(name, data)?.runs,
-            "snapshot_end" => return self.merge_snapshot(sink),
+            "snapshot_end" => return self.merge_snapshot(&loose(data)["event_id"], sink),
             _ => return self.handle_state(name, data, sink),
         }
         Ok(())
@@ -124,6 +126,11 @@ impl Decoder {
     /// Whether the room has asked for a new join.
     pub fn wants_rejoin(&self) -> bool {
         self.wants_rejoin
+    }
+
+    /// Whether the run may never have begun, or may have ended while nobody listened.
+    pub fn is_adrift(&self) -> bool {
+        self.run.is_none() || self.unlisted
     }
 
     /// Prepares for a new stream, and gives the cursor to join from.
@@ -252,11 +259,13 @@ impl Decoder {
         if self.run.is_none() && !self.earlier_runs.iter().any(|earlier| earlier == run) {
             self.run = Some(run.into());
         }
-        self.run.as_deref() == Some(run)
+        let ours = self.run.as_deref() == Some(run);
+        self.unlisted &= !ours;
+        ours
     }
 
     fn move_cursor(&mut self, id: &Value) {
-        if !id.is_null() {
+        if !id.is_null() && id != "" {
             self.cursor = id.to_string();
         }
     }
@@ -274,9 +283,14 @@ impl Decoder {
         self.text.settle(&mut |text| sink(TurnEvent::Text(text)));
     }
 
-    fn merge_snapshot(&mut self, sink: &mut impl FnMut(TurnEvent)) -> Result<(), Error> {
+    fn merge_snapshot(
+        &mut self,
+        end_id: &Value,
+        sink: &mut impl FnMut(TurnEvent),
+    ) -> Result<(), Error> {
         let Snapshot { last_event_id, messages, runs } = std::mem::take(&mut self.snapshot);
         let before = self.reasoning.len() + self.text.len();
+        self.unlisted = self.join != Join::BeforeSubmit;
         // The message that was being written when the last stream broke may have ended since.
         self.merge_message(&messages, sink)?;
         for row in &runs {
@@ -289,9 +303,10 @@ impl Decoder {
                 self.merge_message(&messages, sink)?;
             }
         }
-        if self.reasoning.len() + self.text.len() != before {
-            // The old cursor would now replay text that the snapshot supplied.
+        // After a snapshot that supplied text, the old cursor would replay it.
+        if self.cursor.is_empty() || self.reasoning.len() + self.text.len() != before {
             self.cursor.clear();
+            self.move_cursor(end_id);
         }
         self.move_cursor(&last_event_id);
         Ok(())

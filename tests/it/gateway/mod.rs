@@ -1,1 +1,14 @@
-//! The gateway.
+//! The gateway and its Tabbit client, where a black-box case cannot reach or is too coarse.
+
+mod announce;
+mod bindings;
+mod bridge;
+mod client;
+mod decoders;
+mod media;
+mod operating;
+mod prompt;
+mod reply;
+mod requests;
+mod rig;
+mod snapshots;

@@ -2,14 +2,15 @@
 
 mod encode;
 
-use super::json::{Json, Object};
+use super::json::{Json, Object, Request};
 use super::{Decoded, fields};
 use crate::gateway::conversation::{Call, Conversation, Message, Part, Role, Tool, ToolName};
 use crate::gateway::error::Error;
 use crate::tabbit::Category;
 
 pub fn decode(body: &[u8]) -> Result<Decoded, Error> {
-    let request = Object::request(body)?;
+    let request = Request::new(body)?;
+    let request = request.object()?;
     if let Some(choices) = request.get("n").filter(|choices| choices.read() != Ok(1.0)) {
         return Err(choices.invalid("only one choice can be generated"));
     }
@@ -57,7 +58,7 @@ fn message(message: &Object) -> Result<Message, Error> {
     for call in message.list("tool_calls")? {
         let (id, (_, function)) = (call.object()?.string("id")?, fields::unnest(call)?);
         let function = function.object("function")?.unwrap_or(function);
-        let name = ToolName::bare(function.string("name")?);
+        let name = ToolName::bare(function.name("name")?);
         parts.push(Part::Call(Call {
             id,
             name,

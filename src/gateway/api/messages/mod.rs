@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::json::{Json, Object};
+use super::json::{Json, Object, Request};
 use super::{Decoded, fields};
 use crate::gateway::conversation::{
     Call, Choice, Conversation, Message, Part, Role, ToolName, Tools,
@@ -15,9 +15,11 @@ use crate::gateway::conversation::{
 use crate::gateway::error::Error;
 use crate::gateway::prompt::Flattened;
 use crate::tabbit::Category;
+use crate::text::quoted;
 
 pub fn decode(body: &[u8]) -> Result<Decoded, Error> {
-    let request = Object::request(body)?;
+    let request = Request::new(body)?;
+    let request = request.object()?;
     let max_tokens = fields::max_tokens(Some(request.need("max_tokens")?))?;
     let conversation = Conversation { max_tokens, ..conversation(&request)? };
     let encoder = Box::new(encode::Blocks::new(&conversation.model));
@@ -26,7 +28,7 @@ pub fn decode(body: &[u8]) -> Result<Decoded, Error> {
 
 /// Counts as an answer's usage does, without calling Tabbit.
 pub fn count_tokens(body: &[u8]) -> Result<String, Error> {
-    let conversation = conversation(&Object::request(body)?)?;
+    let conversation = conversation(&Request::new(body)?.object()?)?;
     Ok(json!({"input_tokens": Flattened::new(&conversation, &HashMap::new()).tokens()}).to_string())
 }
 
@@ -67,7 +69,7 @@ fn add_turn(turn: &Object, messages: &mut Vec<Arc<Message>>) -> Result<(), Error
     for json in content.list()? {
         let object = json.object()?;
         if object.kind()? != "tool_result" {
-            parts.extend(fields::part(&object, &role, block)?);
+            parts.extend(fields::part(json, &role, block)?);
             continue;
         }
         if !parts.is_empty() {
@@ -91,7 +93,7 @@ fn block(block: &Object) -> Result<Option<Part>, Error> {
         "document" => media(Category::Document, block)?,
         "tool_use" => Part::Call(Call {
             id: block.string("id")?,
-            name: ToolName::bare(block.string("name")?),
+            name: ToolName::bare(block.name("name")?),
             arguments: block.get("input").map_or("{}", Json::text).into(),
             freeform: false,
         }),
@@ -117,7 +119,8 @@ fn media(category: Category, block: &Object) -> Result<Part, Error> {
         }
         "url" => fields::linked(category, name, source.need("url")?),
         other => Err(source.invalid(format_args!(
-            "a source of type {other:.40?} is not supported; use `base64`, `text` or `url`"
+            "a source of type {} is not supported; use `base64`, `text` or `url`",
+            quoted(other)
         ))),
     }
 }
@@ -138,7 +141,7 @@ fn tools(request: &Object) -> Result<Tools, Error> {
         "auto" => (Choice::Auto, None),
         "none" => (Choice::None, None),
         "any" => (Choice::Required, None),
-        "tool" => (Choice::Required, Some(choice.string("name")?)),
+        "tool" => (Choice::Required, Some(choice.name("name")?)),
         _ => return Err(place.invalid("its type must be `auto`, `any`, `tool` or `none`")),
     };
     fields::choose(&mut tools, mode, name.as_slice(), place)?;

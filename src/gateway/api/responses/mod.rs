@@ -5,7 +5,7 @@ mod store;
 
 use std::sync::Arc;
 
-use super::json::{Json, Object};
+use super::json::{Json, Object, Request};
 use super::{Decoded, fields};
 use crate::gateway::conversation::{Call, Conversation, Message, Part, Role, Tool, ToolName};
 use crate::gateway::error::{Error, Kind};
@@ -23,7 +23,8 @@ struct Input<'a> {
 }
 
 pub fn decode(body: &[u8], store: &Arc<Store>) -> Result<Decoded, Error> {
-    let request = Object::request(body)?;
+    let request = Request::new(body)?;
+    let request = request.object()?;
     let refused = ["background", "conversation", "prompt"]
         .map(|key| request.get(key).filter(|value| value.text() != "false"));
     if let Some(field) = refused.into_iter().flatten().next() {
@@ -110,7 +111,7 @@ impl Input<'_> {
                 "function" => fields::tool(&definition, "parameters")?,
                 "custom" => freeform(&definition)?,
                 "namespace" if namespace.is_none() => {
-                    self.add_tools(&definition, Some(&definition.string("name")?))?;
+                    self.add_tools(&definition, Some(&definition.name("name")?))?;
                     continue;
                 }
                 // Hosted tools, which some clients offer unasked.
@@ -136,7 +137,10 @@ fn freeform(definition: &Object) -> Result<Tool, Error> {
 }
 
 fn call(item: &Object, arguments: String) -> Result<Message, Error> {
-    let name = ToolName { namespace: item.optional("namespace")?, bare: item.string("name")? };
+    let name = ToolName {
+        namespace: item.get("namespace").map(Json::name).transpose()?,
+        bare: item.name("name")?,
+    };
     let call = Call { id: item.string("call_id")?, name, arguments, freeform: false };
     Ok(Message { role: Role::Assistant, parts: vec![Part::Call(call)] })
 }

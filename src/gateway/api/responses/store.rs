@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::gateway::conversation::Message;
 use crate::gateway::error::{Error, Kind};
+use crate::text::quoted;
 
 /// The oldest responses are dropped past either limit. The newest is always kept.
 pub const MAX_STORED_BYTES: usize = 64 << 20;
@@ -112,6 +113,8 @@ impl Stored {
 
 fn unknown(id: &str) -> Error {
     Kind::NotFound.because(format!(
-        "{id:.80?} is not stored: it is unknown, was sent with `store: false`, or has been dropped. Send the whole history"
+        "{} is not stored: it is unknown, was sent with `store: false`, or has been dropped. \
+         Send the whole history",
+        quoted(id)
     ))
 }

@@ -1,0 +1,90 @@
+//! Running the gateway: its log, its recording, its shutdown and its patience.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use super::rig::{KEY, Rig, chat};
+
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread")]
+async fn shutdown_fails_the_stream_stops_the_turn_and_completes_the_recording() {
+    use tabtape::cassette::Cassette;
+    use tabtape::fake::{Fake, Options, Route};
+
+    use super::rig::{answer, request, seen, tabtape};
+
+    let fake = Fake::start(Options::default()).await.unwrap();
+    for (protocol, stop) in [("v1", Route::Stop), ("v3", Route::Cancel)] {
+        let folder = tempfile::TempDir::new().unwrap();
+        let mut gateway = crate::support::Server::start(&mut tabtape(
+            &folder,
+            &fake,
+            &["serve", "--protocol", protocol, "--record", "tape.yaml"],
+        ));
+        let ask = |body| request(&gateway.url, "chat/completions", &body);
+        let image = json!([{"type": "text", "text": "PRIVATE"}, {"type": "image_url", "image_url": "data:image/png,PIXELS"}]);
+        assert_eq!(answer(ask(chat(image, json!({})))).await.0, 200);
+        assert_eq!(answer(ask(chat("Hi", json!({"max_tokens": "PRIVATE"})))).await.0, 400);
+        let stalled = ask(chat("tape:stall", json!({"stream": true}))).send().await.unwrap();
+
+        assert!(gateway.terminate().success());
+        assert!(stalled.text().await.unwrap().contains("shutting down"));
+        assert_eq!(seen(&fake, stop).len(), 1);
+        let log = gateway.log();
+        let outcomes =
+            Vec::from_iter(log.lines().filter_map(|line| {
+                line.split_once("POST /v1/chat/completions ")?.1.split(' ').next()
+            }));
+        assert_eq!(outcomes, ["ok", "invalid_request", "overloaded"], "{log}");
+        assert!(log.contains("tabtape key") && log.contains("shutting down"), "{log}");
+
+        let path = folder.path().join("tape.yaml");
+        let tape = std::fs::read_to_string(&path).unwrap();
+        for secret in [&fake.token(), KEY, "PIXELS"] {
+            assert!(!log.contains(secret) && !tape.contains(secret), "{secret}");
+        }
+        assert!(!log.contains("PRIVATE") && tape.contains("PRIVATE"));
+        assert!(
+            Cassette::load(&path)
+                .unwrap()
+                .exchanges
+                .iter()
+                .any(|exchange| exchange.request.has_digest_body())
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_body_that_is_too_long_or_too_slow_is_refused_by_its_limit() {
+    let rig = Rig::start(|config| config.patience = Duration::from_millis(1)).await;
+    for (length, status, limit) in
+        [((64 << 20) + 1, "413", "67108864 bytes"), (64 << 20, "408", "1ms")]
+    {
+        let mut socket = tokio::net::TcpStream::connect(&rig.url["http://".len()..]).await.unwrap();
+        let head = format!(
+            "POST /v1/messages HTTP/1.1\r\nx-api-key: {KEY}\r\ncontent-length: {length}\r\n\r\n"
+        );
+        socket.write_all(head.as_bytes()).await.unwrap();
+        let mut reply = String::new();
+        socket.read_to_string(&mut reply).await.unwrap();
+        assert!(reply[9..].starts_with(status) && reply.contains(limit), "{reply}");
+    }
+}
+
+#[tokio::test]
+async fn a_widget_is_saved_under_our_name() {
+    let rig = Rig::start(|config| config.protocol = tabtape::tabbit::Protocol::V1).await;
+    let (_, body) = rig.post("chat/completions", &chat("tape:widget", json!({}))).await;
+    let (_, path) = body["choices"][0]["message"]["content"]
+        .as_str()
+        .unwrap()
+        .split_once("30\n\nThe widget is saved at ")
+        .unwrap();
+    assert!(
+        std::path::Path::new(path).starts_with(rig.home.path().join("widgets"))
+            && path.ends_with(".svg")
+    );
+    assert!(std::fs::read_to_string(path).unwrap().starts_with("<svg"));
+}

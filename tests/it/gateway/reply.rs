@@ -1,0 +1,211 @@
+//! From turns to one answer: repairs, continuations, tool choice, JSON output and limits.
+
+use serde_json::{Value, json};
+use tabtape::gateway::api;
+use tabtape::gateway::conversation::{Output, Usage};
+use tabtape::gateway::reply::{Next, Reply};
+use tabtape::tabbit::TurnEvent;
+
+use super::rig::chat;
+
+/// Plays `turns`, where `«f {…}»` is a call, whole and then a character at a time. The transcript
+/// has the text, each follow-up's reason in `⟨⟩`, each call in `⟦⟧`, and how the answer ended.
+#[track_caller]
+fn check(request: &Value, turns: &[&str], expected: &str) {
+    let call = regex::Regex::new(r"«(\S+) ([^»]*)»").unwrap();
+    let spell = |turn| {
+        call.replace_all(
+            turn,
+            r#"<dsh_function_call>{"name":"$1","arguments":$2}</dsh_function_call>"#,
+        )
+    };
+    let conversation = api::chat::decode(request.to_string().as_bytes()).unwrap().conversation;
+    for size in [usize::MAX, 1] {
+        let (mut reply, mut transcript) = (Reply::new(&conversation, 1), String::new());
+        for turn in turns.iter().copied().map(spell) {
+            for chunk in Vec::from_iter(turn.chars()).chunks(size) {
+                reply.handle(TurnEvent::Text(&String::from_iter(chunk)));
+            }
+            let next = reply.end_turn(&[]);
+            transcript.extend(reply.outputs().map(|output| match output {
+                Output::Text(text) | Output::Reasoning(text) => text,
+                Output::Call(call) => format!("⟦{} {}⟧", call.name.bare, call.arguments),
+            }));
+            transcript += &match next {
+                Ok(Next::FollowUp(follow_up)) => format!("⟨{follow_up:?}⟩"),
+                Ok(Next::Finish(finish)) => format!(" {:?}", finish.reason),
+                Err(error) => format!(" {}", error.kind.code()),
+            };
+        }
+        assert_eq!(transcript, expected, "in chunks of {size}");
+    }
+}
+
+/// Offers `f`, which needs `a`, and `g`.
+fn with_tools(mut extra: Value) -> Value {
+    let tool = |name, required| json!({"type": "function", "function": {"name": name, "parameters": {"required": required}}});
+    extra["tools"] = json!([tool("f", json!(["a"])), tool("g", json!([]))]);
+    chat("Hi", extra)
+}
+
+const NEEDS_A: &str = r#"⟨BrokenCall("`f` needs the argument `a`")⟩"#;
+
+#[test]
+fn a_repaired_call_takes_the_place_of_the_broken_one() {
+    let (request, broken) = (with_tools(json!({})), "«g {\"n\":1}»\n«f {}»\n«g {\"n\":2}»");
+    let expected = format!(r#"{NEEDS_A}⟦g {{"n":1}}⟧⟦f {{"a":1}}⟧⟦g {{"n":2}}⟧ Calls"#);
+    check(&request, &[broken, r#"«f {"a":1}»"#], &expected);
+    check(&request, &[broken, r#"«g {"n":1}»«f {"a":1}»«g {"n":2}»"#], &expected);
+    check(&request, &["«g {}»«g {}»"], "⟦g {}⟧⟦g {}⟧ Calls");
+}
+
+#[test]
+fn one_repair_is_all_and_no_call_survives_its_failure() {
+    let request = with_tools(json!({}));
+    check(&request, &["«g {}»«f {}»", "«f {}»"], &format!("{NEEDS_A} invalid_model_output"));
+    check(
+        &request,
+        &["So.«g {}»«f {}»", "Sorry."],
+        &format!("So.{NEEDS_A}\n\nSorry. invalid_model_output"),
+    );
+    check(&request, &["«f {}»", " "], &format!("{NEEDS_A} empty_reply"));
+}
+
+#[test]
+fn arguments_are_found_in_the_forms_that_models_write() {
+    let (request, tag) = (with_tools(json!({})), "<dsh_function_call>");
+    check(&request, &[r#"«f "{\"a\": 1e400}"»"#], r#"⟦f {"a": 1e400}⟧ Calls"#);
+    check(
+        &request,
+        &[&format!(r#"{tag}{{"name":"f","parameters":{{"a":1}}}}"#)],
+        r#"⟦f {"a":1}⟧ Calls"#,
+    );
+    check(
+        &request,
+        &[&format!(r#"{tag}{{"name":"g","id":"x","type":"function"}}"#)],
+        "⟦g {}⟧ Calls",
+    );
+    check(
+        &request,
+        &[&format!(r#"{tag}{{"name":"g","a":1}}"#)],
+        r#"⟨BrokenCall("its arguments are not inside `arguments`")⟩"#,
+    );
+    check(&request, &["«g [1]»"], r#"⟨BrokenCall("its `arguments` is not a JSON object")⟩"#);
+}
+
+#[test]
+fn an_announcement_is_continued_twice_at_most() {
+    let step = "Let me check.";
+    check(&with_tools(json!({})), &[step, "«g {}»"], &format!("{step}⟨Continue⟩⟦g {{}}⟧ Calls"));
+    check(
+        &with_tools(json!({})),
+        &[step; 3],
+        &format!("{step}⟨Continue⟩\n\n{step}⟨Continue⟩\n\n{step} End"),
+    );
+    check(&with_tools(json!({})), &[&format!("{step}«g {{}}»")], &format!("{step}⟦g {{}}⟧ Calls"));
+    check(&with_tools(json!({"stop": "."})), &[step], r#"Let me check StopString(".")"#);
+    for request in [chat("Hi", json!({})), with_tools(json!({"tool_choice": "none"}))] {
+        check(&request, &[step], &format!("{step} End"));
+    }
+}
+
+#[test]
+fn tool_choice_is_enforced() {
+    let (none, required) = (
+        with_tools(json!({"tool_choice": "none"})),
+        with_tools(json!({"tool_choice": "required"})),
+    );
+    check(&none, &["Fine.«g {}»"], "Fine. End");
+    check(&none, &["«g {}»", "Fine."], "⟨UnwantedCall⟩Fine. End");
+    check(&required, &["No.", "«g {}»"], "No.⟨MissingCall⟩⟦g {}⟧ Calls");
+    let single = with_tools(json!({"parallel_tool_calls": false}));
+    check(&single, &["«g {}»«f {}»"], "⟦g {}⟧ Calls");
+    check(
+        &single,
+        &["«f {}»«g {}»", r#"«f {"a":1}»"#],
+        &format!(r#"{NEEDS_A}⟦f {{"a":1}}⟧ Calls"#),
+    );
+}
+
+#[test]
+fn json_output_is_bare_and_fits_its_schema() {
+    let format = |schema| json!({"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}});
+    let (object, list) = (
+        chat("Hi", json!({"response_format": {"type": "json_object"}})),
+        chat("Hi", format(json!({"type": "array"}))),
+    );
+    check(&object, &["See [1]:\n```json\n{\"a\": 1}\n```\nDone."], r#"{"a": 1} End"#);
+    check(&object, &["Here: {\"a\": [1]} Done."], r#"{"a": [1]} End"#);
+    check(
+        &object,
+        &["[{}]", "[{}"],
+        r#"⟨BadJson("it is not a JSON object")⟩ invalid_model_output"#,
+    );
+    check(&list, &["Here: [{}]."], "[{}] End");
+    check(
+        &list,
+        &["{}"],
+        r#"⟨BadJson("it does not fit the schema at ``: value is not of type \"array\"")⟩"#,
+    );
+    check(&with_tools(format(json!({}))), &["First this.«g {}»"], "⟦g {}⟧ Calls");
+    let mut limited = object.clone();
+    limited["max_tokens"] = 1.into();
+    check(&limited, &["{\"a\": 1"], "{\"a\" Length");
+    check(&limited, &["{\"a\""], r#"⟨BadJson("it is not valid JSON")⟩"#);
+}
+
+#[test]
+fn the_stop_string_that_ends_first_wins() {
+    let stop = |stop: Value| chat("Hi", json!({"stop": stop}));
+    check(&stop(json!(["abcd", "bc"])), &["xabcd"], r#"xa StopString("bc")"#);
+    check(&stop(json!(["c", "abc"])), &["xabc"], r#"x StopString("abc")"#);
+    check(&stop(json!(["雨雨!", ""])), &["雨雨雨! more"], r#"雨 StopString("雨雨!")"#);
+    check(&stop(json!("abc")), &["ab ab"], "ab ab End");
+    check(&with_tools(json!({"stop": "a"})), &[r#"«f {"a":1}» a «g {}»"#], r#" ⟦f {"a":1}⟧ Calls"#);
+}
+
+#[test]
+fn the_limit_cuts_between_characters_and_never_inside_a_call() {
+    check(&chat("Hi", json!({"max_tokens": 2})), &["12345678"], "12345678 End");
+    check(&chat("Hi", json!({"max_tokens": 2})), &["雨雨雨x"], "雨雨 Length");
+    check(&chat("Hi", json!({"max_tokens": 1e30})), &["  a "], "  a  End");
+    check(&with_tools(json!({"max_tokens": 7})), &["x«g {}»"], "x⟦g {}⟧ Calls");
+    check(&with_tools(json!({"max_tokens": 7, "stop": "y!"})), &["xxy«g {}»"], "xxy Length");
+    check(&with_tools(json!({"max_tokens": 15})), &["«f {}»«g {}»«g {}»"], " Length");
+    check(&with_tools(json!({"max_tokens": 7})), &["«g {}»«g {}»"], "⟦g {}⟧ Length");
+}
+
+#[test]
+fn usage_is_estimated_unless_tabbit_reports_it() {
+    let conversation =
+        api::chat::decode(with_tools(json!({})).to_string().as_bytes()).unwrap().conversation;
+    let usage = |reported: &[TurnEvent]| {
+        let mut reply = Reply::new(&conversation, 9);
+        let ends = ["Let me check.", "Done."].map(|text| {
+            [TurnEvent::Reasoning("12345"), TurnEvent::Text(text)]
+                .iter()
+                .chain(reported)
+                .for_each(|event| reply.handle(*event));
+            reply.end_turn(&[])
+        });
+        let [_, Ok(Next::Finish(finish))] = ends else { panic!("{ends:?}") };
+        finish.usage
+    };
+    assert_eq!(usage(&[]), Usage { input: 9, output: 8, reasoning: 3, estimated: true });
+    assert_eq!(
+        usage(&[TurnEvent::Usage { input: 4, output: 1 }]),
+        Usage { input: 4, output: 2, reasoning: 2, estimated: false }
+    );
+}
+
+#[test]
+fn long_text_is_sent_in_small_deltas() {
+    let conversation =
+        api::chat::decode(chat("Hi", json!({})).to_string().as_bytes()).unwrap().conversation;
+    let mut reply = Reply::new(&conversation, 1);
+    reply.handle(TurnEvent::Text(&"雨".repeat(6000)));
+    assert_eq!(
+        Vec::from_iter(reply.outputs()),
+        [5461, 539].map(|count| Output::Text("雨".repeat(count)))
+    );
+}
