@@ -49,7 +49,7 @@ limits! {
     session_idle: Duration = Duration::from_secs(120),
     /// How long a request's body may take to arrive.
     body_deadline: Duration = Duration::from_secs(30),
-    /// How long a WebSocket message may wait to be written, or for room in the queue.
+    /// How long a write to a client may stall, or a WebSocket message wait for room.
     write_deadline: Duration = Duration::from_secs(30),
     /// How long the backend may take to accept a connection.
     dial_deadline: Duration = Duration::from_secs(5),

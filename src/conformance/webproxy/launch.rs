@@ -108,15 +108,16 @@ impl Offer {
         });
         let needs_process = script.given.iter().any(|given| *given != Given::NoBackend);
         if !script.modes.iter().any(|mode| self.modes.contains(mode)) {
-            Some("the target offers none of this case's modes".into())
+            let modes = Vec::from_iter(script.modes.iter().map(Mode::to_string));
+            Some(format!("the target does not offer {}", modes.join(" or ")))
         } else if let Some((_, name, _)) = unset {
             Some(format!("the target takes no {{{name}}}"))
         } else if needs_process && self.secret.is_some() {
             Some("the suite must start the relay itself, with a {secret} of its own".into())
         } else if script.needs_backend() && self.backend.is_none() {
-            Some("the target's backend is not the suite's".into())
+            Some("the target takes no {backend}, and names no `backend`".into())
         } else if script.needs_site() && self.site.is_none() {
-            Some("the target's public site is not the suite's".into())
+            Some("the target takes no {site}, and names no `site`".into())
         } else {
             None
         }

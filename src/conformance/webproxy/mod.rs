@@ -21,6 +21,7 @@ use futures_util::future::{BoxFuture, FutureExt};
 use self::launch::{Launcher, Outside, Own};
 use self::script::Script;
 use super::{Case, Catalogue, Error, Session, Suite, Target, Verdict, data};
+use crate::webproxy::Mode;
 
 pub struct Webproxy {
     catalogue: Catalogue,
@@ -85,7 +86,10 @@ impl<L: Launcher> Session for Aimed<'_, L> {
                 return Ok(Verdict::Skip(reason));
             }
             let mut runs = 0;
-            for mode in script.modes.iter().filter(|mode| offer.modes.contains(mode)) {
+            let modes = script.modes.iter().filter(|mode| offer.modes.contains(mode));
+            // Minutes are not spent four times over on what no mode changes.
+            let is_once = script.slow && script.modes == Mode::ALL;
+            for mode in modes.take(if is_once { 1 } else { usize::MAX }) {
                 for each in &script.each {
                     match stage::perform(script, *mode, each, &self.launcher).await? {
                         Verdict::Pass { .. } => runs += 1,

@@ -17,6 +17,7 @@ use tokio_util::task::TaskTracker;
 use tracing::instrument::WithSubscriber;
 
 use super::Relay;
+use super::deadline::WriteDeadline;
 use crate::net::server::SHUTDOWN_GRACE;
 
 /// The most that a request's line and headers may hold.
@@ -32,6 +33,7 @@ pub struct Connection {
 
 impl Connection {
     pub async fn serve(relay: Arc<Relay>, tcp: TcpStream, peer: IpAddr, stop: CancellationToken) {
+        let tcp = WriteDeadline::new(tcp, relay.limits().write_deadline);
         let (requested, upgraded) = (Notify::new(), TaskTracker::new());
         let this = Arc::new(Self { peer, relay, shutdown: stop, requested, upgraded });
         match &this.relay.tls {

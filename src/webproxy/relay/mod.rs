@@ -10,6 +10,7 @@
 mod api;
 mod backend;
 mod connection;
+mod deadline;
 pub mod files;
 mod gate;
 mod page;

@@ -108,7 +108,7 @@ impl Carrier {
                     Message::Binary(batch)
                 }
             };
-            timeout(limits.write_deadline, sink.send(message)).await.ok()?.ok()?;
+            sink.send(message).await.ok()?;
         }
     }
 
