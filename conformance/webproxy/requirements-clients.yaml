@@ -1,5 +1,5 @@
 # The Telegram WEB proxy protocol, v1, as it binds a bridge page or an app. The suite tests relays;
-# tabtape's own page is tested in Chromium by tests/clients/webproxy_bridge.mjs.
+# tabtape's own page is tested in Chromium by tests/clients/webproxy.
 
 - id: WP-5
   level: MUST
