@@ -19,6 +19,9 @@ impl Miss {
     pub(super) fn explain(index: &Index, request: &Request, rules: &Rules) -> Self {
         let mut request = request.clone();
         let undecodable = request.decompress().err();
+        if undecodable.is_some() {
+            request.body.clear();
+        }
         let mut redactor = Redactor::new(rules.clone());
         let sent = Shown::new(&request, &mut redactor);
         let mut text = format!("no recording matches {}", sent.line);
@@ -66,7 +69,12 @@ struct Shown {
 
 impl Shown {
     fn new(request: &Request, redactor: &mut Redactor) -> Self {
-        let exchange = redactor.exchange(Exchange::new(request.clone(), Response::default()));
+        let mut request = request.clone();
+        // Nothing of a binary file will be shown, so there is no need to search it.
+        if str::from_utf8(&request.body).is_err() && !request.body.starts_with(b"--") {
+            request.digest_body();
+        }
+        let exchange = redactor.exchange(Exchange::new(request, Response::default()));
         let request = exchange.into_inner().request;
         let line = format!("{} {}", request.method, excerpt(request.url.path(), 2 * VALUE_WIDTH));
         Self { request, line }

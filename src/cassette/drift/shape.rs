@@ -125,7 +125,7 @@ fn template(path: &str, ids: &HashSet<String>, reply: &[u8]) -> String {
     let is_id = |segment: &str| {
         looks_like_id(segment)
             || ids.contains(segment)
-            || !segment.is_empty() && reply.contains(&format!("id\":\"{segment}\""))
+            || !segment.is_empty() && reply.contains(&format!("_id\":\"{segment}\""))
     };
     let segments = path.split('/').map(|segment| if is_id(segment) { "{id}" } else { segment });
     segments.collect::<Vec<_>>().join("/")

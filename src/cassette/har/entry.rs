@@ -112,11 +112,8 @@ fn respond(
         return Ok(());
     }
     let mut content = answered.content.unwrap_or_default();
-    let had_text = content.text.is_some();
-    let body = content.bytes().unwrap_or_default();
-    if body.is_empty() && had_text && content.size > Some(0.0) && content.encoding.is_some() {
-        return Err("the reply's body is missing, or is not valid base64");
-    }
+    let text = content.bytes().map(|text| as_sent(&text, content.size).unwrap_or(text));
+    let (had_text, body) = (text.is_some(), text.unwrap_or_default());
     response.end = match answered.error.as_deref().unwrap_or_default() {
         "" => Ending::Finished,
         // The page hung up, not the server.
@@ -154,6 +151,19 @@ fn respond(
         fit_headers(&mut response.headers, b"");
     }
     Ok(())
+}
+
+/// Chromium reads text that names no charset, as most event streams do, as Windows-1252, and so
+/// exports `雨` as `é›¨`. The stated size gives that away: it is one byte for each character.
+fn as_sent(text: &[u8], size: Option<f64>) -> Option<Bytes> {
+    const FROM_0X80: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
+    let text = str::from_utf8(text).ok().filter(|text| !text.is_ascii())?;
+    let byte = |character: char| {
+        let special = || FROM_0X80.chars().position(|it| it == character).map(|at| 0x80 + at as u8);
+        u8::try_from(character).ok().or_else(special)
+    };
+    let sent = String::from_utf8(text.chars().map(byte).collect::<Option<_>>()?).ok()?;
+    (size == Some(sent.len() as f64)).then(|| sent.into())
 }
 
 /// An entry that `export` wrote is taken as it is.

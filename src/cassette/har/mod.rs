@@ -126,7 +126,10 @@ impl Har {
                         exchange.request.digest_body();
                     }
                     partial.extend(entry.lacks.map(remark));
-                    first.get_or_insert((entry.url, entry.began));
+                    // The object store is not the service that was recorded.
+                    if first.as_ref().is_none_or(|&(was_upload, _)| was_upload && !is_upload) {
+                        first = Some((is_upload, (entry.url, entry.began)));
+                    }
                     kept.push(exchange);
                 }
                 (reason, exchange) => {
@@ -139,7 +142,7 @@ impl Har {
 
         let cassette = match self.head {
             Some(head) => Cassette { title: head.title, ..Cassette::new(head.provenance, kept) },
-            None => Cassette::new(provenance(first.unwrap_or_default()), kept),
+            None => Cassette::new(provenance(first.unwrap_or_default().1), kept),
         };
         let cassette = redactor.cassette(Cassette { matching: self.matching, ..cassette });
         for remark in skipped.iter_mut().chain(&mut partial) {

@@ -42,7 +42,7 @@ impl Node {
 
 /// Every string, number, object and array in `text`, in order.
 pub(super) fn nodes(text: &[u8]) -> Vec<Node> {
-    let mut reader = Reader { text, nodes: Vec::new(), open: Vec::new(), key: 0..0 };
+    let mut reader = Reader { text, nodes: Vec::new(), open: Vec::new(), key: None };
     let mut at = 0;
     while let Some(start) = text.get(at..).and_then(|rest| memchr2(b'{', b'[', rest)) {
         at = reader.read(at + start);
@@ -54,7 +54,8 @@ struct Reader<'a> {
     text: &'a [u8],
     nodes: Vec<Node>,
     open: Vec<u32>,
-    key: Range<usize>,
+    /// The key whose value comes next.
+    key: Option<Range<usize>>,
 }
 
 impl Reader<'_> {
@@ -62,7 +63,7 @@ impl Reader<'_> {
     /// where to look for the next one.
     fn read(&mut self, mut at: usize) -> usize {
         self.open.clear();
-        self.key = 0..0;
+        self.key = None;
         let mut last_string = None;
         while let Some(&byte) = self.text.get(at) {
             let rest = &self.text[at..];
@@ -113,7 +114,7 @@ impl Reader<'_> {
         }
         let after = end + usize::from(self.text.get(end) == Some(&b'"'));
         match self.text[after..].trim_ascii_start().first() {
-            Some(b':') => self.key = start..end,
+            Some(b':') => self.key = Some(start..end),
             _ => self.add(Kind::String, start..end),
         }
         after
@@ -121,9 +122,12 @@ impl Reader<'_> {
 
     fn add(&mut self, kind: Kind, value: Range<usize>) {
         let parent = self.open.last().copied().unwrap_or(u32::MAX);
-        let key = match self.nodes.get(parent as usize) {
-            Some(array) if array.kind == Kind::Array => array.key,
-            _ => [self.key.start as u32, self.key.end as u32],
+        let key = match (self.nodes.get(parent as usize), self.key.take()) {
+            (Some(array), _) if array.kind == Kind::Array => array.key,
+            (_, Some(key)) => [key.start as u32, key.end as u32],
+            // The text was cut inside a key.
+            (_, None) if kind == Kind::String => return,
+            (_, None) => [0, 0],
         };
         self.nodes.push(Node { kind, parent, key, value: [value.start as u32, value.end as u32] });
     }

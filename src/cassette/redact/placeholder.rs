@@ -79,7 +79,9 @@ impl Shape {
 
 /// Whether `value` is a placeholder, or the start of one, or has nothing to replace.
 pub(super) fn is_placeholder(value: &[u8]) -> bool {
-    let text = characters(value);
+    // The start of a placeholder may end inside a character.
+    let cut = str::from_utf8(value).err().filter(|error| error.error_len().is_none());
+    let text = characters(&value[..cut.map_or(value.len(), |cut| cut.valid_up_to())]);
     let content: Vec<char> = slots(&text).into_iter().map(|slot| text[slot]).collect();
     let is_digit = |it: &char| ZEROS.iter().any(|&zero| (*it as u32).wrapping_sub(zero as u32) < 8);
     let numeric = |filler: char| {

@@ -153,10 +153,10 @@ impl<'a> Sites<'a> {
             let name = &text[start..equals];
             let Some(meaning) = self.rules.meanings(b"", name).next() else { continue };
             let in_url = text[..start].last().is_none_or(|it| b"?&#".contains(it));
-            let ends = |it: &u8| ends_url(it) || *it == b'&' || !in_url && b";,".contains(it);
+            let ends = |it: &u8| ends_url(it) || *it == b'&' || !in_url && b";,'()".contains(it);
             let length = text[equals + 1..].iter().take_while(|it| !ends(it)).count();
-            let value = equals + 1..equals + 1 + length;
-            value_end = value.end;
+            let value = equals + 1..self.before_closing(equals + 1..equals + 1 + length);
+            value_end = equals + 1 + length;
             let looks_secret = is_opaque(&text[value.clone()]);
             let class = match meaning {
                 Meaning::Signature if in_url => {
@@ -180,7 +180,7 @@ impl<'a> Sites<'a> {
         let start = at - before.iter().rev().take_while(|it| !ends_url(it) && **it != b'?').count();
         let end = at + self.text[at..].iter().take_while(|it| !ends_url(it)).count();
         if self.text[..start].ends_with(b"?") {
-            for pair in self.split(start..end, b'&') {
+            for pair in self.split(start..self.before_closing(start..end), b'&') {
                 let Some(equals) = memchr(b'=', &self.text[pair.clone()]) else { continue };
                 let what = ("the presigned parameter", &self.text[pair.start..][..equals]);
                 let value = pair.start + equals + 1..pair.end;
@@ -188,6 +188,13 @@ impl<'a> Sites<'a> {
             }
         }
         end
+    }
+
+    /// The end of a URL, without the bracket or quote that closes it in a sentence or in code.
+    fn before_closing(&self, url: Range<usize>) -> usize {
+        let is_punctuation = |at: &usize| b")',.;:".contains(&self.text[*at]);
+        let trailing = url.clone().rev().take_while(is_punctuation);
+        trailing.filter(|&at| b")'".contains(&self.text[at])).last().unwrap_or(url.end)
     }
 
     /// The secret fields of a multipart form.
@@ -267,7 +274,7 @@ impl<'a> Sites<'a> {
 }
 
 fn ends_url(byte: &u8) -> bool {
-    *byte <= b' ' || b"\"'<>\\`#()".contains(byte)
+    *byte <= b' ' || b"\"<>\\`#".contains(byte)
 }
 
 /// Whether `value` looks generated, unlike a word, a setting or a small number.

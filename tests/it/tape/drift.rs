@@ -1,0 +1,212 @@
+//! `diff`: shape counts, and wording, ids and chunking do not.
+
+use std::fs;
+
+use serde_json::Value;
+use tabtape::cassette::drift::{Drift, Flow, Flows};
+use tabtape::cassette::{Cassette, Ending, Provenance, Response};
+
+use super::{cassette, reply, request, run, stream};
+use crate::support::repository;
+
+fn json(body: &str) -> Response {
+    reply(&[("content-type", "application/json")], &[body])
+}
+
+/// A finished stream of `name data` events.
+fn events(events: &[&str]) -> Response {
+    let frame = |event: &&str| {
+        let (name, data) = event.split_once(' ').unwrap_or((event, "{}"));
+        format!("event: {name}\ndata: {data}\n\n")
+    };
+    stream(&Vec::from_iter(events.iter().map(frame)), Ending::Finished)
+}
+
+fn flow(response: Response) -> Cassette {
+    cassette([(request("GET /a", &[], ""), response)])
+}
+
+fn changes(old: &[Cassette], new: &[Cassette]) -> Vec<String> {
+    let flows = |set: &[Cassette]| -> Flows {
+        (0..).zip(set).map(|(name, it)| (format!("{name}"), Flow::of(it))).collect()
+    };
+    let drift = Drift::between(&flows(old), &flows(new), &|_| Vec::new());
+    drift
+        .changes
+        .iter()
+        .map(|it| format!("{:?}: {} {}", it.kind, it.subject, it.description))
+        .collect()
+}
+
+#[track_caller]
+fn check(old: Response, new: Response, expected: &[&str]) {
+    assert_eq!(changes(&[flow(old)], &[flow(new)]), expected);
+}
+
+#[test]
+fn wording_ids_and_chunk_counts_are_not_drift() {
+    let chat = |room: &str, run: &str, deltas: &[&str]| {
+        let created =
+            (request("POST /v3/rooms", &[], ""), json(&format!(r#"{{"room_id":"{room}"}}"#)));
+        cassette([
+            created,
+            (request(&format!("GET /v3/rooms/{room}/runs/{run}"), &[], ""), events(deltas)),
+        ])
+    };
+    let old =
+        chat("11111111-1111-4111-8111-111111111111", "r-1", &[r#"delta {"t":"a","n":1}"#, "done"]);
+    let new =
+        chat("kitchen", "90210", &[r#"delta {"n":2.5,"t":"b"}"#, r#"delta {"t":"c"}"#, "done"]);
+    assert_eq!(changes(&[old], &[new]), [""; 0]);
+    check(
+        json(r#"{"rows":[{"a":1}],"next":null,"by":{"4711":1}}"#),
+        json(r#"{"rows":[],"next":{"a":1},"by":{"4712":2}}"#),
+        &[],
+    );
+    check(reply(&[("date", "a")], &["one key"]), reply(&[("cf-ray", "b")], &["12345"]), &[]);
+}
+
+#[test]
+fn fields_are_compared_by_path_and_type() {
+    let old = || json(r#"{"rows":[{"id":"a","size":1}],"ok":true}"#);
+    check(
+        old(),
+        json(r#"{"rows":[{"key":"a","size":1}],"ok":true}"#),
+        &["Breaking: field rows[].id is renamed to key"],
+    );
+    check(
+        old(),
+        json(r#"{"rows":[{"id":"a","size":"1"}],"ok":true}"#),
+        &["Breaking: field rows[].size was number, and is now string"],
+    );
+    check(
+        old(),
+        json(r#"{"ok":null,"more":1}"#),
+        &[
+            "Breaking: field ok was boolean, and is now null",
+            "Breaking: field rows is gone",
+            "Additive: field more is new",
+        ],
+    );
+    check(old(), json("<html>"), &["Breaking: body was object, and is now text"]);
+}
+
+#[test]
+fn events_are_compared_by_name_and_order() {
+    let old = || events(&["start", r#"delta {"t":"a"}"#, r#"done {"ok":true}"#]);
+    check(
+        old(),
+        events(&["start", r#"delta {"t":"a"}"#, r#"end {"ok":true}"#]),
+        &["Breaking: event done is renamed to end"],
+    );
+    check(
+        old(),
+        events(&["start", "ping", r#"delta {"t":"a"}"#, r#"done {"ok":true}"#]),
+        &["Additive: event ping is new"],
+    );
+    check(old(), events(&["start", r#"delta {"t":"a"}"#]), &["Breaking: event done is gone"]);
+    check(old(), Response { end: Ending::Open, ..events(&["start", r#"delta {"t":"a"}"#]) }, &[]);
+    check(
+        old(),
+        events(&[r#"delta {"t":"a"}"#, r#"done {"ok":true}"#, "start"]),
+        &["Breaking: event start now comes after done"],
+    );
+    check(old(), Response { end: Ending::Cut, ..old() }, &["Breaking: body is now cut short"]);
+}
+
+#[test]
+fn routes_statuses_and_headers_are_compared() {
+    check(
+        json("{}"),
+        Response { status: http::StatusCode::NOT_FOUND, ..json("{}") },
+        &["Breaking: status 200 is now 404"],
+    );
+    check(
+        reply(&[("x-left", "1")], &[""]),
+        reply(&[("x-used", "1")], &[""]),
+        &["Breaking: header x-left is gone", "Additive: header x-used is new"],
+    );
+    check(
+        json("{}"),
+        events(&["a"]),
+        &["Breaking: header content-type was application/json, and is now text/event-stream"],
+    );
+    let at = |line| [cassette([(request(line, &[], ""), json("{}"))])];
+    assert_eq!(
+        changes(&at("GET /v1/a"), &at("GET /v2/a")),
+        ["Breaking: route is gone", "Additive: route is new"]
+    );
+    assert_eq!(changes(&at("GET /a?x=1"), &at("GET /a")), ["Breaking: query parameter x is gone"]);
+}
+
+#[test]
+fn guesses_and_optional_events_are_set_apart() {
+    let guessed = ["finish", "title?"].map(String::from).into();
+    let old = Cassette {
+        provenance: Provenance::Reconstructed { source: String::new(), guessed },
+        ..flow(events(&["title", r#"finish {"a":1}"#]))
+    };
+    let old = std::slice::from_ref(&old);
+    assert_eq!(
+        changes(old, &[flow(events(&["finish"]))]),
+        ["Guessed: event title is gone", "Guessed: field a of event finish is gone"]
+    );
+    assert_eq!(changes(old, &[flow(events(&["title"]))]), ["Breaking: event finish is gone"]);
+
+    let (titled, plain) = (|| flow(events(&["title", "done"])), || flow(events(&["done"])));
+    assert_eq!(
+        changes(&[titled(), plain()], &[plain(), titled()]),
+        ["Optional: event title is gone"]
+    );
+    assert_eq!(
+        changes(&[titled(), titled()], &[plain(), titled()]),
+        ["Breaking: event title is gone"]
+    );
+}
+
+#[test]
+fn the_command_names_requirements_stale_cassettes_and_what_it_left_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let original = fs::read_to_string(repository("cassettes/v3-plain.yaml")).unwrap();
+    fs::create_dir(folder.path().join("new")).unwrap();
+    fs::write(
+        folder.path().join("new/v3-plain.yaml"),
+        original.replace("run_completed", "run_done"),
+    )
+    .unwrap();
+    fs::write(folder.path().join("new/mine.yaml"), &original).unwrap();
+
+    let (code, output) = run(folder.path(), &["diff", "builtin", "new", "--json"]);
+    let drift: Value = serde_json::from_str(&output).unwrap();
+    let [change] = &drift["changes"].as_array().unwrap()[..] else { panic!("{output}") };
+    assert_eq!(
+        (code, &change["kind"], &change["route"]),
+        (1, &"breaking".into(), &"POST /api/v3/chat/rooms/{id}/join".into())
+    );
+    assert!(change["requirements"].to_string().contains("run_completed"), "{change}");
+    let stale = change["reconstructed"].as_array().unwrap();
+    assert!(
+        stale.contains(&"v3-thinking".into())
+            && !stale.contains(&"v1-plain".into())
+            && !stale.contains(&"v3-plain".into())
+    );
+    assert!(
+        drift["not_compared"]
+            .to_string()
+            .contains(r#"{"flow":"mine","reason":"only in the new set"}"#)
+    );
+
+    // A lone file of another name meets the closest flow on each of its routes.
+    fs::rename(folder.path().join("new/v3-plain.yaml"), folder.path().join("har.yaml")).unwrap();
+    let (code, output) = run(folder.path(), &["diff", "builtin", "har.yaml"]);
+    assert!(
+        code == 1 && output.contains("    event run_completed is renamed to run_done\n"),
+        "{output}"
+    );
+    assert_eq!(
+        run(folder.path(), &["diff", "new/mine.yaml", "new"]),
+        (0, "No drift in 1 flow compared.\n".into())
+    );
+    fs::rename(folder.path().join("har.yaml"), folder.path().join("new/other.yaml")).unwrap();
+    assert_eq!(run(folder.path(), &["diff", "builtin", "new"]).0, 2);
+}

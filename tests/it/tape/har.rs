@@ -1,0 +1,240 @@
+//! HAR import and export.
+
+#[path = "../properties/har.rs"]
+mod property;
+
+use std::fs;
+
+use proptest::prelude::*;
+use serde_json::{Value, json};
+use tabtape::cassette::har::{Filter, Har, Imported};
+use tabtape::cassette::{Cassette, Ending, Exchange, Redactor};
+use tabtape::replay::Player;
+
+use super::{request, run, text};
+use crate::support::{reference_data, replay_seeds, repository, seeded};
+
+const BROWSER: &str = include_str!("../../fixtures/browser.har");
+
+fn import(har: &[u8], filter: &Filter) -> Imported {
+    Har::from_json(har).unwrap().import(filter, &mut Redactor::default())
+}
+
+/// Imports one entry, which is a plain GET unless it says otherwise.
+fn entry(mut entry: Value) -> Result<Exchange, &'static str> {
+    entry["request"]["url"] = "https://a.example/".into();
+    if entry["request"]["method"].is_null() {
+        entry["request"]["method"] = "GET".into();
+    }
+    let imported =
+        import(json!({"log": {"entries": [entry]}}).to_string().as_bytes(), &Filter::default());
+    imported.cassette.exchanges.first().cloned().ok_or_else(|| imported.skipped[0].reason)
+}
+
+proptest! {
+    #![proptest_config(seeded(100))]
+    #[test]
+    fn a_damaged_har_is_read_or_refused(at in 0..BROWSER.len(), byte in any::<u8>()) {
+        let mut har = BROWSER.as_bytes().to_vec();
+        har[at] = byte;
+        if let Ok(har) = Har::from_json(&har) {
+            property::comes_back(&har.import(&Filter::default(), &mut Redactor::default()).cassette);
+        }
+    }
+}
+
+#[test]
+fn fuzz_seeds_pass() {
+    replay_seeds("har", property::holds);
+}
+
+#[test]
+fn a_har_with_tabbit_traffic_keeps_only_that_and_its_uploads() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(
+        folder.path().join("我的 页面.HAR"),
+        format!("\u{feff}{}", BROWSER.replace('\n', "\r\n")),
+    )
+    .unwrap();
+    let command = ["cassette", "import", "我的 页面.HAR", "--out", "new/tape.yaml"];
+    let (code, output) = run(folder.path(), &command);
+    assert_eq!(code, 0, "{output}");
+    insta::assert_snapshot!(
+        output + &fs::read_to_string(folder.path().join("new/tape.yaml")).unwrap()
+    );
+
+    let (code, output) = run(folder.path(), &command);
+    assert!(code == 2 && output.contains("--force"), "{output}");
+    let (code, output) =
+        run(folder.path(), &[&command[..3], &["--out=none.yaml", "--path=/logo"]].concat());
+    assert!(code == 2 && output.contains("no usable entry"), "{output}");
+    assert!(!folder.path().join("none.yaml").exists());
+}
+
+#[test]
+fn filters_choose_by_host_and_path() {
+    let kept = |hosts: &[&str], paths: &[&str], all| {
+        let owned = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect();
+        let imported =
+            import(BROWSER.as_bytes(), &Filter { hosts: owned(hosts), paths: owned(paths), all });
+        Vec::from_iter(
+            imported.cassette.exchanges.iter().map(|it| it.request.url.path().to_owned()),
+        )
+        .join(" ")
+    };
+    assert_eq!(kept(&[], &[], true), "/f1 /api/v1/chat/completion /pixel");
+    assert_eq!(kept(&["ADS.example", "myqcloud.com"], &[], false), "/f1 /pixel");
+    assert_eq!(kept(&["s.example"], &[], false), "");
+    assert_eq!(kept(&[], &["/api/"], false), "/api/v1/chat/completion");
+}
+
+#[test]
+fn a_missing_body_is_never_an_empty_success() {
+    let with = |status: u16, content: Value| {
+        entry(json!({"response": {"status": status, "content": content}}))
+    };
+    for missing in [
+        json!({}),
+        json!({"size": 9}),
+        json!({"size": 9, "text": ""}),
+        json!({"size": 0, "text": "?", "encoding": "base64"}),
+    ] {
+        assert_eq!(with(200, missing), Err("the HAR omits the reply's body"));
+    }
+    let stream = json!({"size": 0, "text": "", "mimeType": "text/event-stream"});
+    assert_eq!(with(200, stream), Err("the HAR holds none of the event stream"));
+    assert_eq!(with(0, json!({})), Err("the request failed or got no reply"));
+    assert_eq!(with(200, json!({"size": 0, "text": ""})).unwrap().response.chunks, []);
+    assert_eq!(with(304, json!({"text": "from the cache"})).unwrap().response.chunks, []);
+    assert_eq!(
+        text(with(200, json!({"size": 0, "text": "here"})).unwrap().response.body()),
+        "here"
+    );
+}
+
+#[test]
+fn a_stream_without_its_text_is_rebuilt_from_its_events() {
+    let with =
+        |messages| entry(json!({"response": {"status": 200}, "_eventSourceMessages": messages}));
+    let rebuilt = with(json!([
+        {"time": 1.0, "eventName": "message", "eventId": "", "data": "a\nb"},
+        {"time": 1.25, "eventName": "done", "eventId": "7", "data": "c"},
+    ]));
+    let response = rebuilt.unwrap().response;
+    let chunks =
+        Vec::from_iter(response.chunks.iter().map(|it| (it.gap.as_millis(), text(&it.bytes))));
+    assert_eq!(
+        chunks,
+        [(0, "data: a\ndata: b\n\n".into()), (250, "id: 7\nevent: done\ndata: c\n\n".into())]
+    );
+    assert_eq!(response.end, Ending::Open);
+    assert!(
+        with(json!([{"time": 1.0, "eventName": "message"}]))
+            .unwrap_err()
+            .contains("with sensitive data")
+    );
+}
+
+#[test]
+fn text_that_chromium_misread_gets_its_bytes_back() {
+    let body = |text: &str, size: usize| {
+        let response = json!({"status": 200, "content": {"text": text, "size": size}});
+        entry(json!({"response": response})).unwrap().response.body()
+    };
+    assert_eq!(body("é›¨ðŸ˜€", 7), "雨😀");
+    assert_eq!(body("é›¨", 7), "é›¨");
+    assert_eq!(body("café", 4), "café");
+}
+
+#[test]
+fn every_dialect_of_a_form_gives_one_request() {
+    let form = |mut data: Value| {
+        data["mimeType"] = "application/x-www-form-urlencoded".into();
+        entry(json!({"request": {"method": "POST", "postData": data}, "response": {"status": 204}}))
+            .unwrap()
+            .request
+    };
+    let params = |value| json!([{"name": "q", "value": value}, {"name": "n", "value": "1"}]);
+    let expected = form(json!({"text": "q=a%2Fb+c&n=1"}));
+    assert_eq!(text(&expected.body), "q=a%2Fb+c&n=1");
+    assert_eq!(form(json!({"params": params("a/b c")})), expected);
+    assert_eq!(form(json!({"params": params("a%2Fb+c")})), expected);
+    assert_eq!(form(json!({"params": params("a/b c"), "text": "q=a%2Fb+c&n=1"})), expected);
+}
+
+#[test]
+fn a_request_whose_body_was_not_saved_matches_any_body() {
+    let exchange =
+        entry(json!({"request": {"method": "POST", "bodySize": 9}, "response": {"status": 204}}));
+    let tape = Cassette { exchanges: vec![exchange.unwrap()], ..super::cassette([]) };
+    let player = Player::new([(String::new(), tape)], Default::default());
+    assert_eq!(player.reply(&request("POST /", &[], r#"{"a":1}"#)).unwrap().status, 204);
+}
+
+#[test]
+fn an_error_says_where_and_quotes_nothing() {
+    let error = |har: &str| Har::from_json(har.as_bytes()).err().unwrap().to_string();
+    assert_eq!(
+        error("{\"log\":\n\"hunter2\"}"),
+        "not a HAR file: a value has the wrong type at line 2 column 9"
+    );
+    assert!(error("{}").contains("missing field `log`"));
+    assert!(error(&BROWSER[..300]).contains("EOF"));
+}
+
+#[test]
+fn an_export_imports_as_the_same_cassette() {
+    let (folder, fixture) =
+        (tempfile::tempdir().unwrap(), repository("tests/fixtures/formats/cassette-1.yaml"));
+    assert_eq!(
+        run(folder.path(), &["cassette", "export", fixture.to_str().unwrap(), "--out", "a.har"]).0,
+        0
+    );
+    assert_eq!(run(folder.path(), &["cassette", "import", "a.har", "--out", "a.yaml"]).0, 0);
+    assert_eq!(
+        Cassette::load(folder.path().join("a.yaml")).unwrap(),
+        Cassette::load(fixture).unwrap()
+    );
+    let har: Value =
+        serde_json::from_slice(&fs::read(folder.path().join("a.har")).unwrap()).unwrap();
+    assert_eq!(har["log"]["entries"][1]["response"]["content"]["text"], "stored\n");
+}
+
+#[test]
+fn other_tools_files_import() {
+    let Some(folder) = reference_data("har") else { return };
+    // Each file, its usable entries, and the rest.
+    let expected = [
+        ("charles", 1, 0),
+        ("chrome-h2-trimmed", 1, 0),
+        ("chrome-no-mimetype", 1, 0),
+        ("chrome51-failed", 0, 4),
+        ("fiddler-bom-trimmed", 6, 0),
+        ("firefox-head-trimmed", 1, 0),
+        ("firefox111-trimmed", 1, 5),
+        ("firefox47-failed", 1, 2),
+        ("insomnia", 1, 0),
+        ("mitmproxy-errors", 1, 1),
+        ("mitmproxy-sse-trimmed", 0, 2),
+        ("safari-trimmed", 6, 0),
+    ];
+    for (name, kept, skipped) in expected {
+        let har = fs::read(folder.join(name).with_extension("har")).unwrap();
+        let imported = import(&har, &Filter::default());
+        assert_eq!(
+            (imported.cassette.exchanges.len(), imported.skipped.len()),
+            (kept, skipped),
+            "{name}"
+        );
+        property::comes_back(&imported.cassette);
+        for Exchange { request, response, .. } in &imported.cassette.exchanges {
+            let stated = response
+                .headers
+                .get("content-length")
+                .map(|it| it.to_str().unwrap().parse().unwrap());
+            let length = if request.method == "HEAD" { 78_258 } else { response.body_len() };
+            assert!(stated.is_none_or(|stated: usize| stated == length), "{name}");
+            assert!(!response.headers.contains_key("content-encoding"), "{name}");
+        }
+    }
+}
