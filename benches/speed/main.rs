@@ -10,6 +10,7 @@ mod sse;
 #[allow(dead_code)]
 #[path = "../../tests/it/support.rs"]
 mod support;
+mod tape;
 
 use std::path::PathBuf;
 
@@ -40,6 +41,7 @@ type Section = (&'static str, Runs, fn(&Options) -> anyhow::Result<()>);
 const SECTIONS: &[Section] = &[
     ("gateway", Runs::ByDefault, |options| measure::block_on(gateway::run(&options.target))),
     ("sse", Runs::ByDefault, |_| sse::run()),
+    ("tape", Runs::ByDefault, |_| measure::block_on(tape::run())),
     ("check", Runs::ByDefault, |_| check::run()),
 ];
 

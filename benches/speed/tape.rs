@@ -1,0 +1,343 @@
+//! Replay beside bare hyper, the recorder's cost, and the cassette commands on 100 MB.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use anyhow::ensure;
+use bytes::Bytes;
+use futures_util::{future, stream};
+use http_body_util::{BodyExt, Either, Full, StreamBody};
+use hyper::body::{Frame, Incoming};
+use hyper_util::rt::TokioIo;
+use tabtape::cassette::{Cassette, Exchange, Provenance, Redactor, Request, Response};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+
+use crate::measure::{block_on, cpu, memory, quantile, row};
+use crate::support::{Server, client, tabtape};
+
+const CONNECTIONS: usize = 16;
+const ROUNDS: usize = 5;
+
+/// What every reply in a cassette is.
+#[derive(Clone, Copy, PartialEq)]
+enum Replies {
+    Json,
+    Events,
+}
+
+impl Replies {
+    fn name(self) -> &'static str {
+        if self == Self::Json { "1 KB of JSON" } else { "100 events" }
+    }
+
+    /// Exchange `number`, with a cookie and a signature of its own for the redactor to learn.
+    fn exchange(self, number: usize) -> Exchange {
+        let mut request = Request {
+            method: http::Method::POST,
+            url: format!("/chat/{number}").parse().unwrap(),
+            body: r#"{"model":"small","messages":[{"role":"user","content":"Hi"}]}"#.into(),
+            ..Request::default()
+        };
+        let signature = format!("{:032x}", (number as u128 + 1).wrapping_mul(u128::MAX / 0x9e37));
+        request.headers.insert("x-signature", signature.parse().unwrap());
+        request.headers.insert("cookie", "token=c00kie-0f-the-user".parse().unwrap());
+        let event = |index: usize| {
+            let text = [" The", " rain", " in 雨", ".\\n"][index % 4];
+            let delta =
+                format!(r#"{{"index":0,"delta":{{"content":"{text}"}},"finish_reason":null}}"#);
+            let head = format!(r#""id":"chatcmpl-{number}","object":"chat.completion.chunk""#);
+            format!(
+                "data: {{{head},\"created\":1800000000,\"model\":\"small\",\"choices\":[{delta}]}}\n\n"
+            )
+        };
+        let item =
+            |index| format!(r#"{{"id":{index},"title":"Item {number}","tags":["new","wet"]}}"#);
+        let (label, chunks): (_, Vec<_>) = match self {
+            Self::Json => (
+                "application/json",
+                vec![format!("[{}]", Vec::from_iter((0..20).map(item)).join(","))],
+            ),
+            Self::Events => ("text/event-stream", (0..100).map(event).collect()),
+        };
+        let chunks = chunks.into_iter().map(|text| Bytes::from(text).into()).collect();
+        let mut response = Response { chunks, ..Response::default() };
+        response.headers.insert("content-type", label.parse().unwrap());
+        Exchange::new(request, response)
+    }
+
+    fn save(self, count: usize, path: &Path) -> anyhow::Result<()> {
+        let exchanges = (0..count).map(|number| self.exchange(number)).collect();
+        let cassette = Cassette::new(Provenance::recorded_today("https://example.com"), exchanges);
+        Ok(Redactor::default().cassette(cassette).save(path)?)
+    }
+}
+
+pub async fn run() -> anyhow::Result<()> {
+    let folder = tempfile::tempdir()?;
+    for replies in [Replies::Json, Replies::Events] {
+        for count in [10, 10_000] {
+            replay(folder.path(), replies, count).await?;
+        }
+    }
+    record(folder.path()).await?;
+    [Replies::Events, Replies::Json].into_iter().try_for_each(|it| large_files(folder.path(), it))
+}
+
+async fn replay(folder: &Path, replies: Replies, count: usize) -> anyhow::Result<()> {
+    replies.save(count, &folder.join("replay.yaml"))?;
+    let ours = Server::start(tabtape(folder).args(["replay", "replay.yaml"]));
+    let (pid, bare) = (ours.process.id(), Bare::start(replies, count, Duration::ZERO)?);
+    let requests = if replies == Replies::Json { 32_000 } else { 3_200 };
+    let mut costs = [Vec::new(), Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        let ours_cpu = || cpu(pid);
+        let sides: [(&str, &dyn Fn() -> Duration, &str); 3] = [
+            (&ours.url, &ours_cpu, ""),
+            (&bare.url, &|| bare.cpu(), ""),
+            // A space more makes the request equal but not identical, so it has to be parsed.
+            (&ours.url, &ours_cpu, " "),
+        ];
+        for ((url, cpu, padding), costs) in sides.into_iter().zip(&mut costs) {
+            let before = cpu();
+            load(url, replies, count, requests, padding).await?;
+            costs.push((cpu() - before).as_secs_f64() * 1e6 / requests as f64);
+        }
+    }
+    let [verbatim, floor, parsed] = costs.map(|costs| quantile(costs, 0.5));
+    let what = format!("replay: CPU per request, {count} recordings of {}", replies.name());
+    row(&what, "µs", verbatim, &[("bare hyper", floor), ("not verbatim", parsed)]);
+
+    if (replies, count) == (Replies::Json, 10) {
+        let before = memory(pid, "VmRSS");
+        load(&ours.url, replies, count, 1_000_000, "").await?;
+        row(
+            "replay: memory after a million requests",
+            "MiB",
+            memory(pid, "VmRSS"),
+            &[("before", before)],
+        );
+    }
+    Ok(())
+}
+
+/// Sends `requests` over raw connections, which cost the machine less than a real client would.
+async fn load(
+    url: &str,
+    replies: Replies,
+    count: usize,
+    requests: usize,
+    padding: &str,
+) -> anyhow::Result<()> {
+    let body = String::from_utf8(replies.exchange(0).request.body.into())? + padding;
+    let end: &[u8] = if replies == Replies::Json { b"]}]" } else { b"\r\n0\r\n\r\n" };
+    let connection = async |first: usize| {
+        let mut socket = TcpStream::connect(url.trim_start_matches("http://")).await?;
+        let mut reply = Vec::with_capacity(1 << 16);
+        for number in (first..requests).step_by(CONNECTIONS) {
+            let head = format!("POST /chat/{} HTTP/1.1\r\nhost: a", number * 7919 % count);
+            let request = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+            socket.write_all(request.as_bytes()).await?;
+            reply.clear();
+            while !reply.ends_with(end) {
+                ensure!(socket.read_buf(&mut reply).await? > 0, "the server hung up");
+                ensure!(reply.len() < 12 || reply.starts_with(b"HTTP/1.1 200"), "a request missed");
+            }
+        }
+        Ok(())
+    };
+    future::try_join_all((0..CONNECTIONS).map(connection)).await.map(drop)
+}
+
+/// hyper on a thread of its own, which looks a path up in a table and sends its chunks.
+struct Bare {
+    url: String,
+    schedstat: std::path::PathBuf,
+    _stop: tokio::sync::oneshot::Sender<()>,
+}
+
+impl Bare {
+    /// With a `gap`, each chunk is instead the time at which it is sent.
+    fn start(replies: Replies, count: usize, gap: Duration) -> anyhow::Result<Self> {
+        let exchanges = (0..count).map(|number| replies.exchange(number));
+        let table: HashMap<_, _> =
+            exchanges.map(|it| (it.request.url.to_string(), Arc::new(it.response))).collect();
+        let table = Arc::new(table);
+        let answer = move |request: http::Request<Incoming>| {
+            let found = table[request.uri().path()].clone();
+            async move {
+                request.into_body().collect().await?;
+                let label = found.headers["content-type"].clone();
+                let body = if replies == Replies::Json {
+                    Either::Left(Full::new(found.chunks[0].bytes.clone()))
+                } else if gap.is_zero() {
+                    let chunks = (0..found.chunks.len())
+                        .map(move |index| frame(found.chunks[index].bytes.clone()));
+                    Either::Right(Either::Left(StreamBody::new(stream::iter(chunks))))
+                } else {
+                    let stamps =
+                        stream::StreamExt::then(stream::iter(&[(); 1000]), move |()| async move {
+                            tokio::time::sleep(gap).await;
+                            frame(format!("{}\n", now()).into())
+                        });
+                    Either::Right(Either::Right(StreamBody::new(stamps)))
+                };
+                anyhow::Ok(http::Response::builder().header("content-type", label).body(body)?)
+            }
+        };
+        let (started, start) = std::sync::mpsc::channel();
+        let (_stop, mut stopped) = tokio::sync::oneshot::channel();
+        thread::spawn(move || {
+            block_on(async {
+                let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+                let thread = Path::new("/proc/thread-self").canonicalize().unwrap();
+                started.send((listener.local_addr().unwrap(), thread)).unwrap();
+                while let future::Either::Left((Ok((socket, _)), _)) =
+                    future::select(std::pin::pin!(listener.accept()), &mut stopped).await
+                {
+                    socket.set_nodelay(true).unwrap();
+                    let service = hyper::service::service_fn(answer.clone());
+                    tokio::spawn(
+                        hyper::server::conn::http1::Builder::new()
+                            .serve_connection(TokioIo::new(socket), service),
+                    );
+                }
+            });
+        });
+        let (address, thread) = start.recv()?;
+        Ok(Self { url: format!("http://{address}"), schedstat: thread.join("schedstat"), _stop })
+    }
+
+    fn cpu(&self) -> Duration {
+        let statistics = fs::read_to_string(&self.schedstat).unwrap();
+        Duration::from_nanos(statistics.split(' ').next().unwrap().parse().unwrap())
+    }
+}
+
+fn frame(bytes: Bytes) -> Result<Frame<Bytes>, Infallible> {
+    Ok(Frame::data(bytes))
+}
+
+/// Milliseconds on a clock that every thread here shares.
+fn now() -> f64 {
+    static START: std::sync::LazyLock<Instant> = std::sync::LazyLock::new(Instant::now);
+    START.elapsed().as_secs_f64() * 1e3
+}
+
+async fn record(folder: &Path) -> anyhow::Result<()> {
+    let recorder = |upstream: &Bare| {
+        Server::start(tabtape(folder).args([
+            "record",
+            "--upstream",
+            &upstream.url,
+            "--out",
+            "new.yaml",
+            "--force",
+        ]))
+    };
+    let client = client();
+    let delays = async |url: &str| {
+        let (mut reply, mut delays) =
+            (client.post(format!("{url}/chat/0")).send().await?, Vec::new());
+        while let Some(chunk) = reply.chunk().await? {
+            let arrived = now();
+            delays.extend(
+                str::from_utf8(&chunk)?
+                    .lines()
+                    .flat_map(str::parse)
+                    .map(|sent: f64| arrived - sent),
+            );
+        }
+        anyhow::Ok(delays)
+    };
+    let paced = Bare::start(Replies::Events, 1, Duration::from_millis(2))?;
+    let (through, direct) = (delays(&recorder(&paced).url).await?, delays(&paced.url).await?);
+    for (name, share) in [("p50", 0.5), ("p99", 0.99)] {
+        let [through, direct] = [&through, &direct].map(|delays| quantile(delays.clone(), share));
+        row(
+            &format!("record: delay of a chunk, {name}"),
+            "ms",
+            through,
+            &[("with no proxy", direct)],
+        );
+    }
+
+    let upstream = Bare::start(Replies::Json, 1, Duration::ZERO)?;
+    let (recorder, mut costs) = (recorder(&upstream), Vec::new());
+    for thousand in 0..20 {
+        let before = cpu(recorder.process.id());
+        for number in thousand * 1000..(thousand + 1) * 1000 {
+            let Request { headers, body, .. } = Replies::Json.exchange(number).request;
+            let sent = client.post(format!("{}/chat/0", recorder.url)).headers(headers).body(body);
+            sent.send().await?.error_for_status()?.bytes().await?;
+        }
+        costs.push((cpu(recorder.process.id()) - before).as_secs_f64() * 1e3);
+    }
+    row(
+        "record: CPU per exchange, in the first thousand",
+        "µs",
+        costs[0],
+        &[("in the twentieth", costs[19])],
+    );
+    Ok(())
+}
+
+/// Each command's time, and its peak memory over the size of what it reads.
+fn large_files(folder: &Path, replies: Replies) -> anyhow::Result<()> {
+    const TARGET: u64 = 100_000_000;
+    let size = |name: &str| fs::metadata(folder.join(name)).map(|file| file.len());
+    let export =
+        || measured(folder, &["cassette", "export", "big.yaml", "--out", "big.har", "--force"]);
+    replies.save(100, &folder.join("big.yaml"))?;
+    export()?;
+    let [for_yaml, for_har] =
+        [size("big.yaml")?, size("big.har")?].map(|size| (100 * TARGET / size) as usize);
+    replies.save(for_har, &folder.join("big.yaml"))?;
+    export()?;
+    replies.save(for_yaml, &folder.join("big.yaml"))?;
+
+    let started = Instant::now();
+    let replay = Server::start(tabtape(folder).args(["replay", "big.yaml"]));
+    let load = (started.elapsed().as_secs_f64(), memory(replay.process.id(), "VmHWM"));
+    drop(replay);
+    let import = ["cassette", "import", "big.har", "--out", "imported.yaml", "--force"];
+    for (name, inputs, (seconds, peak)) in [
+        ("load", 1, load),
+        ("scan", 1, measured(folder, &["cassette", "scan", "big.yaml"])?),
+        ("diff", 2, measured(folder, &["diff", "big.yaml", "big.yaml"])?),
+        ("import", 1, measured(folder, &import)?),
+    ] {
+        let what = format!("{name}: {inputs} x 100 MB, replies of {}", replies.name());
+        row(&format!("{what}: time"), "s", seconds, &[]);
+        row(
+            &format!("{what}: memory / input"),
+            "x",
+            peak * f64::from(1 << 20) / (inputs * TARGET) as f64,
+            &[],
+        );
+    }
+    Ok(())
+}
+
+/// Runs a command, and returns its time in seconds and its peak memory in MiB.
+fn measured(folder: &Path, arguments: &[&str]) -> anyhow::Result<(f64, f64)> {
+    let started = Instant::now();
+    let mut child = tabtape(folder).args(arguments).stdout(Stdio::null()).spawn()?;
+    let (status, mut peak) = (format!("/proc/{}/status", child.id()), 0.0);
+    // The line goes when the process ends, so the last reading is at most 5 ms old.
+    let read = || {
+        let status = fs::read_to_string(&status).ok()?;
+        status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()
+    };
+    while let Some(kibibytes) = read() {
+        peak = kibibytes / 1024.0;
+        thread::sleep(Duration::from_millis(5));
+    }
+    ensure!(child.wait()?.success(), "{arguments:?} failed");
+    Ok((started.elapsed().as_secs_f64(), peak))
+}
