@@ -151,7 +151,7 @@ impl FromStr for Cookie {
     type Err = LoginError;
 
     fn from_str(header: &str) -> Result<Self, LoginError> {
-        let mut value = HeaderValue::from_str(header.trim())
+        let mut value = HeaderValue::from_bytes(header.trim().as_bytes())
             .map_err(|_| LoginError("the cookie holds a line break or control character".into()))?;
         value.set_sensitive(true);
         let cookie = Self(value);

@@ -136,7 +136,12 @@ impl Profile {
     fn lock_file(&self, name: &str) -> io::Result<File> {
         files::create_private_folder(&self.folder)?;
         let path = self.folder.join(name);
-        File::create(&path).map_err(files::about(&path))
+        File::options()
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(&path)
+            .map_err(files::about(&path))
     }
 }
 

@@ -18,7 +18,10 @@ fn read(text: &str) -> Vec<String> {
         let logins = paste::parse(text.as_bytes()).unwrap().into_iter().map(|login| {
             let origin = login.origin.map_or("-".into(), |origin| origin.to_string());
             let version = login.version.map_or("-".into(), |version| version.to_string());
-            format!("{origin} {version} {}", login.cookie.header().to_str().unwrap())
+            format!(
+                "{origin} {version} {}",
+                str::from_utf8(login.cookie.header().as_bytes()).unwrap()
+            )
         });
         logins.collect::<std::collections::BTreeSet<_>>()
     };
@@ -29,7 +32,7 @@ fn read(text: &str) -> Vec<String> {
 
 #[test]
 fn a_header_is_kept_whole_however_it_was_copied() {
-    let header = format!("NEXT_LOCALE=zh; token={TOKEN}; next=%2F");
+    let header = format!("NEXT_LOCALE=zh; token={TOKEN}; next=%2F; name=小明");
     for text in [
         header.clone(),
         format!("Cookie: {header}"),
