@@ -247,8 +247,9 @@ def test_a_page_read_at_100_000_messages(env: dict[str, str]) -> None:
                 range(before - 20, before)
             )
             times.append(milliseconds)
+        threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
+        cpu = sum(int(thread.read_text().split()[0]) for thread in threads) / 1e6 / len(times)
 
-    percentiles = statistics.quantiles(times, n=100)
-    print(f"\npage read: median {percentiles[49]:.2f} ms, p99 {percentiles[98]:.2f} ms")
-    # A busy machine delays most reads but not all. A scan of the history would delay all.
-    assert percentiles[4] < 5
+    print(f"\npage read: median {statistics.median(times):.2f} ms, {cpu:.2f} ms of CPU")
+    # A busy machine stretches the wait for a read, but not the work in it.
+    assert 0 < cpu < 5

@@ -11,7 +11,7 @@ fn the_first_format_still_opens() {
     let user = User::new();
     user.store(fs::read(repository("tests/fixtures/formats/login-1.yaml")).unwrap());
     let report = user.run("doctor").ok();
-    for fact in ["for https://web.tabbit.ai", "1.9.22(10109022)\n", "read on port 9222"] {
+    for fact in ["for https://web.tabbit.ai", "1.9.22(10109022)", "read on port 9222"] {
         assert!(report.contains(fact), "no {fact:?} in {report}");
     }
 }

@@ -1,15 +1,17 @@
 //! `brain`, between a host and a gateway that the test plays by hand. The official MCP client drives
 //! it through the real gateway from tests/clients.
 
-mod gateway;
+#[cfg(target_os = "linux")]
+mod auto_start;
 mod history;
 mod jobs;
 mod turns;
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -108,7 +110,9 @@ impl Asked {
     }
 
     fn wait_for_hang_up(mut self) {
-        assert_eq!(self.socket.read(&mut [0]).unwrap_or(0), 0);
+        self.socket.get_ref().set_read_timeout(Some(Duration::from_secs(100))).unwrap();
+        let read = self.socket.read(&mut [0]).map_err(|error| error.kind());
+        assert!(matches!(read, Ok(0) | Err(ErrorKind::ConnectionReset)), "{read:?}");
     }
 }
 

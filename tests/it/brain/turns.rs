@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use tabtape::brain::gateway::Gateway;
 
 use super::{Host, MODEL, World, column, completion};
 
@@ -172,4 +173,19 @@ fn the_delegation_style_sets_the_instructions() {
         );
     }
     assert_eq!(instructions("delegation: off"), None);
+}
+
+#[test]
+fn an_address_may_end_in_v1_and_must_keep_the_key_safe() {
+    for url in ["http://localhost:1/gw", "http://localhost:1/gw/v1/"] {
+        assert_eq!(
+            url.parse::<Gateway>().unwrap().endpoint(),
+            "http://localhost:1/gw/v1/chat/completions"
+        );
+    }
+    for url in
+        ["http://example.com", "http://a:SECRET@localhost", "http://localhost?key=SECRET", "8787"]
+    {
+        assert!(!url.parse::<Gateway>().unwrap_err().to_string().contains("SECRET"));
+    }
 }

@@ -30,6 +30,10 @@ pub async fn check(options: &Options, report: &mut Report) {
         return;
     };
     if let Some(found) = find_login(&options.account, &profile, report) {
+        report.ok(
+            "version",
+            format_args!("{}; after a 493, set TABBIT_VERSION", found.login.version),
+        );
         check_expiry(&found, report);
         if let Some(browser) = &found.browser {
             check_browser(&browser.located(), report);
@@ -76,13 +80,7 @@ fn find_login(account: &Selection, profile: &Profile, report: &mut Report) -> Op
         return None;
     }
     report.ok("login", text);
-    let login = stored.login(version.as_ref());
-    let assumed = version
-        .or(stored.version)
-        .is_none()
-        .then_some("; assumed, so a 493 may need TABBIT_VERSION");
-    report.ok("version", format_args!("{}{}", login.version, assumed.unwrap_or_default()));
-    Some(Found { login, browser: stored.browser, fix })
+    Some(Found { login: stored.login(version.as_ref()), browser: stored.browser, fix })
 }
 
 fn check_expiry(Found { login, browser, fix }: &Found, report: &mut Report) {

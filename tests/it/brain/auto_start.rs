@@ -1,35 +1,20 @@
-//! Finding the gateway, and starting it.
+//! Starting the gateway. These tests rest on how Linux treats a bound port.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use tabtape::brain::gateway::Gateway;
+use rustix::process::{Pid, Signal, kill_process};
 use tokio::net::TcpSocket;
 
 use super::{Host, World};
 
 /// A port that refuses connections, and that no other test is given while the socket lives.
-/// On Linux a server that also sets `SO_REUSEADDR` can still listen on it.
+/// A server that also sets `SO_REUSEADDR` can still listen on it.
 fn reserved_port() -> (TcpSocket, String) {
     let socket = TcpSocket::new_v4().unwrap();
     socket.set_reuseaddr(true).and_then(|()| socket.bind("127.0.0.1:0".parse().unwrap())).unwrap();
     let url = format!("http://{}", socket.local_addr().unwrap());
     (socket, url)
-}
-
-#[test]
-fn an_address_may_end_in_v1_and_must_keep_the_key_safe() {
-    for url in ["http://localhost:1/gw", "http://localhost:1/gw/v1/"] {
-        assert_eq!(
-            url.parse::<Gateway>().unwrap().endpoint(),
-            "http://localhost:1/gw/v1/chat/completions"
-        );
-    }
-    for url in
-        ["http://example.com", "http://a:SECRET@localhost", "http://localhost?key=SECRET", "8787"]
-    {
-        assert!(!url.parse::<Gateway>().unwrap_err().to_string().contains("SECRET"));
-    }
 }
 
 #[test]
@@ -53,10 +38,8 @@ fn a_missing_gateway_is_not_started_unasked_and_a_failed_start_is_told() {
     assert!(log.contains("--no-such-flag"), "{log}");
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn a_started_gateway_comes_lazily_or_at_once_and_outlives_brain() {
-    use rustix::process::{Pid, Signal, kill_process};
     struct Started(Pid);
     impl Drop for Started {
         fn drop(&mut self) {
