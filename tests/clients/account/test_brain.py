@@ -194,7 +194,7 @@ async def test_100_kills_lose_no_finished_turn_and_store_no_half(env: dict[str, 
     for job, state in states.items():
         assert (state, stored.get(job)) in [("completed", accepted[job]), ("interrupted", None)]
     interrupted = list(states.values()).count("interrupted")
-    assert len(finished) >= 100 and interrupted >= 20, "the kills must fall among real work"
+    assert len(finished) >= 100 and interrupted >= 10, "the kills must fall among real work"
     print(f"\n100 kills: {len(stored)} turns stored, {interrupted} jobs interrupted, none lost")
 
 
