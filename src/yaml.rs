@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_saphyr::budget::BudgetBreach;
 
 /// The deepest nesting that a file may have.
 pub const MAX_DEPTH: usize = 64;
@@ -27,7 +28,25 @@ pub fn from_slice<T: DeserializeOwned>(yaml: &[u8]) -> Result<T, Error> {
             max_total_scalar_bytes: (8 << 20) + 2 * yaml.len(),
         },
     };
-    serde_saphyr::from_slice_with_options(yaml, options).map_err(|error| Error(error.to_string()))
+    serde_saphyr::from_slice_with_options(yaml, options).map_err(|error| explain(&error))
+}
+
+/// Words for the file's author. The parser's own speak of Rust types and of its budget.
+fn explain(error: &serde_saphyr::Error) -> Error {
+    let line = error.location().map_or(1, |place| place.line());
+    Error(match error.budget_breach() {
+        Some(BudgetBreach::Depth { .. }) => {
+            format!("it is nested deeper than the limit of {MAX_DEPTH} levels at line {line}")
+        }
+        Some(
+            BudgetBreach::Events { .. }
+            | BudgetBreach::Nodes { .. }
+            | BudgetBreach::ScalarBytes { .. },
+        ) => {
+            format!("its aliases expand past the limit of 8 MiB or 100000 values at line {line}")
+        }
+        _ => error.render_with_formatter(&serde_saphyr::UserMessageFormatter),
+    })
 }
 
 /// Writes one document, with long lines left whole.

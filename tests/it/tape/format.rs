@@ -129,7 +129,7 @@ fn a_mistake_gets_its_file_line_and_cause_but_no_secret() {
         ("body_base64: /wCA", format!("body_base64: {secret}"), "invalid base64 at line 38"),
         ("[body.nonce]", "[nonce]".into(), "starts with path, query or body"),
         ("carry: 2", "carry: 9".into(), "carry"),
-        ("[a, b]", format!("{}a{}", "[".repeat(99), "]".repeat(99)), "depth"),
+        ("[a, b]", format!("{}a{}", "[".repeat(99), "]".repeat(99)), "limit of 64 levels"),
     ];
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("bad.yaml");
