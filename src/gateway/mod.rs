@@ -104,7 +104,7 @@ pub async fn serve(
         shutdown: shutdown.clone(),
         config,
     });
-    net::server::serve(listener, shutdown, move |request| {
+    net::server::serve_with(listener, shutdown, gateway.config.patience, move |request| {
         let gateway = gateway.clone();
         async move { Ok(gateway.respond(request).await) }
     })

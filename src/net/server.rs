@@ -50,12 +50,26 @@ pub async fn serve<Handle, Reply, B>(
     Reply: Future<Output = io::Result<Response<B>>> + Send + 'static,
     B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
 {
+    serve_with(listener, shutdown, WRITE_TIMEOUT, handle).await;
+}
+
+/// Like [`serve`], with another wait than [`WRITE_TIMEOUT`].
+pub async fn serve_with<Handle, Reply, B>(
+    listener: TcpListener,
+    shutdown: CancellationToken,
+    write_timeout: Duration,
+    handle: Handle,
+) where
+    Handle: Fn(Request<Incoming>) -> Reply + Clone + Send + 'static,
+    Reply: Future<Output = io::Result<Response<B>>> + Send + 'static,
+    B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
+{
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
     let stop = shutdown.clone();
     accept(listener, MAX_CONNECTIONS, &stop, move |stream, _| {
         let mut stream = TimeoutWriter::new(stream);
-        stream.set_timeout(Some(WRITE_TIMEOUT));
+        stream.set_timeout(Some(write_timeout));
         let stream = TokioIo::new(Box::pin(stream));
         let connection = http.serve_connection(stream, service_fn(handle.clone()));
         let shutdown = shutdown.child_token();
