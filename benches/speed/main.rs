@@ -6,6 +6,7 @@
 mod check;
 mod gateway;
 mod measure;
+mod robust;
 mod sse;
 #[allow(dead_code)]
 #[path = "../../tests/it/support.rs"]
@@ -32,7 +33,6 @@ struct Options {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Runs {
     ByDefault,
-    #[allow(dead_code)]
     WhenNamed,
 }
 
@@ -43,6 +43,11 @@ const SECTIONS: &[Section] = &[
     ("sse", Runs::ByDefault, |_| sse::run()),
     ("tape", Runs::ByDefault, |_| measure::block_on(tape::run())),
     ("check", Runs::ByDefault, |_| check::run()),
+    ("growth", Runs::ByDefault, |_| measure::block_on(robust::growth::run())),
+    ("load", Runs::ByDefault, |_| measure::block_on(robust::load::rush())),
+    ("limits", Runs::WhenNamed, |_| measure::block_on(robust::limits::run())),
+    ("silence", Runs::WhenNamed, |_| measure::block_on(robust::load::silence())),
+    ("soak", Runs::WhenNamed, |_| measure::block_on(robust::load::soak())),
 ];
 
 fn main() -> anyhow::Result<()> {

@@ -21,10 +21,15 @@ pub fn cpu(pid: u32) -> Duration {
 
 /// A line of `/proc/PID/status` in MiB: `VmRSS` is the memory in use, and `VmHWM` its peak.
 pub fn memory(pid: u32, line: &str) -> f64 {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let value = status.lines().find_map(|text| text.strip_prefix(line)).unwrap();
-    value.trim_matches(|character: char| !character.is_ascii_digit()).parse::<f64>().unwrap()
-        / 1024.0
+    try_memory(pid, line).expect("the process is running")
+}
+
+/// Like [`memory`], for a process that may have ended.
+pub fn try_memory(pid: u32, line: &str) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let value = status.lines().find_map(|text| text.strip_prefix(line))?;
+    let kibibytes = value.trim_matches(|character: char| !character.is_ascii_digit());
+    Some(kibibytes.parse::<f64>().ok()? / 1024.0)
 }
 
 /// The value below which `share` of the samples lie.
