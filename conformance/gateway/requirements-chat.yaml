@@ -138,3 +138,11 @@
   evidence: ours
   text: >-
     The error frame is followed by [DONE], and by nothing else.
+
+- id: CC-39.2
+  level: POLICY
+  evidence: ours
+  text: >-
+    If trying again can help, the message of an error in a stream names the status that it would
+    have had. pi decides on a retry by the message alone.
+  clients: [pi]

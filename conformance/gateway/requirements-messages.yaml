@@ -31,6 +31,13 @@
     server tools do not make a request fail.
   clients: [Claude Code, Vercel AI SDK]
 
+- id: CC-56.1
+  level: SHOULD
+  evidence: run
+  text: >-
+    A tool_reference in a tool_result tells the model which tool its search has found.
+  clients: [Claude Code]
+
 - id: CC-57
   level: MUST
   evidence: code

@@ -46,6 +46,14 @@
     is called with name and namespace as separate fields.
   clients: [Codex]
 
+- id: CC-43.1
+  level: SHOULD
+  evidence: run
+  text: >-
+    A tool_search that the client executes is offered to the model, and called with a
+    tool_search_call. The tools in its tool_search_output can be called from then on.
+  clients: [Codex]
+
 - id: CC-44
   level: MUST
   evidence: spec

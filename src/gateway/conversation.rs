@@ -86,8 +86,17 @@ pub struct Tool {
     pub description: String,
     /// The JSON Schema of its arguments.
     pub parameters: Option<String>,
-    /// Whether it takes raw text, which the model passes as the argument `input`.
-    pub freeform: bool,
+    pub form: Form,
+}
+
+/// How the client wants a tool's calls. The model sees every tool as a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Function,
+    /// It takes raw text, which the model passes as the argument `input`.
+    Freeform,
+    /// It finds further tools, which the client has held back to keep the prompt short.
+    Search,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,7 +111,7 @@ pub struct Call {
     pub name: ToolName,
     /// One JSON object if the gateway made the call. A client's history may hold anything.
     pub arguments: String,
-    pub freeform: bool,
+    pub form: Form,
 }
 
 /// A piece of the answer.

@@ -89,6 +89,16 @@ impl Error {
         Self { param: Some(param.into()), ..self }
     }
 
+    /// The error as a stream reports it, after the status 200. Some clients then read the message
+    /// alone to decide on a retry, so it names the status that would have invited one.
+    pub fn in_stream(&self) -> Self {
+        let mut error = self.clone();
+        if self.kind.is_retryable() {
+            error.message += &format!(" (HTTP {})", self.kind.status().as_u16());
+        }
+        error
+    }
+
     /// Clients look for these opening words, and compact their history when they find them.
     pub fn too_long(kind: Kind, detail: impl std::fmt::Display) -> Self {
         kind.because(format!("prompt is too long: {detail}"))

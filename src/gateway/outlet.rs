@@ -128,7 +128,7 @@ impl Outlet {
                     || matches!(mode, Mode::Unopened) && self.encoder.streams(error) =>
             {
                 self.open();
-                self.encoder.fail(error, &mut self.buffer);
+                self.encoder.fail(&error.in_stream(), &mut self.buffer);
             }
             (Err(error), _) => {
                 let _ = self.sender.send(Parcel::Refusal(error.clone())).await;

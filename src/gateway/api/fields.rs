@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use super::json::{Json, Object};
 use crate::gateway::conversation::{
-    Choice, Conversation, Media, Part, Role, Source, Tool, ToolName, Tools,
+    Choice, Conversation, Form, Media, Part, Role, Source, Tool, ToolName, Tools,
 };
 use crate::gateway::error::Error;
 use crate::gateway::json_output::JsonFormat;
@@ -138,12 +138,22 @@ pub fn openai_file(file: &Object) -> Result<Part, Error> {
 
 /// A tool whose schema is under `schema_key`.
 pub fn tool(definition: &Object, schema_key: &str) -> Result<Tool, Error> {
+    named_tool(definition.name("name")?, definition, schema_key)
+}
+
+/// The same, for a definition that holds no name.
+pub fn named_tool(name: String, definition: &Object, schema_key: &str) -> Result<Tool, Error> {
     Ok(Tool {
-        name: ToolName::bare(definition.name("name")?),
+        name: ToolName::bare(name),
         description: definition.optional("description")?.unwrap_or_default(),
         parameters: definition.get(schema_key).map(|schema| schema.text().into()),
-        freeform: false,
+        form: Form::Function,
     })
+}
+
+/// How the result of a tool search tells the model of one tool.
+pub fn found_tool(name: &str) -> String {
+    format!("The tool {name} can now be called.")
 }
 
 /// Applies a tool choice that is limited to `names`, if there are any.

@@ -41,10 +41,11 @@ const CHINESE_REPORTS: &str = "已|了\n|了，|好了|完了|完成|完毕|就�
 pub fn announces_next_step(reply: &str) -> bool {
     let reply = reply.trim();
     let last_line = reply.rsplit('\n').next().unwrap_or_default().trim_start();
-    // A list, a table, a quotation or code at the end is the answer itself.
+    // A list, a table, a quotation, code or a compacted history at the end is the answer itself.
     let is_prose = !last_line
         .starts_with(|first: char| first.is_ascii_digit() || "-|>".contains(first))
-        && !["```", "* "].iter().any(|start| last_line.starts_with(start));
+        && !["```", "* "].iter().any(|start| last_line.starts_with(start))
+        && !last_line.ends_with("</summary>");
     if reply.len() > MAX_ANNOUNCEMENT_BYTES
         || !is_prose
         || reply.trim_end_matches('*').ends_with(['?', '？'])

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use crate::gateway::conversation::{Call, Tool, new_id};
+use crate::gateway::conversation::{Call, Form, Tool, new_id};
 
 /// The call in `json`, or what is wrong with it, in words for the model.
 ///
@@ -40,9 +40,8 @@ pub fn resolve(json: &str, tools: &[Tool]) -> Result<Call, String> {
     if let Some(missing) = schema.required.iter().find(|key| !given.contains_key(*key)) {
         return Err(format!("`{name:.80}` needs the argument `{missing:.80}`"));
     }
-    let call =
-        Call { id: new_id("call_"), name: tool.name.clone(), arguments, freeform: tool.freeform };
-    if call.freeform && call.input().is_none() {
+    let call = Call { id: new_id("call_"), name: tool.name.clone(), arguments, form: tool.form };
+    if call.form == Form::Freeform && call.input().is_none() {
         return Err(format!("the `input` of `{name:.80}` must be a string"));
     }
     Ok(call)
@@ -58,7 +57,7 @@ fn find<'a>(name: &str, tools: &'a [Tool]) -> Option<&'a Tool> {
 /// Models that learned OpenAI's format put the object in a string.
 fn unquote(arguments: &str, tool: &Tool) -> String {
     match serde_json::from_str::<String>(arguments) {
-        Ok(text) if tool.freeform && !text.starts_with("{\"input\"") => {
+        Ok(text) if tool.form == Form::Freeform && !text.starts_with("{\"input\"") => {
             Call::freeform_arguments(&text)
         }
         Ok(text) => text,

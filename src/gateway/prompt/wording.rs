@@ -82,7 +82,9 @@ pub(super) fn closing(conversation: &Conversation) -> String {
     if tools.usable() {
         rules.push(match tools.choice {
             Choice::Required => "You must call a tool in this reply.".into(),
-            _ => "If your next step needs a tool, call it in this reply; do not just say that you will.".into(),
+            // Claude Code asks for a summary with its tools still on offer, and forbids them in words.
+            _ => "Unless you were told not to use tools: if your next step needs one, call it in this \
+                  reply; do not just say that you will.".into(),
         });
         rules.extend(tools.one_at_a_time.then(|| "Make at most one call.".into()));
     }

@@ -44,4 +44,5 @@ fn a_long_reply_a_question_or_code_is_never_continued() {
     assert!(!announces_next_step(&format!("{}{step}", "Done. ".repeat(100))));
     assert!(!announces_next_step("Now I will write the file?"));
     assert!(!announces_next_step(&format!("{step}\n```\nlet me see\n```")));
+    assert!(!announces_next_step(&format!("<summary>Read it.\n{step}</summary>")));
 }

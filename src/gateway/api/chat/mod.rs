@@ -4,7 +4,7 @@ mod encode;
 
 use super::json::{Json, Object, Request};
 use super::{Decoded, fields};
-use crate::gateway::conversation::{Call, Conversation, Message, Part, Role, Tool, ToolName};
+use crate::gateway::conversation::{Call, Conversation, Form, Message, Part, Role, Tool, ToolName};
 use crate::gateway::error::Error;
 use crate::tabbit::Category;
 
@@ -63,7 +63,7 @@ fn message(message: &Object) -> Result<Message, Error> {
             id,
             name,
             arguments: fields::arguments(function.get("arguments"))?,
-            freeform: false,
+            form: Form::Function,
         }));
     }
     Ok(Message { role, parts })

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::json::{Json, Object, Request};
 use super::{Decoded, fields};
 use crate::gateway::conversation::{
-    Call, Choice, Conversation, Message, Part, Role, ToolName, Tools,
+    Call, Choice, Conversation, Form, Message, Part, Role, ToolName, Tools,
 };
 use crate::gateway::error::Error;
 use crate::gateway::prompt::Flattened;
@@ -95,8 +95,10 @@ fn block(block: &Object) -> Result<Option<Part>, Error> {
             id: block.string("id")?,
             name: ToolName::bare(block.name("name")?),
             arguments: block.get("input").map_or("{}", Json::text).into(),
-            freeform: false,
+            form: Form::Function,
         }),
+        // The result of a client's search. The tool itself is among the request's `tools`.
+        "tool_reference" => Part::Text(fields::found_tool(&block.name("tool_name")?)),
         "thinking" | "redacted_thinking" => return Ok(None),
         other => return Err(fields::unsupported(block, other)),
     }))

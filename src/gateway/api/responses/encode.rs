@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use super::store::{Store, Stored};
 use crate::gateway::api::json::Object;
 use crate::gateway::api::{Encoder, Family, error_body, unix_seconds, write_typed};
-use crate::gateway::conversation::{Call, Finish, Message, Output, Part, Role, StopReason, new_id};
+use crate::gateway::conversation::{
+    Call, Finish, Form, Message, Output, Part, Role, StopReason, new_id,
+};
 use crate::gateway::error::{Error, Kind};
 use crate::gateway::limiter::deltas;
 
@@ -162,19 +164,26 @@ impl Events {
     fn call(&mut self, call: &Call, out: &mut Vec<u8>) {
         let mut item =
             self.start(Output::Call(Call { arguments: String::new(), ..call.clone() }), out);
-        let (name, key, text) = match call.freeform {
-            true => ("response.custom_tool_call_input", "input", call.input().unwrap_or_default()),
-            false => ("response.function_call_arguments", "arguments", call.arguments.clone()),
+        let streamed = match call.form {
+            Form::Function => {
+                Some(("response.function_call_arguments", "arguments", call.arguments.clone()))
+            }
+            Form::Freeform => {
+                Some(("response.custom_tool_call_input", "input", call.input().unwrap_or_default()))
+            }
+            Form::Search => None,
         };
-        for delta in deltas(&text) {
-            self.event(
-                &format!("{name}.delta"),
-                Fields { delta: Some(delta), ..self.within(&item) },
-                out,
-            );
+        if let Some((name, key, text)) = streamed {
+            for delta in deltas(&text) {
+                self.event(
+                    &format!("{name}.delta"),
+                    Fields { delta: Some(delta), ..self.within(&item) },
+                    out,
+                );
+            }
+            let rest = Some(json!({"name": call.name.bare, key: text}));
+            self.event(&format!("{name}.done"), Fields { rest, ..self.within(&item) }, out);
         }
-        let rest = Some(json!({"name": call.name.bare, key: text}));
-        self.event(&format!("{name}.done"), Fields { rest, ..self.within(&item) }, out);
         item.content = Output::Call(call.clone());
         self.end(item, "completed", out);
     }
@@ -184,8 +193,9 @@ impl Events {
         let prefix = match &content {
             Output::Text(_) => "msg_",
             Output::Reasoning(_) => "rs_",
-            Output::Call(call) if call.freeform => "ctc_",
-            Output::Call(_) => "fc_",
+            Output::Call(Call { form: Form::Function, .. }) => "fc_",
+            Output::Call(Call { form: Form::Freeform, .. }) => "ctc_",
+            Output::Call(Call { form: Form::Search, .. }) => "tsc_",
         };
         let item = Item { id: new_id(prefix), content, status: "in_progress" };
         self.item_event("response.output_item.added", &item, out);
@@ -300,7 +310,7 @@ impl Encoder for Events {
         Box::<str>::from(self.conclude(finish, &mut unsent)).into_string().into_bytes()
     }
 
-    /// Codex compacts its history only if it finds this code in `response.failed`.
+    /// Codex knows this code only in `response.failed`. If it is compacting, it then trims and retries.
     fn streams(&self, error: &Error) -> bool {
         error.kind == Kind::PromptTooLong
     }
@@ -333,14 +343,22 @@ impl Item {
             }
             Output::Call(call) => call,
         };
-        let mut item = match call.freeform {
-            true => {
+        let mut item = match call.form {
+            Form::Function => {
+                json!({"id": id, "type": "function_call", "arguments": call.arguments})
+            }
+            Form::Freeform => {
                 json!({"id": id, "type": "custom_tool_call", "input": call.input().unwrap_or_default()})
             }
-            false => json!({"id": id, "type": "function_call", "arguments": call.arguments}),
+            Form::Search => {
+                let arguments = serde_json::from_str(&call.arguments).unwrap_or(json!({}));
+                json!({"id": id, "type": "tool_search_call", "execution": "client", "arguments": arguments})
+            }
         };
-        (item["status"], item["call_id"], item["name"]) =
-            (json!(status), json!(call.id), json!(call.name.bare));
+        (item["status"], item["call_id"]) = (json!(status), json!(call.id));
+        if call.form != Form::Search {
+            item["name"] = json!(call.name.bare);
+        }
         if let Some(namespace) = &call.name.namespace {
             item["namespace"] = json!(namespace);
         }

@@ -3,15 +3,19 @@
 mod encode;
 mod store;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::json::{Json, Object, Request};
 use super::{Decoded, fields};
-use crate::gateway::conversation::{Call, Conversation, Message, Part, Role, Tool, ToolName};
+use crate::gateway::conversation::{Call, Conversation, Form, Message, Part, Role, Tool, ToolName};
 use crate::gateway::error::{Error, Kind};
 use crate::tabbit::Category;
 
 pub use store::{MAX_STORED_BYTES, Store};
+
+/// The name under which the model sees the client's search for tools, which has none of its own.
+const SEARCH: &str = "tool_search";
 
 /// What the request's `input` adds up to.
 struct Input<'a> {
@@ -42,7 +46,10 @@ pub fn decode(body: &[u8], store: &Arc<Store>) -> Result<Decoded, Error> {
         }
         _ => request.list("input")?.into_iter().try_for_each(|item| input.add_item(item))?,
     }
-    let Input { history, tools, .. } = input;
+    let Input { history, mut tools, .. } = input;
+    // Two searches may find the same tool.
+    let mut names = HashSet::new();
+    tools.retain(|tool| names.insert(tool.name.qualified().into_owned()));
     if history.is_empty() {
         return Err(request.need("input")?.invalid("it holds no message"));
     }
@@ -73,8 +80,18 @@ impl Input<'_> {
                 let role = fields::role(&item)?;
                 Message { parts: fields::content(item.get("content"), &role, part)?, role }
             }
-            "function_call" => call(&item, fields::arguments(item.get("arguments"))?)?,
-            "custom_tool_call" => call(&item, Call::freeform_arguments(&item.string("input")?))?,
+            "function_call" => {
+                call(&item, name(&item)?, fields::arguments(item.get("arguments"))?)?
+            }
+            "custom_tool_call" => {
+                call(&item, name(&item)?, Call::freeform_arguments(&item.string("input")?))?
+            }
+            "tool_search_call" if is_run_by_client(&item)? => call(
+                &item,
+                ToolName::bare(SEARCH.into()),
+                fields::arguments(item.get("arguments"))?,
+            )?,
+            "tool_search_output" if is_run_by_client(&item)? => self.add_found_tools(&item)?,
             "function_call_output" | "custom_tool_call_output" => {
                 let role = Role::Tool { call_id: item.string("call_id")?, is_error: false };
                 Message { parts: fields::content(item.get("output"), &role, part)?, role }
@@ -104,12 +121,32 @@ impl Input<'_> {
         Ok(())
     }
 
+    /// Offers the tools that a search found, and returns the search's result.
+    fn add_found_tools(&mut self, item: &Object) -> Result<Message, Error> {
+        let known = self.tools.len();
+        self.add_tools(item, None)?;
+        let found =
+            self.tools[known..].iter().map(|tool| fields::found_tool(&tool.name.qualified()));
+        let mut parts = Vec::from_iter(found.map(Part::Text));
+        if parts.is_empty() {
+            parts.push(Part::Text("No tool was found.".into()));
+        }
+        Ok(Message {
+            role: Role::Tool { call_id: item.string("call_id")?, is_error: false },
+            parts,
+        })
+    }
+
     fn add_tools(&mut self, holder: &Object, namespace: Option<&str>) -> Result<(), Error> {
         for json in holder.list("tools")? {
             let (kind, definition) = fields::unnest(json)?;
             let mut tool = match kind.as_str() {
                 "function" => fields::tool(&definition, "parameters")?,
                 "custom" => freeform(&definition)?,
+                SEARCH if is_run_by_client(&definition)? => Tool {
+                    form: Form::Search,
+                    ..fields::named_tool(SEARCH.into(), &definition, "parameters")?
+                },
                 "namespace" if namespace.is_none() => {
                     self.add_tools(&definition, Some(&definition.name("name")?))?;
                     continue;
@@ -133,15 +170,21 @@ fn freeform(definition: &Object) -> Result<Tool, Error> {
     {
         tool.description += &format!(" The text follows this grammar:\n{grammar}");
     }
-    Ok(Tool { parameters: Some(Call::FREEFORM_SCHEMA.into()), freeform: true, ..tool })
+    Ok(Tool { parameters: Some(Call::FREEFORM_SCHEMA.into()), form: Form::Freeform, ..tool })
 }
 
-fn call(item: &Object, arguments: String) -> Result<Message, Error> {
-    let name = ToolName {
-        namespace: item.get("namespace").map(Json::name).transpose()?,
-        bare: item.name("name")?,
-    };
-    let call = Call { id: item.string("call_id")?, name, arguments, freeform: false };
+/// Any other search is a hosted tool.
+fn is_run_by_client(search: &Object) -> Result<bool, Error> {
+    Ok(search.optional::<String>("execution")?.is_some_and(|place| place == "client"))
+}
+
+fn name(call: &Object) -> Result<ToolName, Error> {
+    let namespace = call.get("namespace").map(Json::name).transpose()?;
+    Ok(ToolName { namespace, bare: call.name("name")? })
+}
+
+fn call(item: &Object, name: ToolName, arguments: String) -> Result<Message, Error> {
+    let call = Call { id: item.string("call_id")?, name, arguments, form: Form::Function };
     Ok(Message { role: Role::Assistant, parts: vec![Part::Call(call)] })
 }
 
