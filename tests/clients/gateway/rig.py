@@ -1,5 +1,6 @@
 """Runs `tabtape serve` over the fake, scripts the model's turns, and reads what it was sent."""
 
+import hashlib
 import itertools
 import json
 import os
@@ -16,6 +17,7 @@ import yaml
 ROOT = Path(__file__).resolve().parents[3]
 KEY = "made-up-key"
 MODEL = "Default"
+PNG = (ROOT / "src/conformance/upstream/red.png").read_bytes()
 # What the built-in cassettes answer.
 COUNT = " ".join(map(str, range(1, 31)))
 # Far above any wait that is not a hang.
@@ -63,11 +65,11 @@ class Rig:
         """Starts the gateway, and returns its address."""
         return self._serve(["--fake", *self.overlay, *flags], {})
 
-    def serve_slowly(self) -> str:
+    def serve_slowly(self, *flags: str) -> str:
         """Starts a gateway whose keep-alives fall due in every gap between upstream chunks."""
         fake = self._start(["fake", *self.overlay, "--timing", "recorded"], {})
-        flags = ["--upstream", read(fake, r"http://\S+"), "--keepalive-ms", "2"]
-        return self._serve(flags, {"TABBIT_COOKIE": read(fake, r"token=[\w.-]+")})
+        slow = ["--upstream", read(fake, r"http://\S+"), "--keepalive-ms", "2"]
+        return self._serve([*slow, *flags], {"TABBIT_COOKIE": read(fake, r"token=[\w.-]+")})
 
     def upstream(self) -> list[dict[str, Any]]:
         """Stops the gateway, and returns the requests that it sent."""
@@ -80,9 +82,10 @@ class Rig:
         bodies = (json.loads(submit["body"]) for submit in submits)
         return [body.get("input_payload", body)["content"] for body in bodies]
 
-    def uploads(self) -> list[str]:
-        """Stops the gateway, and returns the size and digest of each file that it uploaded."""
-        return [request["body"] for request in self.upstream() if request["method"] == "PUT"]
+    def uploaded(self, file: bytes) -> bool:
+        """Stops the gateway, and says whether it uploaded exactly these bytes."""
+        recorded = f"<file: {len(file)} bytes, sha256 {hashlib.sha256(file).hexdigest()}>"
+        return any(request.get("body") == recorded for request in self.upstream())
 
     def _serve(self, flags: list[str], env: Mapping[str, str]) -> str:
         flags += ["--protocol", self.protocol, "--record", str(self.home / "sent.yaml")]
@@ -98,10 +101,14 @@ class Rig:
 
 
 @contextmanager
-def running(command: list[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[str]]:
+def running(
+    command: list[str], env: Mapping[str, str], folder: Path = ROOT
+) -> Iterator[subprocess.Popen[str]]:
     """A process that sees only `env` and PATH, so no real key or proxy can reach it."""
     env, pipe = {"PATH": os.environ["PATH"], **env}, subprocess.PIPE
-    with subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=folder, env=env, stdin=pipe, stdout=pipe, text=True
+    ) as process:
         try:
             yield process
         finally:

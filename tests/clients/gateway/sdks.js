@@ -216,7 +216,8 @@ const SDKS = {
   "node-chat": chat,
   "node-responses": responses,
   "node-messages": messages,
-  "ai-chat": vercel((task) =>
+  "ai-chat": vercel((task) => createOpenAI(settings(task)).chat(task.model)),
+  "ai-compatible-chat": vercel((task) =>
     createOpenAICompatible({
       ...settings(task),
       name: "tabtape",

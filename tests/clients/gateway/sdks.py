@@ -173,9 +173,17 @@ def messages(task: Task) -> Outcome:
     return outcome
 
 
-def in_python(api: str, task: Task) -> Outcome:
+PYTHON = {"python-chat": chat, "python-responses": responses, "python-messages": messages}
+NAMES = [
+    *PYTHON,
+    *(f"{sdk}-{api}" for sdk in ["node", "ai"] for api in ["chat", "responses", "messages"]),
+    "ai-compatible-chat",
+]
+
+
+def in_python(name: str, task: Task) -> Outcome:
     try:
-        return {"chat": chat, "responses": responses, "messages": messages}[api](task)
+        return PYTHON[name](task)
     except (openai.APIError, anthropic.APIError) as error:
         raise Raised(error.message) from error
 

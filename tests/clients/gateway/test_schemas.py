@@ -21,14 +21,15 @@ from pydantic import BaseModel, TypeAdapter
 from .rig import KEY, MODEL, PATIENCE, Rig, call
 
 Json = dict[str, Any]
-SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}}
-CALLS = "Looking." + call("get_weather", city="Paris") + call("patch", input="+1\n")
+SCHEMA = {"type": "object", "properties": {"input": {"type": "string"}}}
+TOOLS = ["get_weather", "patch", "tool_search"]
+CALLS = "Looking." + "".join(call(name, input="Paris") for name in TOOLS)
 # Fields that we add: usage says whether it is an estimate, and thinking has no standard field.
 ADDED = {"estimated", "reasoning_content"}
 
 
 def chat(tape: str, limit: int) -> Json:
-    functions = [{"name": name, "parameters": SCHEMA} for name in ["get_weather", "patch"]]
+    functions = [{"name": name, "parameters": SCHEMA} for name in TOOLS]
     return {
         "messages": [{"role": "user", "content": f"tape:{tape}"}],
         "tools": [{"type": "function", "function": function} for function in functions],
@@ -39,14 +40,15 @@ def chat(tape: str, limit: int) -> Json:
 
 def responses(tape: str, limit: int) -> Json:
     function = {"type": "function", "name": "get_weather", "parameters": SCHEMA}
-    tools = [function, {"type": "custom", "name": "patch"}]
+    search = {"type": "tool_search", "execution": "client", "parameters": SCHEMA}
+    tools = [function, {"type": "custom", "name": "patch"}, search]
     return {"input": f"tape:{tape}", "tools": tools, "max_output_tokens": limit}
 
 
 def messages(tape: str, limit: int) -> Json:
     return {
         "messages": [{"role": "user", "content": f"tape:{tape}"}],
-        "tools": [{"name": name, "input_schema": SCHEMA} for name in ["get_weather", "patch"]],
+        "tools": [{"name": name, "input_schema": SCHEMA} for name in TOOLS],
         "max_tokens": limit,
         "thinking": {"type": "adaptive"},
     }

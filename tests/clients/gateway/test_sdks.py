@@ -1,7 +1,6 @@
 """The official SDKs and Vercel's AI SDK, on each API, streamed and whole."""
 
 import base64
-import hashlib
 import json
 from collections.abc import Iterator
 from functools import partial
@@ -10,8 +9,18 @@ from subprocess import Popen
 
 import pytest
 
-from .rig import COUNT, MODEL, ROOT, Rig, Turn, call, running
-from .sdks import Raised, Sdk, Task, anthropic_client, in_node, in_python, openai_client
+from .rig import COUNT, MODEL, PNG, Rig, Turn, call, running
+from .sdks import (
+    NAMES,
+    PYTHON,
+    Raised,
+    Sdk,
+    Task,
+    anthropic_client,
+    in_node,
+    in_python,
+    openai_client,
+)
 from .wiretap import wiretap
 
 streamed_and_whole = pytest.mark.parametrize("stream", [True, False], ids=["streamed", "whole"])
@@ -32,31 +41,30 @@ def node() -> Iterator[Popen[str]]:
         yield process
 
 
-@pytest.fixture(params=["chat", "responses", "messages"])
-def api(request: pytest.FixtureRequest) -> str:
+@pytest.fixture(params=NAMES)
+def name(request: pytest.FixtureRequest) -> str:
     return str(request.param)
 
 
-@pytest.fixture(params=["python", "node", "ai"])
-def sdk(request: pytest.FixtureRequest, api: str, node: Popen[str]) -> Sdk:
-    if request.param == "python":
-        return partial(in_python, api)
-    return partial(in_node, node, f"{request.param}-{api}")
+@pytest.fixture
+def sdk(name: str, node: Popen[str]) -> Sdk:
+    return partial(in_python, name) if name in PYTHON else partial(in_node, node, name)
 
 
 @streamed_and_whole
-def test_text_reasoning_and_usage(rig: Rig, sdk: Sdk, stream: bool) -> None:
+def test_text_reasoning_and_usage(rig: Rig, name: str, sdk: Sdk, stream: bool) -> None:
     outcome = sdk(Task(rig.serve(), "tape:thinking", stream))
     assert (outcome.text, outcome.deltas) == (COUNT, COUNT if stream else "")
-    assert outcome.reasoning == "The user wants a count. I will list the numbers in order."
+    # The AI SDK's own OpenAI provider does not read `reasoning_content`.
+    thought = "The user wants a count. I will list the numbers in order."
+    assert outcome.reasoning == ("" if name == "ai-chat" else thought)
     assert [tokens > 0 for tokens in outcome.usage] == [True, True]
 
 
 def test_an_image_is_uploaded_byte_for_byte(rig: Rig, sdk: Sdk) -> None:
-    png = (ROOT / "src/conformance/upstream/red.png").read_bytes()
-    outcome = sdk(Task(rig.serve(), "tape:image", True, image=base64.b64encode(png).decode()))
+    outcome = sdk(Task(rig.serve(), "tape:image", True, image=base64.b64encode(PNG).decode()))
     assert outcome.text == COUNT
-    assert rig.uploads() == [f"<file: {len(png)} bytes, sha256 {hashlib.sha256(png).hexdigest()}>"]
+    assert rig.uploaded(PNG)
 
 
 @streamed_and_whole
@@ -77,11 +85,11 @@ def test_structured_output(rig: Rig, sdk: Sdk, stream: bool) -> None:
     assert '"degrees"' in rig.prompts()[0]
 
 
-def test_keep_alives_change_nothing(rig: Rig, api: str, sdk: Sdk) -> None:
+def test_keep_alives_change_nothing(rig: Rig, name: str, sdk: Sdk) -> None:
     rig.script(*TOOL_TURNS)
     with wiretap(rig.serve_slowly()) as (url, heard):
         outcome = sdk(Task(url, "tape:script", True, weather="Sleet"))
-    assert KEEP_ALIVES[api] in heard
+    assert KEEP_ALIVES[name.rpartition("-")[2]] in heard
     assert outcome.cities == CITIES
     assert outcome.text == outcome.deltas == "Two lookups. Take a hat."
 
