@@ -1,5 +1,7 @@
 //! Our gateway beside others, each a process of its own between this one's fake and clients.
 
+use std::io;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -11,6 +13,9 @@ use tabtape::cassette::{Cassette, Chunk};
 use tabtape::conformance::{Running, Target, placeholders};
 use tabtape::fake::{Cassettes, Fake, Options, Protocol, Rules};
 use tabtape::replay::Timing;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::mpsc;
+use tokio_util::io::InspectReader;
 
 use crate::measure::{cpu, memory, quantile, row};
 use crate::support;
@@ -70,13 +75,13 @@ pub async fn run(target_files: &[PathBuf]) -> anyhow::Result<()> {
             row(&format!("{name}: {what}"), unit, figure, &others);
         }
     }
-    let rig = Rig::start(&ours, Protocol::V3, false).await?;
+    let rig = Rig::start(&ours, Protocol::V3).await?;
     for load in [SHORT, BURST] {
         let mut costs = Vec::new();
         for (api, route) in
             [("Chat", CHAT), ("Responses", "v1/responses"), ("Messages", "v1/messages")]
         {
-            costs.push((api, rig.cost(route, &question(&load, ""), &load).await?));
+            costs.push((api, rig.cost(route, &question(&load), &load).await?));
         }
         row(
             &format!("v3: CPU per request by API, {}: Chat", load.name),
@@ -104,12 +109,12 @@ async fn compared(
     target: &Target,
     protocol: Protocol,
 ) -> anyhow::Result<Vec<(String, &'static str, f64)>> {
-    let (rig, mut figures) = (Rig::start(target, protocol, false).await?, Vec::new());
+    let (rig, mut figures) = (Rig::start(target, protocol).await?, Vec::new());
     for load in [SHORT, BURST, PACED] {
         figures.push((
             format!("CPU per chat, {}", load.name),
             "ms",
-            rig.cost(CHAT, &question(&load, ""), &load).await?,
+            rig.cost(CHAT, &question(&load), &load).await?,
         ));
     }
     figures.push((
@@ -120,18 +125,22 @@ async fn compared(
     let mut starts = Vec::new();
     for _ in 0..7 {
         let started = Instant::now();
-        let running = Rig::launch(target, protocol, &rig.fake).await?;
-        ask(&rig.client, &running, CHAT, question(&SHORT, ""), SHORT.chunks).await?;
+        let running = Rig::launch(target, protocol, &rig.fake, rig.fake.url()).await?;
+        ask(&rig.client, &running, CHAT, question(&SHORT), SHORT.chunks).await?;
         starts.push(started.elapsed().as_secs_f64() * 1e3);
     }
     figures.push(("start to first answer".into(), "ms", quantile(starts, 0.5)));
-    let delays = Rig::start(target, protocol, true).await?.delays().await?;
-    figures.push(("delay from the fake to the client, p99".into(), "ms", quantile(delays, 0.99)));
+    let delays = rig.delays(target, protocol).await?;
+    figures.push((
+        "delay from the upstream write to the client's read, p99".into(),
+        "ms",
+        quantile(delays, 0.99),
+    ));
     Ok(figures)
 }
 
 impl Rig {
-    async fn start(target: &Target, protocol: Protocol, journal: bool) -> anyhow::Result<Self> {
+    async fn start(target: &Target, protocol: Protocol) -> anyhow::Result<Self> {
         let builtin = Cassettes::builtin();
         let tapes = ["v1", "v3"].into_iter().flat_map(|protocol| {
             let plain = builtin.get(&format!("{protocol}-plain")).expect("it is built in");
@@ -143,20 +152,26 @@ impl Rig {
         let fake = Fake::start(Options {
             cassettes,
             rules,
-            journal,
+            journal: false,
             timing: Timing::Recorded,
             ..Options::default()
         })
         .await?;
         Ok(Self {
-            running: Self::launch(target, protocol, &fake).await?,
+            running: Self::launch(target, protocol, &fake, fake.url()).await?,
             fake,
             client: support::client(),
         })
     }
 
-    async fn launch(target: &Target, protocol: Protocol, fake: &Fake) -> anyhow::Result<Running> {
-        let values = placeholders(fake, API_KEY, protocol);
+    async fn launch(
+        target: &Target,
+        protocol: Protocol,
+        fake: &Fake,
+        upstream: &str,
+    ) -> anyhow::Result<Running> {
+        let mut values = placeholders(fake, API_KEY, protocol);
+        values.insert("upstream", upstream.into());
         let values = Vec::from_iter(values.iter().map(|(name, value)| (*name, value.as_str())));
         Ok(target.launch(&values).await?)
     }
@@ -180,19 +195,17 @@ impl Rig {
     }
 
     /// For each delta of some paced replies, the milliseconds from the fake's write to the client's read.
-    async fn delays(&self) -> anyhow::Result<Vec<f64>> {
-        let mut delays = Vec::new();
-        for nonce in ["a", "b", "c", "d", "e"] {
-            let received = ask(
-                &self.client,
-                &self.running,
-                CHAT,
-                question(&PACED, &format!("/{nonce}")),
-                PACED.chunks,
-            )
-            .await?;
-            let sent =
-                Vec::from_iter(self.fake.traffic(nonce).into_iter().flat_map(|seen| seen.reply));
+    async fn delays(&self, target: &Target, protocol: Protocol) -> anyhow::Result<Vec<f64>> {
+        let listener = TcpListener::bind("127.0.0.1:0").await?;
+        let (upstream, (log, mut written)) =
+            (format!("http://{}", listener.local_addr()?), mpsc::unbounded_channel());
+        tokio::spawn(forward(listener, self.fake.addr(), log));
+        let (running, mut delays) =
+            (Self::launch(target, protocol, &self.fake, &upstream).await?, Vec::new());
+        for _ in 0..ROUNDS {
+            let received =
+                ask(&self.client, &running, CHAT, question(&PACED), PACED.chunks).await?;
+            let sent = Vec::from_iter(std::iter::from_fn(|| written.try_recv().ok()));
             for word in (0..PACED.chunks).map(word) {
                 let when = |chunks: &[(Instant, Bytes)]| {
                     chunks.iter().find(|(_, bytes)| holds(bytes, &word)).map(|(at, _)| *at)
@@ -203,6 +216,23 @@ impl Rig {
             }
         }
         Ok(delays)
+    }
+}
+
+/// Stands between a gateway and the fake, and logs each piece just before it is written to the gateway.
+async fn forward(
+    listener: TcpListener,
+    fake: SocketAddr,
+    log: mpsc::UnboundedSender<(Instant, Bytes)>,
+) -> io::Result<()> {
+    loop {
+        let (mut gateway, fake, log) =
+            (listener.accept().await?.0, TcpStream::connect(fake).await?, log.clone());
+        gateway.set_nodelay(true).and(fake.set_nodelay(true))?;
+        let mut fake = InspectReader::new(fake, move |bytes: &[u8]| {
+            _ = log.send((Instant::now(), Bytes::copy_from_slice(bytes)))
+        });
+        tokio::spawn(async move { tokio::io::copy_bidirectional(&mut gateway, &mut fake).await });
     }
 }
 
@@ -263,9 +293,9 @@ fn stretched(plain: &Cassette, load: &Load) -> Cassette {
 }
 
 /// A streamed request that all three APIs take.
-fn question(load: &Load, nonce: &str) -> Bytes {
+fn question(load: &Load) -> Bytes {
     let messages =
-        json!([{"role": "user", "content": format!("Say some words. tape:{}{nonce}", load.tape)}]);
+        json!([{"role": "user", "content": format!("Say some words. tape:{}", load.tape)}]);
     json!({"model": "Default", "stream": true, "max_tokens": 4096, "messages": messages, "input": messages}).to_string().into()
 }
 
