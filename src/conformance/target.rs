@@ -172,6 +172,8 @@ impl Target {
                 command.env_remove(name);
             }
         }
+        // Or a target that is tabtape itself would find the user's profile.
+        command.env("TABTAPE_HOME", scratch.path());
         // The harness is on loopback, which most HTTP libraries would send to the user's proxy.
         command.envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost")));
         command.envs(self.env.iter().map(|(name, value)| (name, fill(value))));

@@ -47,7 +47,7 @@ pub fn terminal(results: &Results) -> String {
             writeln!(out)?;
         }
         let sections = sections(results);
-        let width = sections.iter().map(|(name, _)| name.len()).max().unwrap_or_default();
+        let width = sections.iter().map(|(name, _)| name.chars().count()).max().unwrap_or_default();
         for (name, cases) in &sections {
             writeln!(out, "{BOLD}{name:width$}{BOLD:#}  {}", Tally::of(cases.iter().copied()))?;
         }
@@ -133,7 +133,8 @@ fn side_by_side(out: &mut impl Write, results: &Results) -> fmt::Result {
     let (targets, mut rows) = matrix(results);
     rows.retain(|row| row.cells.iter().flatten().any(|case| case.failure.is_some()));
     let width = rows.iter().map(|row| row.case.id.len()).max().unwrap_or_default();
-    let column = targets.iter().map(|name| name.len()).fold("known-failure".len(), usize::max);
+    let column =
+        targets.iter().map(|name| name.chars().count()).fold("known-failure".len(), usize::max);
     write!(out, "{:width$}  {:9}", "", "")?;
     targets.iter().try_for_each(|name| write!(out, "  {BOLD}{name:column$}{BOLD:#}"))?;
     for row in rows {

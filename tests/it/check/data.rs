@@ -2,8 +2,12 @@
 
 use std::collections::HashSet;
 
+use serde_json::{Value, json};
 use tabtape::conformance::{self, Evidence, Level, SUITES, Setup};
 use tabtape::fake::Cassettes;
+use tabtape::sse::{Decoder, Event};
+
+use crate::support::reference_data;
 
 #[test]
 fn every_requirement_has_a_case_or_a_reason_and_no_guess_is_a_must() {
@@ -33,4 +37,27 @@ fn drift_finds_the_requirements_behind_a_route_or_an_event() {
     assert!(touches("TB-32", "/api/v3/chat/rooms/r-17/runs"));
     assert!(!touches("TB-32", "/api/v3/chat/rooms/r-17/join"));
     assert!(!touches("TB-32", "/api/v3/chat/rooms/r-17/runs/1/commands"));
+}
+
+/// The `vectors` suite has SSE cases of our own. These are the web platform's.
+#[test]
+fn the_decoder_agrees_with_the_published_sse_cases() {
+    let Some(file) = reference_data("sse-cases.json") else { return };
+    let published: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+    for case in published["cases"].as_array().unwrap() {
+        let input = case["input"].as_str().unwrap().as_bytes();
+        for offset in 0..=input.len() {
+            let (mut decoder, mut events) = (Decoder::default(), Vec::new());
+            let mut keep = |event: Event<&str>| {
+                events.push(
+                    json!({ "event": event.name, "data": event.data, "last_event_id": event.id }),
+                );
+            };
+            for read in <[_; 2]>::from(input.split_at(offset)) {
+                decoder.feed(read, &mut keep).unwrap();
+            }
+            assert_eq!(json!(events), case["events"], "{} split at {offset}", case["name"]);
+            assert_eq!(decoder.retry_ms(), case["retry_ms"].as_u64(), "{}", case["name"]);
+        }
+    }
 }
