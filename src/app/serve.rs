@@ -117,8 +117,7 @@ pub async fn run(
     });
 
     ready(&listener)?;
-    let upstream = if options.fake { "the fake" } else { "Tabbit" };
-    tracing::info!("serving {upstream}; {} prints the API key", account.profile()?.command("key"));
+    tracing::info!("{} prints the API key", account.profile()?.command("key"));
     if !options.listen.ip().is_loopback() {
         tracing::warn!("other machines can connect, and their keys and prompts travel unencrypted");
     }

@@ -5,6 +5,7 @@ mod brain;
 mod check;
 mod fake;
 mod gateway;
+mod layers;
 mod robust;
 mod sse;
 pub mod support;
