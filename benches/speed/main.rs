@@ -12,6 +12,7 @@ mod sse;
 #[path = "../../tests/it/support.rs"]
 mod support;
 mod tape;
+mod webproxy;
 
 use std::path::PathBuf;
 
@@ -42,6 +43,7 @@ const SECTIONS: &[Section] = &[
     ("gateway", Runs::ByDefault, |options| measure::block_on(gateway::run(&options.target))),
     ("sse", Runs::ByDefault, |_| sse::run()),
     ("tape", Runs::ByDefault, |_| measure::block_on(tape::run())),
+    ("webproxy", Runs::ByDefault, |_| measure::block_on(webproxy::run())),
     ("check", Runs::ByDefault, |_| check::run()),
     ("growth", Runs::ByDefault, |_| measure::block_on(robust::growth::run())),
     ("load", Runs::ByDefault, |_| measure::block_on(robust::load::rush())),

@@ -12,12 +12,12 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::sync::Notify;
 use tokio::time::timeout;
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::instrument::WithSubscriber;
 
 use super::Relay;
-use super::deadline::WriteDeadline;
 use crate::net::server::SHUTDOWN_GRACE;
 
 /// The most that a request's line and headers may hold.
@@ -33,7 +33,9 @@ pub struct Connection {
 
 impl Connection {
     pub async fn serve(relay: Arc<Relay>, tcp: TcpStream, peer: IpAddr, stop: CancellationToken) {
-        let tcp = WriteDeadline::new(tcp, relay.limits().write_deadline);
+        let mut tcp = TimeoutWriter::new(tcp);
+        tcp.set_timeout(Some(relay.limits().write_deadline));
+        let tcp = Box::pin(tcp);
         let (requested, upgraded) = (Notify::new(), TaskTracker::new());
         let this = Arc::new(Self { peer, relay, shutdown: stop, requested, upgraded });
         match &this.relay.tls {

@@ -10,7 +10,6 @@
 mod api;
 mod backend;
 mod connection;
-mod deadline;
 pub mod files;
 mod gate;
 mod page;
