@@ -15,3 +15,6 @@ pub use scanner::{CallTooLarge, MAX_CALL_BYTES, Piece, Scanner};
 
 /// The tag around a call: `<dsh_function_call>{"name":"f","arguments":{}}</dsh_function_call>`.
 pub const TAG: &str = "dsh_function_call";
+
+/// How the prompt's labels for a call's result and for its failure begin.
+pub const RESULT_LABELS: [&str; 2] = ["[Result of ", "[Error from "];

@@ -5,20 +5,23 @@
 //!   Text ----------> Header ----> Arguments ---> Trailer ------------> Closed --> Text
 //!    |  ^               |             |             |
 //!    v  |               +-------------+-------------+--> Unclear --> Text
-//!   Quoted                        anything else
+//!   Quoted, Fenced                anything else
 //! ```
 
 use std::mem;
 
-use memchr::{memchr_iter, memchr2, memchr3};
+use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
-use super::TAG;
 use super::object::{Object, Progress};
+use super::{RESULT_LABELS, TAG};
 
 /// The longest call.
 pub const MAX_CALL_BYTES: usize = 8 << 20;
 
 const MARKER: &str = "<dsh_function_call";
+/// How a line begins when a model falls back on the call syntax that it was trained on.
+const FOREIGN: [&str; 5] =
+    ["<tool_call>{", "<tool_call>\n", "<function_calls>\n", "<invoke name=\"", "<｜DSML｜"];
 const MAX_CLOSING_TAG: usize = 64;
 /// Longer runs of backticks are read in parts, so that waiting for a run's end stays cheap.
 const MAX_BACKTICKS: usize = 32;
@@ -28,7 +31,7 @@ pub enum Piece<'a> {
     Text(&'a str),
     /// A balanced, mended object. It may still not be valid JSON.
     Call(&'a str),
-    /// An attempt at a call, as it was written, that is cut short or holds no object.
+    /// An attempt at a call, as it was written, that is cut short or in another syntax.
     Broken(&'a str),
 }
 
@@ -47,6 +50,7 @@ pub struct Scanner {
     state: State,
     code: Code,
     mid_line: bool,
+    has_call: bool,
 }
 
 #[derive(Debug, Default)]
@@ -55,6 +59,8 @@ enum State {
     Text,
     /// A marker after a backtick. It is code if another follows on this line.
     Quoted,
+    /// A marker in a fence of this many backticks. It is code if the fence is ever closed.
+    Fenced(usize),
     Header,
     Arguments(Object),
     Trailer(Complete),
@@ -62,6 +68,8 @@ enum State {
     Closed,
     /// The syntax went wrong. A closing tag would show that this was meant as a call.
     Unclear(Otherwise),
+    /// The model has begun to make up a call's result, and all that follows rests on that.
+    Invented,
 }
 
 #[derive(Debug)]
@@ -75,6 +83,8 @@ struct Complete {
 #[derive(Debug)]
 enum Otherwise {
     Mention,
+    /// Another syntax: a broken call, unless it is only a wrapper around ours.
+    Foreign,
     Broken,
     Call(Complete),
 }
@@ -107,11 +117,16 @@ impl Scanner {
             let step = match mem::take(&mut self.state) {
                 State::Text => self.text(last, sink),
                 State::Quoted => self.quoted(last),
+                State::Fenced(opening) => self.fenced(opening, last),
                 State::Header => self.header(last),
                 State::Arguments(object) => self.arguments(object, last),
                 State::Trailer(call) => self.trailer(call, last, sink),
                 State::Closed => self.closed(last),
                 State::Unclear(otherwise) => self.unclear(otherwise, last, sink),
+                State::Invented => {
+                    (self.start, self.cursor) = (self.buffer.len(), self.buffer.len());
+                    Err(State::Invented)
+                }
             };
             if self.cursor - self.start > MAX_CALL_BYTES {
                 return Err(CallTooLarge);
@@ -129,21 +144,32 @@ impl Scanner {
 
     fn text(&mut self, last: bool, sink: &mut impl FnMut(Piece)) -> Step {
         let step = loop {
+            if self.has_call && !self.mid_line && matches!(self.code, Code::None) {
+                let is_blank = |byte: &u8| byte.is_ascii_whitespace() && *byte != b'\n';
+                self.cursor += self.rest().bytes().take_while(is_blank).count();
+                match begins(self.rest(), &RESULT_LABELS) {
+                    Some(true) => break Ok(State::Invented),
+                    None if !last => break Err(State::Text),
+                    _ => {}
+                }
+            }
             let rest = self.rest();
             let (plain, rest) =
                 rest.split_at(memchr3(b'<', b'`', b'\n', rest.as_bytes()).unwrap_or(rest.len()));
             let (plain, mid_line) = (plain.len(), self.mid_line || !plain.trim_ascii().is_empty());
-            let backticks =
-                rest.bytes().take(MAX_BACKTICKS).take_while(|byte| *byte == b'`').count();
+            let (backticks, marker) = (backticks(rest), begins(rest, &[MARKER]));
+            let foreign = if mid_line { Some(false) } else { begins(rest, &FOREIGN) };
             let undecided = rest.is_empty()
-                || !last
-                    && (backticks == rest.len()
-                        || rest.len() < MARKER.len() && MARKER.starts_with(rest));
-            let (marker, newline) = (rest.starts_with(MARKER), rest.starts_with('\n'));
+                || !last && (backticks == rest.len() || marker.and(foreign).is_none());
+            let (marker, newline) = (marker == Some(true), rest.starts_with('\n'));
             (self.cursor, self.mid_line) = (self.cursor + plain, mid_line);
             self.code = match self.code {
                 _ if undecided => break Err(State::Text),
                 Code::None if marker => break Ok(State::Header),
+                Code::None if foreign == Some(true) => {
+                    break Ok(State::Unclear(Otherwise::Foreign));
+                }
+                Code::Fence(opening) if marker => break Ok(State::Fenced(opening)),
                 Code::Span(_) if marker => break Ok(State::Quoted),
                 Code::Span(_) if newline => Code::None,
                 Code::None if backticks >= 3 && !mid_line => Code::Fence(backticks),
@@ -158,7 +184,9 @@ impl Scanner {
             sink(Piece::Text(&self.buffer[self.start..self.cursor]));
             self.start = self.cursor;
         }
-        self.cursor += if step.is_ok() { MARKER.len() } else { 0 };
+        if matches!(step, Ok(State::Header | State::Quoted | State::Fenced(_))) {
+            self.cursor += MARKER.len();
+        }
         step
     }
 
@@ -169,6 +197,27 @@ impl Scanner {
             Some(b'`') => {}
             // The backtick was a stray one.
             _ => (self.cursor, self.code) = (self.start, Code::None),
+        }
+        Ok(State::Text)
+    }
+
+    /// Backticks in the middle of a line are more likely in a call's string than the fence's end.
+    fn fenced(&mut self, opening: usize, last: bool) -> Step {
+        loop {
+            self.cursor += memchr(b'`', self.rest().as_bytes()).unwrap_or(self.rest().len());
+            let run = backticks(self.rest());
+            let next = self.rest().as_bytes().get(run);
+            let stands_apart = self.buffer[..self.cursor].ends_with('\n')
+                || next.is_none_or(u8::is_ascii_whitespace);
+            match next {
+                None if !last => return Err(State::Fenced(opening)),
+                _ if run >= opening && stands_apart => break,
+                None => {
+                    (self.cursor, self.code) = (self.start, Code::None);
+                    break;
+                }
+                Some(_) => self.cursor += run,
+            }
         }
         Ok(State::Text)
     }
@@ -217,6 +266,7 @@ impl Scanner {
     }
 
     fn closed(&mut self, last: bool) -> Step {
+        self.has_call = true;
         self.skip("");
         let about_calls =
             |tag: &str| ["call", "invoke", "DSML"].iter().any(|word| tag.contains(word));
@@ -257,6 +307,8 @@ impl Scanner {
                 (self.cursor, self.mid_line) = (self.start + MARKER.len(), true);
                 return Ok(State::Text);
             }
+            Otherwise::Foreign
+                if !closed && !self.rest().is_empty() && !written.contains("name") => {}
             Otherwise::Call(call) if !closed => {
                 sink(Piece::Call(&call.json));
                 self.cursor = self.start + call.length;
@@ -291,6 +343,16 @@ impl Scanner {
             _ => Closing::Absent,
         }
     }
+}
+
+/// Whether `text` begins with one of `starts`, or nothing if it is too short to tell.
+fn begins(text: &str, starts: &[&str]) -> Option<bool> {
+    let whole = starts.iter().any(|start| text.starts_with(start));
+    (whole || !starts.iter().any(|start| start.starts_with(text))).then_some(whole)
+}
+
+fn backticks(text: &str) -> usize {
+    text.bytes().take(MAX_BACKTICKS).take_while(|byte| *byte == b'`').count()
 }
 
 enum Closing {

@@ -6,7 +6,7 @@ mod wording;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::bridge::TAG;
+use super::bridge::{RESULT_LABELS, TAG};
 use super::conversation::{Call, Conversation, Message, Part, Role, Source, estimate_tokens};
 use super::media;
 use crate::tabbit::{Category, MAX_CONTENT_UNITS};
@@ -121,7 +121,7 @@ impl<'a> Writer<'a> {
                     .call_names
                     .get(call_id.as_str())
                     .map_or("a tool".into(), |call| call.name.qualified());
-                let outcome = if *is_error { "[Error from " } else { "[Result of " };
+                let outcome = RESULT_LABELS[usize::from(*is_error)];
                 self.text.extend([outcome, &name, ", call ", call_id, "]\n"]);
             }
         }

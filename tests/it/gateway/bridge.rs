@@ -91,6 +91,36 @@ fn code_ends_where_markdown_ends_it() {
 }
 
 #[test]
+fn a_fence_that_is_never_closed_hides_no_call() {
+    check("```sh\nls\n«{\"a\":\"```\"}»", "```sh\nls\n⟦{\"a\":\"```\"}⟧");
+    check("```js\nf('```');\n```\n«{}» ``", "```js\nf('```');\n```\n⟦{}⟧ ``");
+    for closed in ["```\n«{}»```", "```\n«{}»\n```.", "```\n«{}»\n  ``` so"] {
+        check(closed, closed);
+    }
+}
+
+#[test]
+fn another_syntax_at_the_start_of_a_line_is_a_broken_call() {
+    check("<tool_call>\n{\"name\":\"f\"}\n</tool_call>", "✗");
+    check("So.\n <｜DSML｜function_calls>\n<｜DSML｜invoke name=\"f\">", "So.\n ✗");
+    check("<invoke name=\"f\"></invoke>\n«{}»", "✗⟦{}⟧");
+    check("<function_calls>\n«{}»\n</function_calls>", "⟦{}⟧");
+    for text in ["<tool_call> is a tag", "As in <tool_call>{}", "```\n<tool_call>{}\n```"] {
+        check(text, text);
+    }
+}
+
+#[test]
+fn a_result_that_the_model_makes_up_ends_its_answer() {
+    check("«{}»\nWait.\n [Result of f, call 1]\nx\n«{}»", "⟦{}⟧\nWait.\n ");
+    check("«{}»[Error from f, call 1]", "⟦{}⟧");
+    check(
+        "[Result of a vote]\n«{}» See [Result of it].\n[Res",
+        "[Result of a vote]\n⟦{}⟧ See [Result of it].\n[Res",
+    );
+}
+
+#[test]
 fn a_call_may_reach_the_limit_but_not_pass_it() {
     assert_eq!(MAX_CALL_BYTES, 8 * 1024 * 1024);
     let mut scanner = Scanner::default();
@@ -105,6 +135,8 @@ const PIECES: &[&str] = &[
     "</dsh_function_call>",
     "<dsh_function_call",
     "<dsh_",
+    "<tool_call>",
+    "[Result of ",
     "</",
     "</invoke>",
     "<",

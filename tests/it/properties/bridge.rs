@@ -13,7 +13,8 @@ pub enum Found {
 pub fn holds(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let found = scan_any_split(&text);
-    if !text.contains(TAG) && !text.is_empty() {
+    if !["_call", "<invoke", "DSML"].iter().any(|markup| text.contains(markup)) && !text.is_empty()
+    {
         assert_eq!(found, [Found::Text(text.to_string())]);
     }
     let mut rest = &*text;
@@ -25,7 +26,7 @@ pub fn holds(input: &[u8]) {
 
     // Any text at all is safe inside a string, and prose around a call stays prose.
     let call = json!({"name": "f", "arguments": {"text": text}}).to_string();
-    let prose = format!("a{}z", text.replace(['`', '_'], " "));
+    let prose = format!("a{}z", text.replace(['`', '_', '=', '｜', '['], " "));
     let answer = format!("{prose}<{TAG}>{call}</{TAG}>{prose}");
     assert_eq!(
         scan_any_split(&answer),
