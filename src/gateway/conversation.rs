@@ -80,7 +80,7 @@ pub enum Choice {
     Required,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tool {
     pub name: ToolName,
     pub description: String,
@@ -194,6 +194,14 @@ impl Message {
         size_of::<Self>()
             + role
             + self.parts.iter().map(|part| size_of::<Part>() + size(part)).sum::<usize>()
+    }
+}
+
+impl Tool {
+    /// Roughly the memory that it takes, in bytes.
+    pub fn size(&self) -> usize {
+        let parameters = self.parameters.as_ref().map_or(0, String::len);
+        size_of::<Self>() + self.name.qualified().len() + self.description.len() + parameters
     }
 }
 

@@ -81,9 +81,11 @@ impl Gateway {
                 json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}).to_string(),
             ));
         }
+        // Clients probe unknown routes without a key, and that is no sign of a wrong one.
+        let route = Route::of(head.uri.path())?;
         self.authorise(&head.headers)?;
         let aliases = &self.config.aliases;
-        let decoded = match (Route::of(head.uri.path())?, &head.method) {
+        let decoded = match (route, &head.method) {
             (Route::Chat, &Method::POST) => chat::decode(&self.read(body).await?)?,
             (Route::Messages, &Method::POST) => messages::decode(&self.read(body).await?)?,
             (Route::Responses, &Method::POST) => {

@@ -3,6 +3,7 @@
 //! Unknown fields are skipped without being built, `null` reads as absent, schemas and arguments
 //! keep their bytes, and an error names its field.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -19,7 +20,7 @@ pub const MAX_NAME_BYTES: usize = 256;
 
 /// A request's body.
 pub struct Request<'a> {
-    text: &'a str,
+    text: Cow<'a, str>,
     entries: Cell<usize>,
 }
 
@@ -41,11 +42,12 @@ impl<'a> Request<'a> {
     pub fn new(body: &'a [u8]) -> Result<Self, Error> {
         let text = str::from_utf8(body)
             .map_err(|error| Kind::InvalidRequest.because(format!("the body: {error}")))?;
-        Ok(Self { text: text.trim_start_matches('\u{feff}').trim_start(), entries: Cell::new(0) })
+        let text = without_lone_surrogates(text.trim_start_matches('\u{feff}').trim_start());
+        Ok(Self { text, entries: Cell::new(0) })
     }
 
     pub fn object(&self) -> Result<Object<'_>, Error> {
-        Json { root: self.text, text: self.text, entries: &self.entries }.object()
+        Json { root: &self.text, text: &self.text, entries: &self.entries }.object()
     }
 }
 
@@ -187,6 +189,25 @@ impl<'a> Json<'a> {
         }
         path
     }
+}
+
+/// An agent that shortens a tool's output may cut an emoji in two, and then sends that half with
+/// every later request. It becomes U+FFFD.
+fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    const ESCAPE: usize = r"\ud800".len();
+    let unit =
+        |at: usize| u16::from_str_radix(json.get(at..at + ESCAPE)?.strip_prefix(r"\u")?, 16).ok();
+    let (mut mended, mut paired) = (Cow::Borrowed(json), None);
+    for at in memchr::memmem::find_iter(json.as_bytes(), r"\ud") {
+        let backslashes = json[..at].bytes().rev().take_while(|byte| *byte == b'\\').count();
+        match (unit(at), unit(at + ESCAPE)) {
+            _ if backslashes % 2 == 1 || paired == Some(at) => {}
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => paired = Some(at + ESCAPE),
+            (Some(0xd800..0xe000), _) => mended.to_mut().replace_range(at..at + ESCAPE, r"\ufffd"),
+            _ => {}
+        }
+    }
+    mended
 }
 
 fn join(path: &str, key: &str) -> String {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::store::{Store, Stored};
+use super::store::{History, Store, Stored};
 use crate::gateway::api::json::Object;
 use crate::gateway::api::{Encoder, Family, error_body, unix_seconds, write_typed};
 use crate::gateway::conversation::{
@@ -39,7 +39,7 @@ pub(super) struct Events {
     done: Vec<Item>,
     open: Option<Item>,
     /// Where to keep the response, and the input that led to it.
-    keep: Option<(Arc<Store>, Vec<Arc<Message>>)>,
+    keep: Option<(Arc<Store>, History)>,
 }
 
 struct Item {
@@ -86,7 +86,7 @@ struct Fields<'a> {
 }
 
 impl Events {
-    pub fn new(request: &Object, keep: Option<(Arc<Store>, Vec<Arc<Message>>)>) -> Self {
+    pub fn new(request: &Object, keep: Option<(Arc<Store>, History)>) -> Self {
         let (id, created) = (new_id("resp_"), unix_seconds());
         let mut head = format!(r#"{{"id":"{id}","object":"response","created_at":{created},"#);
         for (key, default) in ECHOED {

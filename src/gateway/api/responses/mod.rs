@@ -12,6 +12,7 @@ use crate::gateway::conversation::{Call, Conversation, Form, Message, Part, Role
 use crate::gateway::error::{Error, Kind};
 use crate::tabbit::Category;
 
+use store::History;
 pub use store::{MAX_STORED_BYTES, Store};
 
 /// The name under which the model sees the client's search for tools, which has none of its own.
@@ -34,12 +35,14 @@ pub fn decode(body: &[u8], store: &Arc<Store>) -> Result<Decoded, Error> {
     if let Some(field) = refused.into_iter().flatten().next() {
         return Err(field.invalid("this gateway does not support it"));
     }
-    let mut input = Input { store, history: Vec::new(), tools: Vec::new(), referenced: 0 };
-    if let Some(previous) = request.optional::<String>("previous_response_id")? {
-        input.history =
-            store.history(&previous).map_err(|error| error.at("previous_response_id"))?;
-    }
+    let earlier = match request.optional::<String>("previous_response_id")? {
+        Some(id) => store.history(&id).map_err(|error| error.at("previous_response_id"))?,
+        None => History::default(),
+    };
+    let mut input = Input { store, history: earlier.messages, tools: Vec::new(), referenced: 0 };
     input.add_tools(&request, None)?;
+    let declared = input.tools.len();
+    input.tools.extend(earlier.tools);
     match request.get("input") {
         Some(text) if text.is_string() => {
             input.history.push(Message::new(Role::User, vec![Part::Text(text.read()?)]))
@@ -47,6 +50,7 @@ pub fn decode(body: &[u8], store: &Arc<Store>) -> Result<Decoded, Error> {
         _ => request.list("input")?.into_iter().try_for_each(|item| input.add_item(item))?,
     }
     let Input { history, mut tools, .. } = input;
+    let brought = tools[declared..].to_vec();
     // Two searches may find the same tool.
     let mut names = HashSet::new();
     tools.retain(|tool| names.insert(tool.name.qualified().into_owned()));
@@ -63,7 +67,8 @@ pub fn decode(body: &[u8], store: &Arc<Store>) -> Result<Decoded, Error> {
         max_tokens: fields::max_tokens(request.get("max_output_tokens"))?,
         ..fields::conversation(&request)?
     };
-    let keep = (request.optional("store")? != Some(false)).then(|| (store.clone(), history));
+    let keep = (request.optional("store")? != Some(false))
+        .then(|| (store.clone(), History { messages: history, tools: brought }));
     Ok(Decoded { conversation, encoder: Box::new(encode::Events::new(&request, keep)) })
 }
 

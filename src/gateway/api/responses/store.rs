@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bytes::Bytes;
 use serde_json::json;
 
-use crate::gateway::conversation::Message;
+use crate::gateway::conversation::{Message, Tool};
 use crate::gateway::error::{Error, Kind};
 use crate::text::quoted;
 
@@ -29,10 +29,18 @@ struct Shelf {
 pub(super) struct Stored {
     pub id: String,
     pub body: Bytes,
-    /// The input, without `instructions`. Messages are shared along a chain of responses.
-    pub input: Vec<Arc<Message>>,
+    pub input: History,
     /// Each output item's id and its message. Reasoning has none.
     pub output: Vec<(String, Option<Arc<Message>>)>,
+}
+
+/// What a response's input held, without `instructions`.
+#[derive(Default)]
+pub(super) struct History {
+    /// These are shared along a chain of responses.
+    pub messages: Vec<Arc<Message>>,
+    /// The tools that its items brought, such as a search's result.
+    pub tools: Vec<Tool>,
 }
 
 impl Store {
@@ -49,8 +57,12 @@ impl Store {
         Ok(json!({"id": id, "object": "response", "deleted": true}).to_string())
     }
 
-    pub(super) fn history(&self, id: &str) -> Result<Vec<Arc<Message>>, Error> {
-        Ok(self.response(id)?.messages().cloned().collect())
+    pub(super) fn history(&self, id: &str) -> Result<History, Error> {
+        let stored = self.response(id)?;
+        Ok(History {
+            messages: stored.messages().cloned().collect(),
+            tools: stored.input.tools.clone(),
+        })
     }
 
     pub(super) fn item(&self, id: &str) -> Result<Option<Arc<Message>>, Error> {
@@ -64,8 +76,9 @@ impl Store {
 
     pub(super) fn insert(&self, stored: Stored) {
         // Shared messages are charged to every response that holds them, which errs on the safe side.
-        let size =
-            stored.body.len() + stored.messages().map(|message| message.size()).sum::<usize>();
+        let size = stored.body.len()
+            + stored.messages().map(|message| message.size()).sum::<usize>()
+            + stored.input.tools.iter().map(Tool::size).sum::<usize>();
         let (stored, mut shelf) = (Arc::new(stored), self.shelf());
         while !shelf.order.is_empty()
             && (shelf.bytes + size > MAX_STORED_BYTES || shelf.order.len() >= MAX_STORED_RESPONSES)
@@ -103,7 +116,10 @@ impl Shelf {
 
 impl Stored {
     fn messages(&self) -> impl Iterator<Item = &Arc<Message>> {
-        self.input.iter().chain(self.output.iter().filter_map(|(_, message)| message.as_ref()))
+        self.input
+            .messages
+            .iter()
+            .chain(self.output.iter().filter_map(|(_, message)| message.as_ref()))
     }
 
     fn ids(&self) -> impl Iterator<Item = &String> {
