@@ -109,7 +109,7 @@ impl From<tabbit::Error> for Error {
     fn from(error: tabbit::Error) -> Self {
         let (kind, retry_after) = match &error {
             tabbit::Error::Login(_) => (Kind::SignedOut, None),
-            tabbit::Error::Silence(_) => (Kind::Silence, None),
+            tabbit::Error::Silence(_) | tabbit::Error::Stalled(_) => (Kind::Silence, None),
             tabbit::Error::Refused(refusal) => {
                 let kind = match refusal.reason {
                     Reason::TooLarge => return Self::too_long(Kind::PromptTooLong, error),

@@ -102,6 +102,10 @@ impl<'a> Reply<'a> {
             TurnEvent::Reasoning(text) if !self.draft.conversation.hide_reasoning => {
                 self.draft.limiter.handle_reasoning(text)
             }
+            TurnEvent::MessageEnd => {
+                self.failure = self.finish_scan().err();
+                self.draft.start_paragraph();
+            }
             TurnEvent::Usage { input, output } => {
                 let (_, total) = self.reported.get_or_insert((input, 0));
                 *total = total.saturating_add(output);
@@ -123,9 +127,7 @@ impl<'a> Reply<'a> {
     /// Ends a turn that is whole, or [`is_over`](Self::is_over). `notes` are added as text.
     pub fn end_turn(&mut self, notes: &[String]) -> Result<Next, Error> {
         self.failure.take().map_or(Ok(()), Err)?;
-        if let Some(scanner) = self.scanner.as_mut().map(mem::take) {
-            scanner.finish(&mut |piece| self.draft.handle(piece)).map_err(too_large)?;
-        }
+        self.finish_scan()?;
         for note in notes.iter().filter(|_| self.draft.conversation.format.is_none()) {
             self.draft.start_paragraph();
             self.draft.handle_text(note);
@@ -149,6 +151,11 @@ impl<'a> Reply<'a> {
         };
         self.draft.start_turn();
         Ok(Next::FollowUp(follow_up))
+    }
+
+    fn finish_scan(&mut self) -> Result<(), Error> {
+        let Some(scanner) = self.scanner.as_mut().map(mem::take) else { return Ok(()) };
+        scanner.finish(&mut |piece| self.draft.handle(piece)).map_err(too_large)
     }
 
     fn finish(&mut self) -> Finish {
@@ -180,7 +187,7 @@ impl Draft<'_> {
             Piece::Text(text) => return self.handle_text(text),
             Piece::Call(json) => (bridge::resolve(json, &tools.offered), json),
             Piece::Broken(written) => {
-                (Err("it is cut short, or is not one JSON object".into()), written)
+                (Err("it is cut short, or is not in the syntax asked for".into()), written)
             }
         };
         (self.blank, self.turn_has_output) = (Some(String::new()), true);

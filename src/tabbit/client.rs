@@ -1,6 +1,7 @@
 //! One call to Tabbit: its headers, and the retries that a stale login or key deserves.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
@@ -9,13 +10,15 @@ use http::{Method, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use url::Url;
 
 use super::cached::Cached;
 use super::transport::Transport;
 use super::{
-    Credentials, Error, Login, LoginError, Model, Reason, Refusal, Reply, SignKeys, Tap, sign,
+    Credentials, Error, Login, LoginError, Model, Reason, Refusal, Reply, SessionId, SignKeys, Tap,
+    sign,
 };
 
 const CACHE_LIFE: Duration = Duration::from_secs(600);
@@ -62,6 +65,8 @@ pub(super) struct Shared {
     pub catalogue: Cached<Arc<[Model]>>,
     /// Work that outlives its caller: stops, cancels, and the tails of finished streams.
     pub background: TaskTracker,
+    /// The sessions with a stop on its way. The token is cancelled once it has arrived.
+    pub stopping: Mutex<HashMap<SessionId, CancellationToken>>,
     key: Cached<SecretString>,
 }
 
@@ -114,6 +119,7 @@ impl Client {
             config,
             catalogue: Cached::default(),
             background: TaskTracker::new(),
+            stopping: Mutex::default(),
             key: Cached::default(),
         }))
     }

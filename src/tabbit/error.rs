@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use http::{HeaderMap, StatusCode};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Cookie, LoginError};
 use crate::sse;
@@ -29,6 +29,9 @@ pub enum Error {
     Transport(String),
     #[error("Tabbit sent nothing for {0:?}")]
     Silence(Duration),
+    /// The stream was kept alive, with nothing of the answer in it.
+    #[error("Tabbit kept the turn open for {0:?} without adding to the answer")]
+    Stalled(Duration),
     /// The stream ended without the event that proves the answer whole.
     #[error("Tabbit's reply was cut short: the stream ended before `{expected}`{}", unknown_note(.unknown))]
     Cut { expected: &'static str, unknown: Option<String> },
@@ -133,7 +136,8 @@ impl Refusal {
 
     /// Reads an event that ends a turn without an answer.
     pub(super) fn from_event(name: &str, data: &str) -> Self {
-        let mut refusal = Self::new(None, &serde_json::from_str(data).unwrap_or_default());
+        let body = serde_json::from_str(data).unwrap_or_else(|_| json!({"message": data}));
+        let mut refusal = Self::new(None, &body);
         if refusal.message.is_empty() {
             refusal.message = format!("the turn ended with `{name}`");
         }
@@ -156,6 +160,8 @@ impl Refusal {
         let message =
             fields(&["message", "error_message", "error", "reason", "detail", "errorCode"])
                 .find_map(|text| text.as_str().filter(|text| !text.is_empty()))
+                // A failed validation may name only the field at fault.
+                .or_else(|| body.pointer("/details/0/field")?.as_str())
                 .unwrap_or_default();
         let premium = || {
             status == Some(403)

@@ -73,6 +73,8 @@ fn html(text: &str) -> String {
 pub enum TurnEvent<'a> {
     Reasoning(&'a str),
     Text(&'a str),
+    /// Any further text belongs to another message, as after one of the vendor's tools.
+    MessageEnd,
     /// The HTML or SVG that the vendor's `show_widget` tool drew.
     Widget(&'a str),
     /// Token counts, which Tabbit is not known to send but for one report.

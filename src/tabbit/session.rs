@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Call, Client, Error, Proof};
 
 /// The id of a session. It is safe to put in a URL's path.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct SessionId(String);
 

@@ -110,7 +110,9 @@ impl Reply {
     /// The whole body.
     pub async fn bytes(&mut self) -> Result<Vec<u8>, Error> {
         let mut body = Vec::new();
-        while self.read(|chunk| body.extend_from_slice(chunk)).await? {
+        let mut more = true;
+        while more {
+            more = self.read(|chunk| body.extend_from_slice(chunk)).await?;
             if body.len() > MAX_BODY {
                 return Err(Error::Protocol(format!(
                     "a reply is over the limit of {MAX_BODY} bytes"

@@ -1,11 +1,17 @@
 //! One turn, from its submit to its end: read, resumed when it breaks, and stopped when dropped.
 
+use std::collections::HashMap;
+use std::sync::{MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde::Deserialize;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio_util::sync::CancellationToken;
 
-use super::{Call, Client, Cookie, Error, Prompt, Protocol, Reply, SessionId, TurnEvent, v1, v3};
+use super::{
+    Call, Client, Cookie, Error, Prompt, Protocol, Reason, Refusal, Reply, SessionId, TurnEvent,
+    v1, v3,
+};
 use crate::sse;
 
 /// The pauses before successive joins that bring nothing new. After the last, the turn fails.
@@ -21,6 +27,8 @@ const OUTAGE_FACTOR: u32 = 10;
 const HEALTHY_STREAM: Duration = Duration::from_secs(5);
 /// How long to wait for a sign of a run that may never have begun, or may have ended unseen.
 const ADRIFT_WAIT: Duration = Duration::from_secs(10);
+/// Keep-alives may stand in for the answer for this many times the limit on silence.
+const STALL_FACTOR: u32 = 6;
 /// The most bytes that one turn's streams may bring.
 const MAX_TURN_BYTES: usize = 256 << 20;
 /// How long the events after a turn's end are read, so that the connection can be used again.
@@ -59,6 +67,11 @@ impl Client {
         session: &SessionId,
         prompt: &Prompt,
     ) -> Result<Turn, Error> {
+        // A v1 stop names only the session, so a late one would end this turn.
+        let stop = self.stopping().get(session).cloned();
+        if let Some(stop) = stop {
+            stop.cancelled().await;
+        }
         let now = Instant::now();
         let mut turn = Turn {
             client: self.clone(),
@@ -86,6 +99,10 @@ impl Client {
         // A run can only be cancelled by its id, so the submit goes on even if the caller leaves.
         let submitted = self.0.background.spawn(turn.submit(v3::submit(session, prompt)));
         submitted.await.unwrap_or_else(|error| Err(Error::Transport(error.to_string())))
+    }
+
+    fn stopping(&self) -> MutexGuard<'_, HashMap<SessionId, CancellationToken>> {
+        self.0.stopping.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -141,6 +158,10 @@ impl Turn {
             }
             return Err(error.without(&self.cookie));
         }
+        let stall = self.client.0.config.silence.saturating_mul(STALL_FACTOR);
+        if !progressed && read.is_ok() && self.progressed.elapsed() > stall {
+            return Err(Error::Stalled(stall));
+        }
         self.broken = match read {
             Ok(true) if !self.decoder.v3().is_some_and(v3::Decoder::wants_rejoin) => None,
             Ok(_) => Some(self.decoder.cut()),
@@ -155,20 +176,22 @@ impl Turn {
     }
 
     async fn submit(mut self, call: Call) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Submitted {
-            run_id: String,
-        }
         let submitted = match self.client.send(&call).await {
-            Ok(mut reply) => reply.json::<Submitted>("the reply to a submit").await,
+            Ok(reply) => run_id(reply).await,
             Err(error) if may_have_started(&error) => Err(error),
             Err(error) => return Err(error),
         };
-        // Submitting again could spend a second turn. The stream will show whether the run began.
-        let run = submitted
-            .map(|submitted| submitted.run_id)
-            .map_err(|error| self.unconfirmed = Some(error))
-            .ok();
+        let run = match submitted {
+            Ok(run) => Some(run),
+            Err(error @ Error::Refused(_)) if !may_have_started(&error) => {
+                return Err(error.without(&self.cookie));
+            }
+            // Submitting again could spend a second turn. The stream will show whether the run began.
+            Err(error) => {
+                self.unconfirmed = Some(error);
+                None
+            }
+        };
         self.decoder = Decoder::V3(Box::new(v3::Decoder::new(run)));
         (self.running, self.joined) = (true, Instant::now());
         Ok(self)
@@ -186,7 +209,7 @@ impl Turn {
         {
             self.idle_joins = 0;
         }
-        let (cursor, mut factor) = (decoder.rejoin(), 1);
+        let (mut cursor, mut factor) = (decoder.rejoin(), 1);
         while let Some(pause) = REJOIN_PAUSES.get(self.idle_joins) {
             self.idle_joins += 1;
             if !pause.is_zero() {
@@ -203,6 +226,11 @@ impl Turn {
                 }
                 Err(Error::Refused(refusal)) if refusal.code >= Some(500) => {
                     (cause, factor) = (refusal.into(), OUTAGE_FACTOR)
+                }
+                // Nobody knows how long a cursor lasts.
+                Err(error) if cursor.is_some() && error.reason() == Some(Reason::Other) => {
+                    decoder.forget_cursor();
+                    (cause, cursor) = (error, decoder.rejoin());
                 }
                 Err(error) => return Err(error),
             }
@@ -229,11 +257,14 @@ impl Drop for Turn {
         let (Some(call), Ok(runtime)) = (call, tokio::runtime::Handle::try_current()) else {
             return;
         };
-        let client = self.client.clone();
+        let (client, session) = (self.client.clone(), self.session.clone());
+        let delivered = client.stopping().entry(session.clone()).or_default().clone().drop_guard();
         let stop = async move {
             if let Err(error) = async { client.send(&call).await?.bytes().await }.await {
                 tracing::warn!("could not stop an abandoned turn: {error}");
             }
+            client.stopping().remove(&session);
+            drop(delivered);
         };
         self.client.0.background.spawn_on(stop, &runtime);
     }
@@ -271,6 +302,21 @@ impl Decoder {
             Self::V3(decoder) => decoder.cut(),
         }
     }
+}
+
+/// The run that a submit began. A refusal may come under the status 200.
+async fn run_id(mut reply: Reply) -> Result<String, Error> {
+    #[derive(Deserialize)]
+    struct Submitted {
+        run_id: String,
+    }
+    let body = reply.bytes().await?;
+    serde_json::from_slice(&body).map(|Submitted { run_id }| run_id).map_err(|error| {
+        match Refusal::from_reply(reply.status, &reply.headers, &body) {
+            refusal if refusal.code >= Some(400) => refusal.into(),
+            _ => Error::malformed("the reply to a submit", &error),
+        }
+    })
 }
 
 /// Whether Tabbit may have begun a turn although its request failed.

@@ -7,15 +7,13 @@ use super::message::Text;
 use super::{Call, Error, Prompt, Proof, Protocol, Refusal, SessionId, TurnEvent};
 use crate::sse;
 
-/// Events that say nothing about the answer. `message_finish` is one: it ends a message, and a
-/// turn that uses a vendor tool has several.
-const PASSED_OVER: [&str; 9] = [
+/// Events that say nothing about the answer.
+const PASSED_OVER: [&str; 8] = [
     "ready",
     "message_start",
     "thinking_finished",
     "message_tool_call_delta",
     "message_tool_calls",
-    "message_finish",
     "tool_start",
     "title",
     "close",
@@ -46,6 +44,7 @@ pub fn stop(session: &SessionId) -> Call {
 #[derive(Debug, Default)]
 pub struct Decoder {
     complete: bool,
+    has_text: bool,
     unknown: Option<String>,
 }
 
@@ -75,7 +74,14 @@ impl Decoder {
             _ if data.is_empty() => {}
             "message_chunk" | "message" => {
                 let chunk: Chunk = serde_json::from_str(data).map_err(malformed)?;
+                self.has_text |= !chunk.content.0.is_empty();
                 sink(TurnEvent::Text(&chunk.content.0));
+            }
+            // A turn that uses a vendor tool has several messages.
+            "message_finish" => sink(TurnEvent::MessageEnd),
+            // The answer may begin again, and what was passed on cannot be taken back.
+            "trigger_retry" | "trigger_fallback" if self.has_text => {
+                return Err(Error::Protocol(format!("`{name}` came in the middle of the answer")));
             }
             "thinking" => {
                 let thinking: Thinking = serde_json::from_str(data).map_err(malformed)?;

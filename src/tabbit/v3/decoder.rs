@@ -32,6 +32,8 @@ pub struct Decoder {
     /// Runs that were in the room before the submit.
     earlier_runs: Vec<String>,
     message: Option<String>,
+    /// Messages that a snapshot supplied to their end. Their events may still be replayed.
+    finished: HashSet<String>,
     reasoning: Transcript,
     text: Transcript,
     /// Hashes of the event ids already handled.
@@ -40,6 +42,8 @@ pub struct Decoder {
     cursor: String,
     snapshot: Snapshot,
     join: Join,
+    /// How many event ids had been seen when this join began.
+    seen_at_join: usize,
     wants_rejoin: bool,
     /// Whether the last word on our run is a snapshot that does not list it.
     unlisted: bool,
@@ -60,7 +64,7 @@ enum Join {
 struct Snapshot {
     last_event_id: Value,
     messages: Vec<Value>,
-    runs: Vec<Value>,
+    runs: Option<Vec<Value>>,
 }
 
 #[derive(Deserialize)]
@@ -74,6 +78,7 @@ struct Frame<'a, Payload> {
 struct Delta<'a> {
     #[serde(borrow)]
     run_id: Option<Text<'a>>,
+    message_id: Option<&'a RawValue>,
     chunk_type: Option<Text<'a>>,
     delta: Option<Text<'a>>,
     chunk_payload: Option<Chunk<'a>>,
@@ -137,8 +142,13 @@ impl Decoder {
     pub fn rejoin(&mut self) -> Option<Value> {
         let cursor = serde_json::from_str(&self.cursor).ok();
         self.join = if cursor.is_some() { Join::FromCursor } else { Join::Afresh };
-        self.wants_rejoin = false;
+        (self.wants_rejoin, self.seen_at_join) = (false, self.seen.len());
         cursor
+    }
+
+    /// Gives up a cursor that the room no longer knows. The next join starts from a snapshot.
+    pub fn forget_cursor(&mut self) {
+        self.cursor.clear();
     }
 
     pub fn run(&self) -> Option<&str> {
@@ -165,16 +175,19 @@ impl Decoder {
             Ok(frame) => frame,
             // Vendor tools send chunks of shapes that nobody has published.
             Err(_)
-                if loose(data)["payload"]["chunk_type"]
-                    .as_str()
-                    .is_some_and(|kind| kind.contains("tool")) =>
+                if loose(data)["payload"]["chunk_type"].as_str().is_some_and(|kind| {
+                    !matches!(kind, "thinking" | "message_chunk" | "content")
+                }) =>
             {
                 return self.handle_state(name, data, sink);
             }
             Err(error) => return Err(malformed(name, &error)),
         };
-        let Delta { run_id, chunk_type, delta, chunk_payload } = frame.payload.unwrap_or_default();
-        if !self.admit(frame.event_id, run_id.as_ref().map(|id| &*id.0)) {
+        let Delta { run_id, message_id, chunk_type, delta, chunk_payload } =
+            frame.payload.unwrap_or_default();
+        if !self.admit(frame.event_id, run_id.as_ref().map(|id| &*id.0))
+            || message_id.is_some_and(|id| self.finished.contains(id.get().trim_matches('"')))
+        {
             return Ok(());
         }
         let Chunk { content, reasoning_content } = chunk_payload.unwrap_or_default();
@@ -198,7 +211,7 @@ impl Decoder {
                     }
                 }
             }
-            Some(_) => TurnEvent::widgets(&loose(data)["payload"]["chunk_payload"]).for_each(sink),
+            Some(_) => return other_chunk(&loose(data)["payload"], sink),
         }
         Ok(())
     }
@@ -215,13 +228,24 @@ impl Decoder {
         });
         if matches!(name, "room_reset_required" | "channel_refresh_required") {
             self.wants_rejoin = true;
-            self.move_cursor(&payload["last_event_id"]);
+            // The same cursor would only be turned away again.
+            if name == "room_reset_required"
+                && self.join == Join::FromCursor
+                && self.seen.len() == self.seen_at_join
+            {
+                self.forget_cursor();
+            } else {
+                self.move_cursor(&payload["last_event_id"]);
+            }
             return Ok(());
         }
         if !self.admit(id, payload["run_id"].as_str()) {
             return Ok(());
         }
         match name {
+            "assistant_message_delta" | "event_message_chunk" => {
+                return other_chunk(&payload, sink);
+            }
             "assistant_message_started" => self.start_message(payload["message_id"].as_str(), sink),
             "run_completed"
                 if payload["status"]
@@ -271,9 +295,10 @@ impl Decoder {
     }
 
     fn start_message(&mut self, id: Option<&str>, sink: &mut impl FnMut(TurnEvent)) {
-        let Some(id) = id else { return };
+        let Some(id) = id.filter(|id| !self.finished.contains(*id)) else { return };
         if self.message.replace(id.into()).is_some_and(|previous| previous != id) {
             self.settle(sink);
+            sink(TurnEvent::MessageEnd);
             (self.reasoning, self.text) = Default::default();
         }
     }
@@ -289,27 +314,68 @@ impl Decoder {
         sink: &mut impl FnMut(TurnEvent),
     ) -> Result<(), Error> {
         let Snapshot { last_event_id, messages, runs } = std::mem::take(&mut self.snapshot);
-        let before = self.reasoning.len() + self.text.len();
-        self.unlisted = self.join != Join::BeforeSubmit;
+        let before = self.position();
+        if runs.is_some() {
+            self.unlisted = self.join != Join::BeforeSubmit;
+        }
         // The message that was being written when the last stream broke may have ended since.
         self.merge_message(&messages, sink)?;
-        for row in &runs {
+        for row in runs.iter().flatten() {
             let Some(run) = row["run_id"].as_str() else { continue };
             if self.run.is_none() && self.join == Join::BeforeSubmit {
                 self.earlier_runs.push(run.into());
-            } else if self.is_ours(run) && row["assistant_message_id"].as_str() != self.message_id()
+            } else if self.is_ours(run)
+                && let Some(active) = row["assistant_message_id"].as_str()
             {
-                self.start_message(row["assistant_message_id"].as_str(), sink);
-                self.merge_message(&messages, sink)?;
+                self.catch_up(&messages, active, sink)?;
             }
         }
-        // After a snapshot that supplied text, the old cursor would replay it.
-        if self.cursor.is_empty() || self.reasoning.len() + self.text.len() != before {
-            self.cursor.clear();
+        // After a snapshot that supplied text, the old cursor would replay it. After any other,
+        // the snapshot's cursor could skip deltas that are still to be replayed.
+        if self.cursor.is_empty() || self.position() != before {
+            self.forget_cursor();
             self.move_cursor(end_id);
+            self.move_cursor(&last_event_id);
         }
-        self.move_cursor(&last_event_id);
         Ok(())
+    }
+
+    /// A value that changes whenever text is passed on.
+    fn position(&self) -> (usize, usize) {
+        (self.finished.len(), self.reasoning.len() + self.text.len())
+    }
+
+    /// Passes on the messages that the run began while nobody listened, up to the `active` one.
+    fn catch_up(
+        &mut self,
+        messages: &[Value],
+        active: &str,
+        sink: &mut impl FnMut(TurnEvent),
+    ) -> Result<(), Error> {
+        if self.message_id() == Some(active) {
+            return Ok(());
+        }
+        let place = |id: &str| messages.iter().position(|row| row["message_id"] == id);
+        let range = self.message_id().and_then(place).zip(place(active));
+        let between = range.and_then(|(last, active)| messages.get(last + 1..active));
+        let answers = between.into_iter().flatten().filter(|row| row["role"] == "assistant");
+        for row in answers {
+            self.pass_to(row["message_id"].as_str(), std::slice::from_ref(row), sink)?;
+        }
+        self.pass_to(Some(active), messages, sink)
+    }
+
+    fn pass_to(
+        &mut self,
+        id: Option<&str>,
+        messages: &[Value],
+        sink: &mut impl FnMut(TurnEvent),
+    ) -> Result<(), Error> {
+        let previous = self.message.clone();
+        self.start_message(id, sink);
+        self.finished
+            .extend(previous.filter(|previous| Some(&**previous) != self.message.as_deref()));
+        self.merge_message(messages, sink)
     }
 
     fn merge_message(
@@ -318,7 +384,14 @@ impl Decoder {
         sink: &mut impl FnMut(TurnEvent),
     ) -> Result<(), Error> {
         let ours = |row: &&Value| self.message_id().is_some_and(|id| row["message_id"] == id);
-        let Some(row) = messages.iter().find(ours) else { return Ok(()) };
+        let row = messages.iter().find(ours).unwrap_or(&Value::Null);
+        // Nothing is replayed to such a join, so what its snapshot lacks is lost.
+        if self.join == Join::Afresh
+            && self.message.is_some()
+            && row["content"].as_str().map_or(0, str::len) < self.text.len()
+        {
+            return Err(Error::Protocol("a snapshot is behind the text already received".into()));
+        }
         let resumed = self.join == Join::FromCursor;
         if let Some(whole) = row["reasoning_content"].as_str() {
             self.reasoning
@@ -329,6 +402,16 @@ impl Decoder {
         }
         Ok(())
     }
+}
+
+/// A chunk that is neither text nor thinking. Chunk types are named like v1's events.
+fn other_chunk(payload: &Value, sink: &mut impl FnMut(TurnEvent)) -> Result<(), Error> {
+    let chunk = &payload["chunk_payload"];
+    if let Some(kind @ ("error" | "cancel" | "risky")) = payload["chunk_type"].as_str() {
+        return Err(Refusal::from_event(kind, &chunk.to_string()).into());
+    }
+    TurnEvent::widgets(chunk).for_each(sink);
+    Ok(())
 }
 
 fn payload<T: DeserializeOwned + Default>(name: &str, data: &str) -> Result<T, Error> {

@@ -44,8 +44,9 @@ impl Transcript {
         }
         let missed = &whole[common..];
         self.sent.push_str(missed);
-        self.echo = (common < self.sent.len() && (resumed || missed.is_empty()))
-            .then_some((common, common));
+        // A replay starts at the cursor, so it never repeats what a lagging snapshot lacks.
+        let may_echo = if resumed { !missed.is_empty() } else { whole.len() < self.sent.len() };
+        self.echo = may_echo.then_some((common, common));
         sink(missed);
         Ok(())
     }

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
 use tabtape::sse::Event;
-use tabtape::tabbit::{Error, Reason, v3};
+use tabtape::tabbit::{Error, Reason, TurnEvent, v3};
 
 use crate::support::{replay_seeds, seeded};
 
@@ -86,6 +86,83 @@ fn a_snapshot_fills_the_gap_whether_or_not_its_deltas_are_replayed() {
 #[test]
 fn a_snapshot_that_lags_repeats_nothing() {
     check("+m 1:a 2:bc [a] 3:b 4:c 5:d .", "abcd");
+    check("+m 1:ha | [] 2:ha .", "haha");
+}
+
+#[test]
+fn a_snapshot_that_lags_is_an_error_if_there_is_no_cursor_to_replay_from() {
+    let (mut decoder, mut sink) = (v3::Decoder::new(Some("r".into())), |_: TurnEvent| {});
+    feed(&mut decoder, &script("[ab]")[..3]);
+    feed(&mut decoder, &[frame("snapshot_end", "", json!({}))]);
+    assert_eq!(decoder.rejoin(), None);
+    assert!(script("[a]").iter().any(|event| decoder.handle(lend(event), &mut sink).is_err()));
+}
+
+#[test]
+fn messages_written_while_nobody_listened_arrive_once() {
+    let row = |id, role| json!({"message_id": id, "role": role, "content": id});
+    let rows = [("a", "assistant"), ("t", "tool"), ("b", "assistant"), ("c", "assistant")];
+    let mut missed = snapshot("c", "", "r");
+    missed[1] =
+        frame("message_history", "s", json!({"messages": rows.map(|(id, role)| row(id, role))}));
+    let delta =
+        |id| vec![frame("assistant_message_delta", id, json!({"message_id": id, "delta": id}))];
+    let replayed = [delta("a"), script("+b"), delta("b"), script("+c"), delta("c")].concat();
+    for replay in [replayed, Vec::new()] {
+        let events = [script("+a |"), missed.clone(), replay, script("9:d .")].concat();
+        assert_eq!(decode_v3(&events).text, "abcd");
+    }
+}
+
+#[test]
+fn a_cursor_that_only_brings_a_reset_is_given_up() {
+    let mut decoder = v3::Decoder::new(Some("r".into()));
+    let cursors = [script("1:a"), script("2:b"), Vec::new()].map(|events| {
+        feed(&mut decoder, &events);
+        feed(&mut decoder, &[frame("room_reset_required", "", json!({}))]);
+        decoder.rejoin()
+    });
+    assert_eq!(cursors, [Some(json!("1")), Some(json!("2")), None]);
+}
+
+#[test]
+fn a_snapshot_with_no_list_of_runs_says_nothing_of_ours() {
+    let mut decoder = v3::Decoder::new(Some("r".into()));
+    feed(&mut decoder, &script("1:a"));
+    decoder.rejoin();
+    feed(&mut decoder, &["snapshot_begin", "snapshot_end"].map(|name| frame(name, "", json!({}))));
+    assert!(!decoder.is_adrift());
+}
+
+#[test]
+fn a_chunk_of_another_type_is_passed_over_unless_it_reports_a_failure() {
+    let error = |kind: &str, chunk: Value| {
+        let chunk =
+            frame("event_message_chunk", "2", json!({"chunk_type": kind, "chunk_payload": chunk}));
+        decode_v3(&[script("1:a"), vec![chunk], script(".")].concat())
+            .error
+            .map(|error| error.reason())
+    };
+    assert_eq!(error("rag_finish", json!({"content": [1]})), None);
+    assert_eq!(error("error", json!({"code": 492})), Some(Some(Reason::Welcome)));
+    assert_eq!(error("risky", json!("")), Some(Some(Reason::Moderated)));
+}
+
+#[test]
+fn a_v1_answer_that_begins_again_is_an_error() {
+    let (retry, text) =
+        (event("trigger_retry", "{}"), event("message_chunk", r#"{"content":"a"}"#));
+    assert_eq!(decode_v1(&[retry.clone(), text.clone()]).error, None);
+    assert!(decode_v1(&[text, retry]).error.is_some());
+}
+
+#[test]
+fn an_error_with_no_message_field_still_says_why() {
+    for (data, why) in
+        [("overloaded", "overloaded"), (r#"{"details":[{"field":"body.x"}]}"#, "body.x")]
+    {
+        assert!(decode_v1(&[event("error", data)]).error.unwrap().to_string().ends_with(why));
+    }
 }
 
 #[test]
@@ -108,14 +185,12 @@ fn the_cursor_is_the_last_event_that_the_text_includes() {
     assert_eq!(decoder.rejoin(), Some(json!("1")));
     feed(&mut decoder, &script("[ab]"));
     assert_eq!(decoder.rejoin(), Some(json!("s")));
-    feed(
-        &mut decoder,
-        &[
-            frame("snapshot_begin", "s", json!({"last_event_id": 7})),
-            frame("snapshot_end", "s", json!({})),
-        ],
-    );
-    assert_eq!(decoder.rejoin(), Some(json!(7)));
+    for (text, cursor) in [("", json!("s")), ("abc", json!(7))] {
+        let mut events = snapshot("m", text, "r");
+        events[0] = frame("snapshot_begin", "s", json!({"last_event_id": 7}));
+        feed(&mut decoder, &events);
+        assert_eq!(decoder.rejoin(), Some(cursor));
+    }
     feed(&mut decoder, &[frame("channel_refresh_required", "x", json!({"last_event_id": "9"}))]);
     assert!(decoder.wants_rejoin());
     assert_eq!(

@@ -11,4 +11,6 @@ mod prompt;
 mod reply;
 mod requests;
 mod rig;
+mod routes;
 mod snapshots;
+mod turns;

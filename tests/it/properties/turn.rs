@@ -67,7 +67,7 @@ impl Decoded {
         match event {
             TurnEvent::Text(text) => self.text += text,
             TurnEvent::Reasoning(text) => self.reasoning += text,
-            TurnEvent::Widget(_) | TurnEvent::Usage { .. } => {}
+            _ => {}
         }
     }
 }
