@@ -76,8 +76,8 @@
   level: SHOULD
   evidence: spec
   text: >-
-    A completion also has usage, logprobs and refusal, the last two null, and leaves out
-    tool_calls when there are none.
+    A completion also has logprobs and refusal, both null, and leaves out tool_calls when there
+    are none. If it has usage, that holds all three counts.
 
 - id: CC-34
   level: MUST

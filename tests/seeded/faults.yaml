@@ -113,6 +113,26 @@
   case: gateway/prompt/history
   says: '"ALPHA"'
 
+- name: repeated-messages-dropped
+  edits: [{ on: client_request, find: '(Said BRAVO\."\},).*Said BRAVO\."\},', put: $1 }]
+  case: gateway/prompt/repeated-messages
+  says: 'in its turn, "ALPHA"'
+
+- name: white-space-collapsed
+  edits: [{ on: client_request, find: '\\n +', put: ' ' }]
+  case: gateway/prompt/indentation-kept
+  says: 'expected text with "ALPHA:\n    BRAVO'
+
+- name: oldest-message-dropped-to-fit
+  edits: [{ on: client_request, find: '\{"role":"user","content":"CHARLIE[^"]*"\},' }]
+  case: gateway/prompt/long-history
+  says: 'expected text with "CHARLIE'
+
+- name: long-result-trimmed
+  edits: [{ on: client_request, find: '(lorem ){9}BRAVO', put: '[trimmed]' }]
+  case: gateway/prompt/results-kept
+  says: 'in its turn, "ALPHA'
+
 - name: tags-stripped-from-prompt
   edits: [{ on: client_request, find: '</?\w+>' }]
   case: gateway/prompt/markup-kept
@@ -221,3 +241,9 @@
   edits: [{ on: client_response, find: '"input_tokens_details":\{[^}]*\}', put: '"input_tokens_details":{}' }]
   case: gateway/responses/body
   says: usage has no `input_tokens_details.cached_tokens`
+
+# Not mistakes. With no `says`, the case has to pass.
+
+- name: usage-left-out
+  edits: [{ on: client_response, find: '"usage":', put: '"unused":' }]
+  case: gateway/chat/body-complete

@@ -26,8 +26,8 @@ struct Fault {
     v1: bool,
     edits: Vec<Edit>,
     case: String,
-    /// What that case's message has to say.
-    says: String,
+    /// What that case's message has to say. Without it the edits are legal, and the case passes.
+    says: Option<String>,
     /// A filter for more cases to run around it, all of which have to pass.
     among: Option<String>,
     #[serde(default)]
@@ -59,8 +59,10 @@ pub fn trials(runtime: &Handle, suites: Suites) -> Vec<Trial> {
 }
 
 async fn is_caught(suites: Suites, fault: &Fault, thorough: bool) -> Result<(), Failed> {
+    let thorough = thorough && fault.says.is_some();
     let filter = fault.among.as_deref().unwrap_or(&fault.case);
     let results = check(suites, Some(fault), Some(filter).filter(|_| !thorough)).await?;
+    let Some(says) = &fault.says else { return all_pass(results) };
     let failed = results.iter().filter(|case| case.outcome == Outcome::Fail).count();
     if thorough {
         eprintln!("{} fails {failed} of {} cases", fault.name, results.len());
@@ -70,10 +72,8 @@ async fn is_caught(suites: Suites, fault: &Fault, thorough: bool) -> Result<(), 
     let failure =
         results.iter().find(|case| case.id == fault.case).and_then(|case| case.failure.as_ref());
     match failure.map(|failure| format!("{}\n{}", failure.message, failure.log)) {
-        Some(message) if message.contains(&fault.says) => Ok(()),
-        Some(message) => {
-            Err(format!("caught, but not named as {:?}:\n{message}", fault.says).into())
-        }
+        Some(message) if message.contains(says) => Ok(()),
+        Some(message) => Err(format!("caught, but not named as {says:?}:\n{message}").into()),
         None => Err(format!("{} does not catch it", fault.case).into()),
     }
 }

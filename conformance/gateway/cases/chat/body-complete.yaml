@@ -1,4 +1,4 @@
-title: A completion also has usage, logprobs and refusal
+title: A completion also has logprobs and refusal, and any usage is whole
 requirements: [CC-33.1]
 apis: [chat]
 stream: false

@@ -1,12 +1,18 @@
 title: A client's search for tools is called, and so is the tool that it finds
 requirements: [CC-43.1]
 apis: [responses]
-stream: false
 needs: [tools, custom_tools]
 steps:
   - ask: { with: { tools: [{ type: tool_search, execution: client, parameters: { type: object } }] } }
     say: [{ name: tool_search, arguments: { query: late } }]
-    expect: { body: { output: { $last: { type: tool_search_call, execution: client, arguments: { query: late } } } } }
+    expect:
+      outcome: answer
+      $any:
+        - body: { output: { $last: { type: tool_search_call, execution: client, arguments: { query: late } } } }
+        - events:
+            $some:
+              type: response.output_item.done
+              item: { type: tool_search_call, execution: client, arguments: { query: late } }
   - ask:
       with:
         tools: [{ type: tool_search, execution: client, parameters: { type: object } }]

@@ -49,7 +49,10 @@ pub fn read_body(body: &Value, reading: &mut Reading) {
         !calls.is_empty() || message.get("tool_calls").is_none(),
         "`tool_calls` is there but empty",
     );
-    reading.count("CC-33.1", &body["usage"], USAGE);
+    // Tabbit reports no usage, so a gateway may leave it out. Declaring `usage` makes it due.
+    if !body["usage"].is_null() {
+        reading.count("CC-33.1", &body["usage"], USAGE);
+    }
     add_text(message, reading);
     for call in calls {
         reading.require_fields("CC-33", "a call", call, CALL);

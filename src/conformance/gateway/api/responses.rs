@@ -178,7 +178,7 @@ impl Item {
             ),
             _ => {}
         }
-        let is_call = kind.ends_with("_call");
+        let is_call = matches!(kind, "function_call" | "custom_tool_call");
         let part = if is_call { Part::Filling } else { Part::Closed };
         Self { id: item["id"].clone(), is_call, part, joined: String::new(), part_start: 0 }
     }
