@@ -11,7 +11,7 @@ use clap::ValueEnum;
 pub use consent::Spending;
 
 use crate::cassette::store::may_replace;
-use crate::cassette::{Cassette, Exchange, PRIVACY_NOTICE, Provenance, Redactor};
+use crate::cassette::{Cassette, Exchange, PRIVACY_NOTICE, Provenance, Redactor, count};
 use crate::conformance::quoted;
 use crate::conformance::upstream::{Driver, Flow, FlowError, Ran};
 use crate::fake::Cassettes;
@@ -170,12 +170,22 @@ impl Report {
         let failed = self.captured.iter().filter(|done| done.failure.is_some()).count();
         let folder = quoted(&self.out.to_string_lossy());
         let mut text = format!(
-            "\n{} flows ran, {failed} failed; {written} cassettes written to {folder}.\n",
-            self.captured.len()
+            "\n{} ran, {failed} failed; {} written to {folder}.\n",
+            count(self.captured.len(), "flow"),
+            count(written, "cassette"),
         );
         if !self.not_run.is_empty() {
             let names = Vec::from_iter(self.not_run.iter().map(Flow::to_string)).join(" ");
             let _ = writeln!(text, "Stopped early. Not run: {names}");
+        }
+        let stale = self.stale();
+        if !stale.is_empty() {
+            let _ = writeln!(
+                text,
+                "Left from an earlier capture, so diff and check will not see today's traffic \
+                 there: {}",
+                stale.join(" ")
+            );
         }
         let builtin = Cassettes::builtin();
         let is_guess = |name: &&str| {
@@ -193,5 +203,13 @@ impl Report {
             );
         }
         text
+    }
+
+    /// The files in the folder that this capture was asked to replace, and did not.
+    fn stale(&self) -> Vec<String> {
+        let written = Vec::from_iter(self.captured.iter().flat_map(|done| &done.cassettes));
+        let flows = self.captured.iter().map(|done| done.flow).chain(self.not_run.iter().copied());
+        let is_stale = |name: &String| !written.contains(&name) && path(&self.out, name).exists();
+        flows.flat_map(Flow::names).filter(is_stale).collect()
     }
 }

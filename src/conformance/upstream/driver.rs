@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::{HeaderValue, Method};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Flow;
 use crate::cassette::Exchange;
@@ -148,8 +148,11 @@ impl Driver {
     async fn drive(&self, flow: Flow) -> Result<(), FlowError> {
         let client = &self.client;
         match flow {
-            Flow::User => self.fetch(&Call::get("/api/v0/user/base-info", Proof::Cookie)).await,
-            Flow::SignKey => self.fetch(&Call::get("/chat/sign-key", Proof::Fingerprint)).await,
+            Flow::User => {
+                let call = Call::get("/api/v0/user/base-info", Proof::Cookie);
+                Ok(client.json::<Map<String, Value>>(&call).await.map(drop)?)
+            }
+            Flow::SignKey => self.fetch_key().await,
             Flow::Catalogue => {
                 // A client of its own, since this one may answer from its cache.
                 let fresh = Client::new(self.config.clone());
@@ -177,6 +180,17 @@ impl Driver {
 
     async fn fetch(&self, call: &Call) -> Result<(), FlowError> {
         Ok(self.client.send(call).await?.bytes().await.map(drop)?)
+    }
+
+    /// Asks even if a key is fixed or cached. An empty reply is one of the legal ones.
+    async fn fetch_key(&self) -> Result<(), FlowError> {
+        let call = Call::get("/chat/sign-key", Proof::Fingerprint);
+        match self.client.send(&call).await?.bytes().await?.trim_ascii() {
+            [b'<' | b'{', ..] => {
+                Err(tabbit::Error::Protocol("/chat/sign-key is a page or JSON, not a key".into()))?
+            }
+            _ => Ok(()),
+        }
     }
 
     async fn open_panel(&self) -> Result<(), FlowError> {

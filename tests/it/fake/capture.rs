@@ -103,8 +103,18 @@ async fn nothing_is_sent_or_replaced_without_leave() {
 
     user.expect("capture v1 --out new --yes @", 0, &["ok      v1"]).await;
     user.expect("capture v1 --out new --yes @", 2, &["v1-plain.yaml", "--force"]).await;
-    user.expect("capture v1 --out new --yes --force --model Nothing @", 1, &["no model"]).await;
+    let said = ["no model", "1 flow ran", "Left from an earlier capture", "there: v1-plain\n"];
+    user.expect("capture v1 --out new --yes --force --model Nothing @", 1, &said).await;
     assert_eq!(user.chats(), 1);
+}
+
+#[tokio::test]
+async fn a_web_page_is_neither_an_account_nor_a_key() {
+    let key = "x".repeat(31);
+    let edits = [("{\"success\":true,\"user_info\"", "<html>"), (key.as_str(), "<html>")];
+    let user = User::of(&edits, &[]).await;
+    let said = ["FAILED  user ", "FAILED  sign-key ", "not a key"];
+    user.expect("capture user sign-key --out new --yes @", 1, &said).await;
 }
 
 #[tokio::test]
