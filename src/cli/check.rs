@@ -118,7 +118,7 @@ async fn run(check: &Check, mut outputs: Outputs) -> anyhow::Result<Outcome> {
     if check.is_whole() {
         outputs.add_default();
     }
-    outputs.prepare()?;
+    outputs.prepare(&check.inputs())?;
     let bar = ProgressBar::no_length()
         .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?);
     let progress = |case: &CaseResult, total: usize| {

@@ -1,11 +1,14 @@
 //! Target files: how to start an implementation, what it offers and where it is known to fail.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::Duration;
 
+use regex::Regex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
@@ -24,8 +27,15 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 /// Variables that could lend a target the user's real account.
 const WITHHELD_PREFIXES: [&str; 2] = ["TABBIT_", "TABTAPE_"];
 
+/// Where `{port}` is chosen. A target binds it only once it has started, and until then the system
+/// could give a port of its own range (from 32768 up) to a stranger, who would get our requests.
+const PORTS: Range<u16> = 20_000..32_768;
+
 /// A port gives no event when it opens, so it is tried this often.
 const PORT_POLL: Duration = Duration::from_millis(1);
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$?\{[A-Za-z_-]+\}").expect("the pattern is valid"));
 
 /// An implementation to be checked.
 #[derive(Debug, Clone, Deserialize)]
@@ -62,6 +72,11 @@ impl Target {
         let mut target = Self { file: file.to_owned(), source, ..target };
         if target.command.is_empty() == target.url.is_none() {
             return Err(target.invalid("needs either `command` or `url`, and not both"));
+        }
+        let is_plain =
+            |url: &Url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@');
+        if !target.url.as_ref().is_none_or(is_plain) {
+            return Err(target.invalid("`url` must be like http://127.0.0.1:8787, with no user"));
         }
         if target.name.trim().is_empty() || target.name.contains(char::is_control) {
             return Err(target.invalid("`name` must be one line of text"));
@@ -117,6 +132,7 @@ impl Target {
     /// folder and `{port}` a free port. A command that takes no `{port}` must print
     /// `listening on http://HOST:PORT`.
     pub async fn launch(&self, values: &[(&str, &str)]) -> Result<Running, Error> {
+        self.check_placeholders(values)?;
         let started = match &self.url {
             Some(url) => Ok(Running { url: url.clone(), process: None, _scratch: None }),
             None => self.spawn(values),
@@ -147,9 +163,27 @@ impl Target {
         Err(not_started(cause, running.log()))
     }
 
+    /// A misspelt `{upstream}` must not reach a gateway, which might then fall back on Tabbit.
+    /// Braces in a script, which has spaces, and in `${VARIABLE}` are the command's own.
+    fn check_placeholders(&self, values: &[(&str, &str)]) -> Result<(), Error> {
+        let names = values.iter().map(|(name, _)| *name).chain(["port", "scratch"]);
+        let known = BTreeSet::from_iter(names.map(|name| format!("{{{name}}}")));
+        let words = self.command.iter().chain(self.env.values());
+        let mut used = words
+            .filter(|word| !word.contains(char::is_whitespace))
+            .flat_map(|word| PLACEHOLDER.find_iter(word).map(|found| found.as_str()));
+        match used.find(|used| !used.starts_with('$') && !known.contains(*used)) {
+            Some(unknown) => Err(self.invalid(format!(
+                "{unknown} is not a placeholder; there are {}",
+                Vec::from_iter(known).join(", ")
+            ))),
+            None => Ok(()),
+        }
+    }
+
     fn spawn(&self, values: &[(&str, &str)]) -> std::io::Result<Running> {
         let scratch = TempDir::with_prefix("tabtape-")?;
-        let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
+        let address = free_address()?;
         let (port, folder) = (address.port().to_string(), scratch.path().to_string_lossy());
         let fill = |text: &String| {
             let values = values.iter().copied().chain([("port", &*port), ("scratch", &*folder)]);
@@ -278,6 +312,11 @@ fn read<T: DeserializeOwned>(file: &Path) -> Result<(T, String), Error> {
     Ok((value, String::from_utf8_lossy(&bytes).into_owned()))
 }
 
+fn free_address() -> std::io::Result<SocketAddr> {
+    let bind = || TcpListener::bind((Ipv4Addr::LOCALHOST, rand::random_range(PORTS)));
+    (0..100).find_map(|_| bind().ok()).map_or_else(bind, Ok)?.local_addr()
+}
+
 fn announced_url(output: &str) -> Option<Url> {
     let (line, _) = output.split_once("listening on ")?.1.split_once('\n')?;
     line.split_whitespace().next()?.parse().ok()
@@ -324,8 +363,19 @@ impl From<Word> for String {
     }
 }
 
+/// An enum, so that a command written as one line gets this message.
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected a list, such as [node, server.mjs, \"{port}\"], in which a placeholder needs quotes"
+)]
+enum Words {
+    List(Vec<Word>),
+}
+
 fn words<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
-    Ok(Vec::<Word>::deserialize(input)?.into_iter().map(String::from).collect())
+    let Words::List(words) = Words::deserialize(input)?;
+    Ok(words.into_iter().map(String::from).collect())
 }
 
 fn variables<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, String>, D::Error> {

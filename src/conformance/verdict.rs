@@ -169,7 +169,7 @@ pub(super) fn abridge(text: &str, limit: usize) -> String {
 }
 
 /// A terminal would obey a control character, and XML cannot hold most of them.
-fn printable(text: &str) -> String {
+pub(super) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         match c {

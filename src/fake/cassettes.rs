@@ -81,6 +81,11 @@ impl Cassettes {
         self.0.entries.keys().map(String::as_str)
     }
 
+    /// The names of the cassettes that are not the built-in ones, in order.
+    pub fn given(&self) -> impl Iterator<Item = &str> {
+        self.names().filter(|name| matches!(*self.0.entries[*name].cassette, Source::Given(_)))
+    }
+
     /// The cassette with exactly this name.
     pub fn get(&self, name: &str) -> Option<&Cassette> {
         Some(match &*self.0.entries.get(name)?.cassette {

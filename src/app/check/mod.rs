@@ -2,7 +2,7 @@
 
 mod outputs;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 
@@ -60,11 +60,9 @@ impl Check {
             );
             targets.push(target);
         }
-        let builtin = Cassettes::builtin();
-        let overlaid = options.cassettes.as_ref().map(|folder| builtin.overlay(folder));
         let setup = Setup {
             program: std::env::current_exe()?,
-            cassettes: overlaid.unwrap_or(Ok(builtin))?,
+            cassettes: options.cassettes.as_deref().map_or(Ok(Cassettes::builtin()), overlaid)?,
         };
         let suites = SUITES.iter().filter(|suite| asked_for(suite));
         let suites = suites.filter(|suite| {
@@ -95,6 +93,12 @@ impl Check {
         report::explain(&self.suites, id).with_context(|| {
             format!("{id} is neither a case nor a requirement; see `tabtape check --list`")
         })
+    }
+
+    /// The target files and their baselines, which no report may replace.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let files = |target: &Target| [target.file.clone(), target.baseline_file()];
+        self.targets.iter().flat_map(files).collect()
     }
 
     /// Whether this is the run that `REPORT.md` describes: every case, with nothing swapped.
@@ -140,4 +144,30 @@ impl Check {
         }
         Ok(results)
     }
+}
+
+/// The built-in cassettes, with those under `folder` in their places.
+///
+/// Cases ask only for built-in names. A file with another name is left out, or a pass would seem
+/// to vouch for traffic that was never played.
+fn overlaid(folder: &Path) -> anyhow::Result<Cassettes> {
+    let builtin = Cassettes::builtin();
+    let all = builtin.overlay(folder)?;
+    let is_played = |name: &&str| {
+        let shared = name.strip_prefix("v1-").or(name.strip_prefix("v3-")).unwrap_or(name);
+        builtin.names().any(|known| known == *name || known == shared)
+    };
+    let (played, unplayed): (Vec<_>, Vec<_>) = all.given().partition(is_played);
+    let complaint = format!(
+        "{}: no case plays {}; name a cassette after the one that it replaces, from \
+         `tabtape fake --list`",
+        folder.display(),
+        unplayed.join(", ")
+    );
+    ensure!(!played.is_empty(), complaint);
+    if !unplayed.is_empty() {
+        tracing::warn!("{complaint}");
+    }
+    let cassette = |name: &str| Some((name.to_owned(), all.get(name)?.clone()));
+    Ok(builtin.with(played.into_iter().filter_map(cassette)))
 }

@@ -35,8 +35,11 @@ impl Outputs {
     }
 
     /// Finds a bad path before the run, rather than after it.
-    pub fn prepare(&self) -> anyhow::Result<()> {
+    pub fn prepare(&self, inputs: &[PathBuf]) -> anyhow::Result<()> {
+        let inputs = Vec::from_iter(inputs.iter().filter_map(|input| input.canonicalize().ok()));
         for (path, _) in self.renderers() {
+            let is_read = path.canonicalize().is_ok_and(|path| inputs.contains(&path));
+            ensure!(!is_read, "{} is read by this run; name another file", path.display());
             ensure!(!path.is_dir(), "{} is a folder", path.display());
             let same = self.renderers().filter(|(other, _)| *other == path);
             ensure!(same.count() == 1, "two reports would go to {}", path.display());

@@ -9,6 +9,7 @@ use tokio::sync::{Mutex, Semaphore};
 
 use super::Subject;
 use super::case::{Ask, CaseFile, Step, Variation};
+use super::offer::spelled;
 use super::rig::Rig;
 use super::run::Run;
 use super::view::View;
@@ -49,10 +50,20 @@ impl<'a> Bench<'a> {
             let (view, failure) = subject.probe(&rig, Ask::default()).await;
             let traffic = rig.fake.all_traffic();
             let spoken = traffic.iter().find_map(|seen| Some(seen.prompt.as_ref()?.protocol));
-            match spoken.or(declared.get(index).copied().filter(|_| !traffic.is_empty())) {
-                Some(protocol) => shared.push((protocol, Mutex::new(Arc::new(rig)))),
-                None => return Err(subject.astray(&rig, view, failure).await),
-            }
+            // A target may stumble at the fake before its prompt, on a changed cassette say. But
+            // an answer to a prompt that the fake never saw came from somewhere else.
+            let stumbled = !traffic.is_empty() && !view.as_ref().is_some_and(View::is_answer);
+            let protocol = match (spoken, declared.get(index).copied()) {
+                (Some(spoken), Some(wanted)) if spoken != wanted => {
+                    let (spoken, wanted) = (spelled(spoken), spelled(wanted));
+                    let cause = format!("`protocols` has {wanted}, but the target spoke {spoken}");
+                    return Err(subject.target.invalid(cause));
+                }
+                (Some(spoken), _) => spoken,
+                (None, Some(wanted)) if stumbled => wanted,
+                (None, _) => return Err(subject.astray(&rig, view, failure).await),
+            };
+            shared.push((protocol, Mutex::new(Arc::new(rig))));
         }
         let at_once = if subject.offer.parallel { PARALLEL_RUNS } else { 1 };
         Ok(Self { subject, shared, at_once, permits: Semaphore::new(at_once) })
@@ -162,6 +173,11 @@ impl Subject<'_> {
         ids.first().filter(|_| !ids.contains(&USUAL_MODEL)).unwrap_or(&USUAL_MODEL).to_string()
     }
 
+    /// Whether the target file does its part in telling the target where the fake is.
+    fn is_pointed(&self) -> bool {
+        self.target.url.is_some() || self.target.takes("{upstream}")
+    }
+
     /// The error for a target whose first chat did not come to the fake.
     async fn astray(&self, rig: &Rig, view: Option<View>, failure: Option<Failure>) -> Error {
         let reached = rig
@@ -170,11 +186,21 @@ impl Subject<'_> {
             .into_iter()
             .map(|seen| format!("{} {} ({})", seen.method, seen.target, seen.status));
         let reached = Vec::from_iter(reached);
+        let status = view.as_ref().and_then(|view| view.field("status")?.as_u64());
         let advice = match (&self.target.url, reached.is_empty()) {
+            (_, true) if status == Some(401) && self.is_pointed() => {
+                "If it refused the harness's key, pass it {api_key}, or put its own key under \
+                 `api_key`."
+                    .to_owned()
+            }
             (Some(_), true) => format!(
                 "Point it at {}, with the cookie that `tabtape fake` prints.",
                 rig.fake.url()
             ),
+            (None, true) if self.is_pointed() => {
+                "It is given {upstream}: see that it reads that setting, and no `.env` file first."
+                    .to_owned()
+            }
             (None, true) => "Pass it {upstream} in `command` or `env`.".to_owned(),
             (_, false) => format!("The fake saw only: {}.", reached.join(", ")),
         };

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::{Tally, evidence, matrix, sections, summary, verdict};
-use crate::conformance::verdict::abridge;
+use crate::conformance::verdict::{abridge, printable};
 use crate::conformance::{CaseResult, Failure, Outcome, Requirement, Results};
 
 const BOLD: Style = Style::new().bold();
@@ -23,7 +23,7 @@ pub fn progress(case: &CaseResult) -> Option<String> {
     let reason = case
         .reason
         .as_ref()
-        .map(|reason| format!(" {DIM}({}){DIM:#}", reason.trim().escape_debug()));
+        .map(|reason| format!(" {DIM}({}){DIM:#}", printable(reason.trim()).replace('\n', " ")));
     let outcome = case.outcome.as_str();
     (case.outcome != Outcome::Pass)
         .then(|| format!("{style}{outcome}{style:#} {}{}", case.id, reason.unwrap_or_default()))

@@ -84,3 +84,15 @@ fn a_renamed_event_in_a_cassette_fails_and_says_why() {
     );
     assert!(!ran.output.contains("eyJ"), "a token is shown:\n{}", ran.output);
 }
+
+#[test]
+fn a_cassette_that_no_case_plays_is_no_evidence() {
+    let (folder, run) = (Folder::new(), "--cassettes . --filter upstream/v1/plain");
+    let plain = include_str!("../../../cassettes/v1-plain.yaml");
+    folder.write("chat.yaml", plain);
+    folder.check(run).assert(2, &["no case plays chat;"]);
+
+    folder.write("v1-plain.yaml", plain);
+    let all = tabtape::fake::Cassettes::builtin().names().count();
+    folder.check(run).assert(0, &["no case plays chat;", &format!(" of {all} cassettes")]);
+}

@@ -128,6 +128,33 @@ fn a_target_that_talks_to_another_upstream_stops_the_run() {
 }
 
 #[test]
+fn a_target_that_refuses_the_key_is_told_how_to_share_it() {
+    let folder = Folder::new();
+    folder.write("t.yaml", &gateway("t", "", "").replace("{api_key}", "a-key-of-its-own"));
+    folder.check("--target t.yaml").assert(2, &["status 401", "pass it {api_key}"]);
+}
+
+#[test]
+fn a_declared_protocol_has_to_be_spoken() {
+    let folder = Folder::new();
+    folder.write("t.yaml", &gateway("t", "", "protocols: [v3]"));
+    let ran = folder.check("--target t.yaml --filter gateway/chat/body");
+    ran.assert(2, &["`protocols` has v3, but the target spoke v1"]);
+}
+
+#[test]
+fn no_report_replaces_a_file_that_the_run_reads() {
+    let (folder, target) = (Folder::new(), gateway("t", "", ""));
+    folder.write("t.yaml", &target);
+    folder.write("t.known-failures.yaml", "{}");
+    for report in ["--json ./t.yaml", "--html t.known-failures.yaml"] {
+        let ran = folder.check(&format!("--target t.yaml --filter gateway/chat/body {report}"));
+        ran.assert(2, &["is read by this run"]);
+    }
+    assert_eq!([folder.read("t.yaml"), folder.read("t.known-failures.yaml")], [&target, "{}"]);
+}
+
+#[test]
 fn a_mistake_in_a_target_file_is_placed_and_never_quotes_a_secret() {
     let folder = Folder::new();
     for (text, cause) in [
@@ -135,6 +162,14 @@ fn a_mistake_in_a_target_file_is_placed_and_never_quotes_a_secret() {
         ("name: t\ncommand: [x]\napis: [chat]\nfeatures: [imagse]", &["imagse", "line 4"]),
         ("name: t\ncommand: [x, {port}]", &["needs quotes", "line 2"]),
         ("name: t\nenv: { KEY: \"hunter2\ncommand: [x]", &["line "]),
+        ("name: t\ncommand: node server.mjs", &["expected a list", "line 2"]),
+        (
+            "name: t\ncommand: [x]\nenv: { A: '{upstrem}/api' }",
+            &["{upstrem} is not a", "{upstream}"],
+        ),
+        ("name: t\ncommand: [x, '--port={PORT}']", &["{PORT} is not a placeholder"]),
+        ("name: t\nurl: localhost:8787", &["`url` must be like http://"]),
+        ("name: t\nurl: http://me:hunter2@127.0.0.1:1", &["with no user"]),
         ("name: t", &["either `command` or `url`"]),
         (
             "name: t\ncommand: [x]\nknown_failures: { gateway/gone: old }",
@@ -170,6 +205,23 @@ mod processes {
         folder
             .check("--target t.yaml")
             .assert(2, &["did not start", "exit status: 3", "cookie=[] n=7"]);
+    }
+
+    #[test]
+    fn the_port_is_not_one_that_the_system_could_give_away_meanwhile() {
+        let folder = Folder::new();
+        folder.write("t.yaml", &shell("[ {port} -lt 32768 ] && echo safe port; exit 3"));
+        folder.check("--target t.yaml").assert(2, &["safe port"]);
+    }
+
+    #[test]
+    fn an_answer_from_elsewhere_stops_the_run_even_if_the_catalogue_came_from_the_fake() {
+        let folder = Folder::new();
+        let script =
+            "\"$0\" account models --upstream {upstream}; \"$0\" serve --listen 127.0.0.1:0 --fake";
+        folder.write("t.yaml", &(shell(script) + "\nprotocols: [v3]"));
+        let ran = folder.check("--target t.yaml --filter gateway/chat/body");
+        ran.assert(2, &["never reached the fake", "The fake saw only: "]);
     }
 
     #[test]
