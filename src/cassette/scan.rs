@@ -75,6 +75,12 @@ fn scan_file(
     } else if has_extension(path, &["yaml", "yml"]) || text.starts_with(b"tabtape:") {
         cassette =
             Cassette::from_yaml(&text).map_err(|cause| LoadError::Format(path.into(), cause))?;
+        if cassette.unfinished {
+            let path = path.display();
+            tracing::warn!(
+                "{path} is unfinished: it may hold a secret that only a later exchange named"
+            );
+        }
         let starts = exchange_lines(&text);
         for (index, exchange) in cassette.exchanges.iter().enumerate() {
             let line = starts.get(index).filter(|_| starts.len() == cassette.exchanges.len());

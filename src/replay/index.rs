@@ -23,7 +23,9 @@ pub(super) struct Index {
     /// The masks in use on each path. Those under `None` allow more than one path.
     masks_by_path: HashMap<Option<String>, Vec<(usize, Arc<Mask>)>>,
     queues: Vec<Queue>,
+    /// Queues share a key if they differ only inside redacted fields. Those are tried in turn.
     queues_by_key: HashMap<u64, Vec<usize>>,
+    queues_by_identity: HashMap<u64, usize>,
     /// A request that is sent just as it was recorded needs no parsing.
     verbatim: HashMap<u64, usize>,
 }
@@ -110,10 +112,9 @@ impl Index {
 
         let (key, hidden) = self.key(number, &mask, method, fields);
         let templates: Vec<_> = hidden.into_iter().map(Template::of).collect();
-        let queues = self.queues_by_key.entry(key).or_default();
-        let same = queues.iter().copied().find(|&queue| self.queues[queue].templates == templates);
-        let queue = same.unwrap_or_else(|| {
-            queues.push(self.queues.len());
+        let identity = self.hasher.hash_one((key, &templates));
+        let queue = *self.queues_by_identity.entry(identity).or_insert_with(|| {
+            self.queues_by_key.entry(key).or_default().push(self.queues.len());
             self.queues.push(Queue {
                 templates,
                 recordings: Vec::new(),

@@ -37,7 +37,7 @@ impl Entry {
             number,
             label: format!("{} {address}", sent.method),
             url: Uri::default(),
-            began: entry.started_date_time.and_then(|time| Time::parse_from_rfc3339(&time).ok()),
+            began: entry.started_date_time.and_then(|time| time.parse().ok()),
             exchange: None,
             unusable: None,
             lacks: None,

@@ -79,9 +79,10 @@ impl Reader<'_> {
                     self.open.pop();
                     1
                 }
-                b'"' => {
+                // A Python server's error text spells an object with single quotes.
+                b'"' | b'\'' => {
                     last_string = Some(at + 1);
-                    self.read_string(at + 1) - at
+                    self.read_string(at + 1, byte) - at
                 }
                 b'-' | b'0'..=b'9' => {
                     let length =
@@ -92,8 +93,13 @@ impl Reader<'_> {
                 // One event may spread its JSON over several `data` lines.
                 b'\n' if rest.starts_with(b"\ndata:") && !ends_a_line(&self.text[..at]) => 6,
                 b' ' | b'\t' | b'\r' | b'\n' | b':' | b',' => 1,
-                _ if rest.starts_with(b"true") || rest.starts_with(b"null") => 4,
-                _ if rest.starts_with(b"false") => 5,
+                _ if [b"true", b"null", b"True", b"None"]
+                    .iter()
+                    .any(|it| rest.starts_with(*it)) =>
+                {
+                    4
+                }
+                _ if rest.starts_with(b"false") || rest.starts_with(b"False") => 5,
                 // In JSON that has lost its escapes, that string's "end" opened an inner one.
                 _ => return string.unwrap_or(at),
             };
@@ -102,17 +108,17 @@ impl Reader<'_> {
     }
 
     /// Reads a key or a string from after its opening quote, and returns the offset after it.
-    fn read_string(&mut self, start: usize) -> usize {
+    fn read_string(&mut self, start: usize, quote: u8) -> usize {
         let mut end = start;
         loop {
-            let stop = self.text.get(end..).and_then(|rest| memchr3(b'"', b'\\', b'\n', rest));
+            let stop = self.text.get(end..).and_then(|rest| memchr3(quote, b'\\', b'\n', rest));
             end = stop.map_or(self.text.len(), |stop| end + stop);
             if self.text.get(end) != Some(&b'\\') {
                 break;
             }
             end += 2;
         }
-        let after = end + usize::from(self.text.get(end) == Some(&b'"'));
+        let after = end + usize::from(self.text.get(end) == Some(&quote));
         match self.text[after..].trim_ascii_start().first() {
             Some(b':') => self.key = Some(start..end),
             _ => self.add(Kind::String, start..end),

@@ -95,7 +95,7 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
 }
 
 /// A redacted field, as the literal pieces between its placeholders.
-#[derive(PartialEq, Eq)]
+#[derive(Hash)]
 pub(crate) struct Template(Vec<String>);
 
 impl Template {

@@ -1,6 +1,9 @@
 //! Looks for secrets in one header, URL or body, through every layer of encoding.
 
+use std::sync::LazyLock;
+
 use memchr::memmem;
+use regex::bytes::Regex;
 
 use super::json;
 use super::rules::{Class, Compiled};
@@ -111,6 +114,9 @@ impl Search<'_> {
         if memmem::find(text, b"form-data").is_some() {
             sites.parts();
         }
+        if memchr::memchr(b'<', text).is_some() {
+            sites.markup();
+        }
         // Patterns and base64 wait for the last layer: here, `\nada@example.org` starts with an n.
         let unescaped = Unescaped::new(text).filter(|_| deeper);
         if unescaped.is_none() {
@@ -132,12 +138,31 @@ impl Search<'_> {
             edits.extend(found.into_iter().map(|edit| view.encode(edit)));
         } else if deeper {
             self.base64(text, depth + 1, &mut edits);
+            self.hex(text, &mut edits);
         }
         for view in joined {
             let found = self.plain(&view.text, depth + 1);
             edits.extend(found.into_iter().flat_map(|edit| view.encode(edit)));
         }
         edits
+    }
+
+    /// Ids and hashes are hex too, so it is only searched for secrets that are already known.
+    fn hex(&self, text: &[u8], edits: &mut Vec<Edit>) {
+        static RUN: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("[[:xdigit:]]{16,}").expect("the pattern compiles"));
+        for run in RUN.find_iter(if self.seek { text } else { b"" }) {
+            for start in [run.start(), run.start() + 1] {
+                let (digits, mut found) =
+                    (&text[start..run.end() - (run.end() - start) % 2], Vec::new());
+                self.secrets.find_long(&hex::decode(digits).unwrap_or_default(), &mut found);
+                edits.extend(found.into_iter().map(|edit| Edit {
+                    at: start + 2 * edit.at,
+                    bytes: hex::encode(&edit.bytes).into(),
+                    ..edit
+                }));
+            }
+        }
     }
 
     fn base64(&mut self, text: &[u8], depth: usize, edits: &mut Vec<Edit>) {

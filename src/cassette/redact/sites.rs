@@ -1,8 +1,11 @@
 //! The places where a rule says that a secret stands: named values, parameters and patterns.
 
+use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use memchr::{memchr, memchr_iter, memmem};
+use regex::bytes::Regex;
 
 use super::json::{Kind, Node};
 use super::rules::{Class, Compiled, Meaning};
@@ -17,6 +20,8 @@ pub(super) struct Site<'a> {
 
 /// The members that carry a tool's output.
 const TOOL_OUTPUTS: [&[u8]; 5] = [b"results", b"result", b"output", b"content", b"data"];
+
+const CALL_IDS: [&[u8]; 4] = [b"id", b"tool_call_id", b"call_id", b"tool_use_id"];
 
 /// Finds the sites in one text.
 pub(super) struct Sites<'a> {
@@ -65,14 +70,7 @@ impl<'a> Sites<'a> {
     /// The JSON values that are secret by their name or their parent's. Says which nodes they are.
     pub fn fields(&mut self, nodes: &[Node], root: Option<Class>) -> Vec<bool> {
         let text = self.text;
-        let mut ran_private_tool = vec![false; nodes.len()];
-        for node in nodes {
-            if let Some(parent) = node.parent()
-                && self.rules.lists.tools.iter().any(|tool| tool.as_bytes() == &text[node.value()])
-            {
-                ran_private_tool[parent] = true;
-            }
-        }
+        let ran_private_tool = self.private_calls(nodes);
         // What each node passes to its children, and the name of the object that holds it.
         let mut contexts: Vec<(Option<Meaning>, &[u8])> = Vec::with_capacity(nodes.len());
         let mut hidden = vec![false; nodes.len()];
@@ -117,6 +115,49 @@ impl<'a> Sites<'a> {
             }
         }
         hidden
+    }
+
+    /// Which objects are about a private tool: they name it, or have the id of a call that did.
+    fn private_calls(&self, nodes: &[Node]) -> Vec<bool> {
+        let (text, mut private) = (self.text, vec![false; nodes.len()]);
+        let is_tool = |node: &&Node| {
+            self.rules.lists.tools.iter().any(|tool| tool.as_bytes() == &text[node.value()])
+        };
+        for parent in nodes.iter().filter(is_tool).filter_map(Node::parent) {
+            private[parent] = true;
+            if let Some(call) =
+                nodes[parent].parent().filter(|_| nodes[parent].key(text) == b"function")
+            {
+                private[call] = true;
+            }
+        }
+        if private.contains(&true) {
+            let ids = nodes
+                .iter()
+                .filter(|node| CALL_IDS.contains(&node.key(text)) && node.kind == Kind::String);
+            let ids = ids.filter_map(|node| Some((node.parent()?, &text[node.value()])));
+            let calls: HashSet<_> = ids.clone().filter(|id| private[id.0]).map(|id| id.1).collect();
+            ids.filter(|id| calls.contains(id.1)).for_each(|id| private[id.0] = true);
+        }
+        private
+    }
+
+    /// The secret elements of XML, and the secret inputs and `meta` tags of HTML.
+    pub fn markup(&mut self) {
+        static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+            let element = r"<([\w:.-]+)>([^<]+)</";
+            let tag =
+                r#"name=["']([\w.-]+)["'](?:>([^<]+)</|[^<>]*?\s(?:value|content)=["']([^"'<>]+))"#;
+            Regex::new(&format!("(?-u){element}|{tag}")).expect("the pattern compiles")
+        });
+        for found in NAMED.captures_iter(self.text) {
+            let mut groups = found.iter().skip(1).flatten();
+            if let (Some(name), Some(value)) = (groups.next(), groups.next())
+                && let Some(class) = self.rules.class(name.as_bytes())
+            {
+                self.named(("the element", name.as_bytes()), value.range(), class);
+            }
+        }
     }
 
     /// The text rows of a private reply that is not JSON, such as `3:T5,Hello`.
@@ -233,8 +274,7 @@ impl<'a> Sites<'a> {
         }
         // `logo@2x.png` and `https://me:password@host.org` only look like addresses.
         let text = self.text;
-        let ends: std::collections::HashSet<_> =
-            self.found[first..].iter().map(|site| site.value.end).collect();
+        let ends: HashSet<_> = self.found[first..].iter().map(|site| site.value.end).collect();
         self.found.retain(|site| {
             let value = &text[site.value.clone()];
             let Some(at) = memchr(b'@', value).filter(|_| site.what.0.starts_with("an e-mail"))

@@ -23,33 +23,29 @@ EVENTS = [
     f'event: delta\r\ndata: {{"text": "😀", "token": "{SECRET}"}}\r\n\r\n',
     "id: 3\nevent: done\ndata: {}\n\n",
 ]
-GAP_SECONDS = 0.2
+STREAMS = {"/finished": EVENTS, "/labelled": EVENTS, "/cut": EVENTS[:2], "/open": EVENTS}
+# The service sends each event, and the end of each stream, when the test releases this.
+TURN = threading.Semaphore(0)
 
-PAGE_SCRIPT = """(async () => {
-  for (const path of ['/finished', '/labelled'])
-    await (await fetch(path, {method: 'POST', body: '{"prompt":"Hi"}'})).text();
-  await (await fetch('/cut')).text().catch(() => {});
-  await new Promise((done) => new EventSource('/open').addEventListener('done', done));
-})()"""
+FETCH_SCRIPT = """void fetch('%s', {method: 'POST', body: '{"prompt":"Hi"}'})
+  .then((reply) => reply.text()).catch(() => {})"""
+
+# Asks DevTools whether the page has made a request of which a condition holds.
+SEEN_SCRIPT = """import('./models/logs/logs.js')
+  .then((logs) => logs.NetworkLog.NetworkLog.instance().requests().some((it) => %s))
+  .catch(() => false)"""
 
 # What "Export HAR" in the Network panel does, but for the file dialog.
 EXPORT_SCRIPT = """(async () => {
   const {NetworkLog} = await import('./models/logs/logs.js');
   const {Writer} = await import('./models/har/har.js');
   const {Progress} = await import('./core/common/common.js');
-  const requests = () => NetworkLog.NetworkLog.instance().requests();
-  const isOpen = (it) => it.url().endsWith('/open') && it.eventSourceMessages().length == 3;
-  while (!requests().some(isOpen)) await new Promise((wake) => setTimeout(wake, 50));
+  const requests = NetworkLog.NetworkLog.instance().requests();
   let har = '';
   const file = {write: async (text) => { har += text; }, close: async () => {}};
-  await Writer.Writer.write(file, requests(), {sanitize: %s}, new Progress.Progress());
+  await Writer.Writer.write(file, requests, {sanitize: %s}, new Progress.Progress());
   return har;
 })()"""
-
-# DevTools is listening once a request of the page's shows in its log.
-SEEN_SCRIPT = """import('./models/logs/logs.js')
-  .then((logs) => logs.NetworkLog.NetworkLog.instance().requests().length > 0)
-  .catch(() => false)"""
 
 
 class Service(BaseHTTPRequestHandler):
@@ -57,7 +53,7 @@ class Service(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         self.send_response(200)
-        if self.path not in ("/finished", "/labelled", "/cut", "/open"):
+        if self.path not in STREAMS:
             self.send_header("Set-Cookie", f"sid={SECRET}; HttpOnly")
             self.send_header("Content-Type", "text/html")
             self.send_header("Content-Length", "0")
@@ -67,9 +63,10 @@ class Service(BaseHTTPRequestHandler):
         self.send_header("Content-Type", f"text/event-stream{charset}")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for event in EVENTS[:2] if self.path == "/cut" else EVENTS:
+        for event in STREAMS[self.path]:
+            TURN.acquire()
             self.wfile.write(b"%x\r\n%b\r\n" % (len(event.encode()), event.encode()))
-            time.sleep(GAP_SECONDS)
+        TURN.acquire()
         if self.path in ("/finished", "/labelled"):
             self.wfile.write(b"0\r\n\r\n")
         self.close_connection = self.path == "/cut"
@@ -109,6 +106,27 @@ def chromium(profile: Path) -> Iterator[str]:
             browser.terminate()
 
 
+def browse(page: dict[str, str], devtools: dict[str, str]) -> None:
+    """Has the page read each stream, one event at a time, while DevTools watches."""
+
+    def wait_for(condition: str, nudge: str = "0") -> None:
+        deadline = time.monotonic() + 180
+        while not evaluate(devtools, SEEN_SCRIPT % condition):
+            assert time.monotonic() < deadline, condition
+            evaluate(page, f"{nudge}; new Promise((wake) => setTimeout(wake, 50))")
+
+    wait_for("true", nudge="fetch('/ping')")
+    for path, events in STREAMS.items():
+        evaluate(page, "void new EventSource('/open')" if path == "/open" else FETCH_SCRIPT % path)
+        this = f"it.url().endsWith('{path}')"
+        for count in range(1, len(events) + 1):
+            TURN.release()
+            wait_for(f"{this} && it.eventSourceMessages().length == {count}")
+        if path != "/open":
+            TURN.release()
+            wait_for(f"{this} && it.finished")
+
+
 @pytest.fixture(scope="module")
 def exports(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """A folder with `sanitised.har` and `sensitive.har`."""
@@ -120,11 +138,7 @@ def exports(tmp_path_factory: pytest.TempPathFactory) -> Path:
         page = json.loads(send(browser, "PUT", f"/json/new?{url}"))
         url = f"http://{browser}/devtools/inspector.html?ws={browser}/devtools/page/{page['id']}"
         devtools = json.loads(send(browser, "PUT", f"/json/new?{url}"))
-        deadline = time.monotonic() + 120
-        while not evaluate(devtools, SEEN_SCRIPT):
-            assert time.monotonic() < deadline, "DevTools did not attach"
-            evaluate(page, "fetch('/ping').then(() => new Promise((w) => setTimeout(w, 200)))")
-        evaluate(page, PAGE_SCRIPT)
+        browse(page, devtools)
         for name, sanitise in (("sanitised", "true"), ("sensitive", "false")):
             (folder / f"{name}.har").write_text(evaluate(devtools, EXPORT_SCRIPT % sanitise))
     service.shutdown()
@@ -150,7 +164,12 @@ def test_a_finished_stream_keeps_its_bytes_and_gaps(exports: Path, export: str, 
     expected = [event.replace(SECRET, "xxxxxx-xxxxx1") for event in EVENTS]
     assert [chunk["text"] for chunk in reply["chunks"]] == expected
     assert reply["end"] == "finished"
-    assert sum(chunk.get("after_ms", 0) for chunk in reply["chunks"]) > 0
+    entries = json.loads((exports / f"{export}.har").read_text())["log"]["entries"]
+    first, *_, last = next(
+        it["_eventSourceMessages"] for it in entries if it["request"]["url"].endswith(path)
+    )
+    gaps = sum(chunk.get("after_ms", 0) for chunk in reply["chunks"])
+    assert gaps == pytest.approx((last["time"] - first["time"]) * 1000, abs=1)
 
     with tabtape(exports, "replay", f"{export}.yaml") as url:
         body = send(url.removeprefix("http://"), "POST", f"/{path}", '{"prompt": "Hi"}')

@@ -89,6 +89,31 @@ fn a_secret_split_over_events_is_replaced() {
 }
 
 #[test]
+fn a_secret_is_found_in_python_xml_html_and_hex() {
+    check("got {'ok': True, 'password': 'hunter2'}", "got {'ok': True, 'password': 'xxxxxx1'}");
+    check(
+        "<a><SessionToken>hunter2</SessionToken></a>",
+        "<a><SessionToken>xxxxxx1</SessionToken></a>",
+    );
+    check(
+        r#"<input name="csrf_token" value="hunter2">"#,
+        r#"<input name="csrf_token" value="xxxxxx1">"#,
+    );
+    check("?token=hunter22&dump=68756E7465723232", "?token=xxxxxxx1&dump=7878787878787831");
+}
+
+#[test]
+fn a_private_tools_results_are_found_by_the_id_of_its_call() {
+    let stream = |memory| {
+        let call = r#"{"tool_calls":[{"id":"c1","function":{"name":"memory_search"}}]}"#;
+        let finish =
+            |id, text| format!("data: {{\"tool_call_id\":\"{id}\",\"results\":[\"{text}\"]}}\n\n");
+        format!("data: {call}\n\n{}{}", finish("c1", memory), finish("c2", "weather"))
+    };
+    check(&stream("my street"), &stream("xx xxxxx1"));
+}
+
+#[test]
 fn what_only_looks_secret_stays() {
     for harmless in [
         r#"{"models":[{"display_name":"Default"}],"max_tokens":4096,"entity":{"key":"d41d8cd98f00b204"}}"#,
