@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::shape::{Events, ITEMS, Message, Route, Tree};
+use super::shape::{Events, ITEMS, Message, Route, Tree, VALUE};
 use super::{Kind, Side, Subject};
 
 /// One difference, before it is weighed against the evidence and the other flows.
@@ -125,7 +125,7 @@ impl Differences {
             self.changed(subject(path), format!("was {was}, and is now {is}"));
         }
         // An empty list or table, or a null, shows nothing of what it could hold.
-        if old.is_object() && new.is_object() {
+        if old.lists_members() && new.lists_members() {
             fn only<'a>(one: &'a Tree, other: &Tree) -> Vec<&'a String> {
                 let is_field = |key: &&String| ![ITEMS, "{id}"].contains(&key.as_str());
                 one.children
@@ -158,7 +158,10 @@ impl Differences {
     ) {
         for &name in gone {
             match renamed.iter().find(|pair| pair.0 == name) {
-                Some((_, now)) => self.changed(subject(name), format!("is renamed to {now}")),
+                Some((_, now)) => self.changed(
+                    subject(name),
+                    format!("is renamed to {}", now.trim_start_matches(VALUE)),
+                ),
                 None => self.gone(subject(name)),
             }
         }

@@ -65,11 +65,22 @@ impl Drift {
         }
 
         let Judge { changes, mut drift, .. } = judge;
+        // A change to an envelope shows in every event, and is told once.
+        let mut told = BTreeMap::new();
         for ((kind, route, side, subject, description), flows) in changes {
             let mut change = Change::new(kind, &route, side, &subject, description, flows);
             if kind == Kind::Breaking {
                 change.requirements = affected(&route, &subject, requirements);
                 change.reconstructed = still_using(old, new, &route, side, &subject);
+            }
+            if let Subject::Field(Some(_), path) = subject {
+                let key = (kind, route, side, path, change.description.clone());
+                let (index, events) = told.entry(key).or_insert((drift.changes.len(), 0));
+                *events += 1;
+                if let Some(first) = drift.changes.get_mut(*index) {
+                    first.absorb(change, *events);
+                    continue;
+                }
             }
             drift.changes.push(change);
         }

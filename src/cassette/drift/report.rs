@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::shape::ITEMS;
+use super::shape::{ITEMS, VALUE};
 use super::{Side, Subject};
 use crate::cassette::{count, excerpt};
 
@@ -97,7 +97,10 @@ impl Change {
             Side::Request => (None, "request "),
             Side::Reply(status) => (Some(status), ""),
         };
-        let dotted = |path: &[String]| path.join(".").replace(&format!(".{ITEMS}"), ITEMS);
+        let dotted = |path: &[String]| {
+            let path = path.join(".").replace(&format!(".{ITEMS}"), ITEMS);
+            path.replace(&format!(".{VALUE}"), &format!(" {VALUE}"))
+        };
         let subject = match subject {
             Subject::Route => "route".into(),
             Subject::Status => format!("status {}", status.unwrap_or_default()),
@@ -122,6 +125,22 @@ impl Change {
             requirements,
             reconstructed,
         }
+    }
+
+    /// Takes in the same change to another event, making `events` in all.
+    pub(super) fn absorb(&mut self, other: Self, events: usize) {
+        let field = self.subject.rsplit_once(" of ").map_or("", |(field, _)| field);
+        self.subject = format!("{field} of {events} events");
+        for (own, more) in
+            [(&mut self.flows, other.flows), (&mut self.reconstructed, other.reconstructed)]
+        {
+            own.extend(more);
+            own.sort();
+            own.dedup();
+        }
+        self.requirements.extend(other.requirements);
+        self.requirements.sort_by(|one, other| one.id.cmp(&other.id));
+        self.requirements.dedup_by(|one, other| one.id == other.id);
     }
 }
 

@@ -50,6 +50,8 @@ pub(super) struct Tree {
 }
 
 pub(super) const ITEMS: &str = "[]";
+/// Starts a child that is a value. A `chunk_type` is an event's real name, and a `code` a status.
+pub(super) const VALUE: &str = "= ";
 const TYPE_NAMES: [&str; 7] = ["null", "boolean", "number", "string", "array", "object", "text"];
 const NULL: u8 = 1;
 const BOOLEAN: u8 = 1 << 1;
@@ -167,7 +169,7 @@ impl Tree {
         if matches!(json.first(), Some(b'{' | b'['))
             && serde_json::from_slice::<IgnoredAny>(json).is_ok()
         {
-            let reader = Reader { tree: self, ids, is_id: false };
+            let reader = Reader { tree: self, ids, key: "" };
             let _ = reader.deserialize(&mut serde_json::Deserializer::from_slice(json));
         } else if !json.is_empty() {
             self.types |= TEXT;
@@ -179,8 +181,9 @@ impl Tree {
         self.types & !NULL
     }
 
-    pub fn is_object(&self) -> bool {
-        self.types & OBJECT != 0
+    /// Whether its children are all that it can hold: an object's fields, or the values seen.
+    pub fn lists_members(&self) -> bool {
+        self.types & OBJECT != 0 || self.children.keys().any(|key| key.starts_with(VALUE))
     }
 
     pub fn is_nullable(&self) -> bool {
@@ -214,7 +217,8 @@ impl Tree {
 struct Reader<'a> {
     tree: &'a mut Tree,
     ids: &'a mut HashSet<String>,
-    is_id: bool,
+    /// The member whose value comes next.
+    key: &'a str,
 }
 
 impl<'de> DeserializeSeed<'de> for Reader<'_> {
@@ -251,7 +255,10 @@ impl<'de> Visitor<'de> for Reader<'_> {
         self.saw(NUMBER)
     }
 
-    fn visit_u64<E>(self, _: u64) -> Result<(), E> {
+    fn visit_u64<E>(self, number: u64) -> Result<(), E> {
+        if self.key == "code" {
+            self.tree.child(&format!("{VALUE}{number}"));
+        }
         self.saw(NUMBER)
     }
 
@@ -260,15 +267,19 @@ impl<'de> Visitor<'de> for Reader<'_> {
     }
 
     fn visit_str<E>(self, text: &str) -> Result<(), E> {
-        if self.is_id && !text.is_empty() && !looks_like_id(text) && !self.ids.contains(text) {
+        if self.key == "chunk_type" {
+            self.tree.child(&format!("{VALUE}{text}"));
+        }
+        let is_id = self.key == "id" || self.key.ends_with("_id") || self.key.ends_with("Id");
+        if is_id && !text.is_empty() && !looks_like_id(text) && !self.ids.contains(text) {
             self.ids.insert(text.into());
         }
         self.saw(STRING)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        let (tree, is_id) = (self.tree.child(ITEMS), false);
-        while items.next_element_seed(Reader { tree, ids: self.ids, is_id })?.is_some() {}
+        let tree = self.tree.child(ITEMS);
+        while items.next_element_seed(Reader { tree, ids: self.ids, key: "" })?.is_some() {}
         self.saw(ARRAY)
     }
 
@@ -277,12 +288,11 @@ impl<'de> Visitor<'de> for Reader<'_> {
         struct Key<'a>(#[serde(borrow)] std::borrow::Cow<'a, str>);
 
         while let Some(Key(key)) = members.next_key()? {
-            let is_id = key == "id" || key.ends_with("_id") || key.ends_with("Id");
             // An object may be a table, whose keys are data.
             let is_data =
                 key.bytes().filter(u8::is_ascii_digit).count() > 3.min(key.len().saturating_sub(1));
             let tree = self.tree.child(if is_data { "{id}" } else { &key });
-            members.next_value_seed(Reader { tree, ids: self.ids, is_id })?;
+            members.next_value_seed(Reader { tree, ids: self.ids, key: &key })?;
         }
         self.saw(OBJECT)
     }

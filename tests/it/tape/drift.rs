@@ -115,6 +115,23 @@ fn events_are_compared_by_name_and_order() {
 }
 
 #[test]
+fn values_that_act_as_names_are_compared_and_an_envelope_is_told_once() {
+    check(
+        json(r#"{"code":492}"#),
+        json(r#"{"code":494}"#),
+        &["Breaking: field code = 492 is renamed to 494"],
+    );
+    check(
+        events(&[r#"a {"room":1,"chunk_type":"thinking"}"#, r#"b {"room":1}"#]),
+        events(&[r#"a {"hall":1,"chunk_type":"musing"}"#, r#"b {"hall":1}"#]),
+        &[
+            "Breaking: field chunk_type = thinking of event a is renamed to musing",
+            "Breaking: field room of 2 events is renamed to hall",
+        ],
+    );
+}
+
+#[test]
 fn routes_statuses_and_headers_are_compared() {
     check(
         json("{}"),
