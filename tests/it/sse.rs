@@ -51,3 +51,14 @@ fn the_limit_covers_a_line_and_an_event() {
     assert_eq!(feed("data:12345\ndata:1234\n"), Ok(()));
     assert_eq!(feed("data:12345\ndata:12345\n"), Err(TooLong { limit: 10 }));
 }
+
+#[test]
+fn any_part_of_an_event_makes_the_stream_unfinished() {
+    for (stream, unfinished) in
+        [("da", true), ("data: a\n", true), ("event: a\n", true), ("data: a\n\n: note\n", false)]
+    {
+        let mut decoder = Decoder::default();
+        decoder.feed(stream.as_bytes(), |_| {}).unwrap();
+        assert_eq!(decoder.is_mid_event(), unfinished, "{stream:?}");
+    }
+}

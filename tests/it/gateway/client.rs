@@ -202,3 +202,24 @@ fn an_origin_is_confidential_and_bare_and_a_cookie_has_a_token() {
     assert_eq!((cookie.claims().sub.as_deref(), cookie.claims().exp), (Some("user"), Some(9)));
     assert!(!format!("{cookie:?}").contains("token"));
 }
+
+#[tokio::test]
+async fn the_events_after_a_turn_are_read_so_that_its_recording_is_whole() {
+    use tabtape::cassette::Ending;
+    use tabtape::replay::{Recorder, Timing};
+    use tabtape::tabbit::{Prompt, Protocol};
+
+    let fake =
+        Fake::start(Options { timing: Timing::Recorded, ..Options::default() }).await.unwrap();
+    let recorder = Recorder::in_memory();
+    let client =
+        Client::new(Config { tap: Some(Arc::new(recorder.clone())), ..client_config(&fake) });
+    let prompt = Prompt { model: "Default".into(), content: "Hi".into(), ..Prompt::default() };
+    let session = client.create_session().await.unwrap();
+    let mut turn = client.turn(Protocol::V1, &session, &prompt).await.unwrap();
+    while turn.read(|_| {}).await.unwrap() {}
+    client.close().await;
+    let reply = recorder.finish().unwrap().exchanges.pop().unwrap().response;
+    assert_eq!(reply.end, Ending::Finished);
+    assert!(reply.body().ends_with(b"event: close\ndata: {}\n\n"));
+}

@@ -331,3 +331,13 @@ fn fuzz_seeds_pass() {
     replay_seeds("v1", property::v1);
     replay_seeds("v3", property::v3);
 }
+
+#[test]
+fn a_cut_names_the_last_unknown_event_in_case_the_end_was_renamed() {
+    let mut decoder = v3::Decoder::new(Some("r".into()));
+    feed(
+        &mut decoder,
+        &[frame("run_done", "1", json!({})), frame("session_title_updated", "2", json!({}))],
+    );
+    assert!(decoder.cut().to_string().ends_with(r#"(the last unknown event was "run_done")"#));
+}

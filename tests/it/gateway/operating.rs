@@ -88,3 +88,24 @@ async fn a_widget_is_saved_under_our_name() {
     );
     assert!(std::fs::read_to_string(path).unwrap().starts_with("<svg"));
 }
+
+#[tokio::test]
+async fn a_refusal_that_will_pass_says_how_long_to_wait() {
+    use tabtape::tabbit::{Error, Reason, Refusal};
+
+    let rig = Rig::start(|config| (config.max_turns, config.max_waiting) = (1, 0)).await;
+    let body = chat("tape:stall", json!({"stream": true}));
+    let ask = || super::rig::request(&rig.url, "chat/completions", &body).send();
+    let (_running, refused) = (ask().await.unwrap(), ask().await.unwrap());
+    assert_eq!(refused.status(), 503);
+    assert_eq!(refused.headers()["retry-after"], "1");
+
+    let retry_after = Some(Duration::from_secs(7));
+    let refusal = Refusal {
+        reason: Reason::RateLimited,
+        code: Some(429),
+        message: String::new(),
+        retry_after,
+    };
+    assert_eq!(tabtape::gateway::Error::from(Error::Refused(refusal)).retry_after, retry_after);
+}

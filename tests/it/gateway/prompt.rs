@@ -110,3 +110,24 @@ proptest! {
         prop_assert!(units(&flatten(&request).0) <= 20_000);
     }
 }
+
+/// Finding a part's place in the request for every note would take quadratic time.
+#[test]
+fn a_note_on_an_omitted_part_does_not_say_where_the_part_was() {
+    let mut request = history("t", |_| String::new());
+    request["messages"][0]["content"] =
+        json!([{"type": "image_url", "image_url": "data:;base64,%"}]);
+    assert!(
+        flatten(&request)
+            .0
+            .contains("[This image_url part was omitted: `image_url`: it is not valid base64]")
+    );
+}
+
+#[test]
+fn of_very_many_results_the_latest_are_shown_whole() {
+    let result = |index| format!("<{index:0100}>");
+    let (content, _) = flatten(&history(&format!("ua{}", "t".repeat(2000)), result));
+    assert!(content.contains(&result(0)) && content.contains(&result(2001)));
+    assert!(!content.contains(&result(2)) && units(&content) <= 20_000);
+}

@@ -209,3 +209,16 @@ fn long_text_is_sent_in_small_deltas() {
         [5461, 539].map(|count| Output::Text("雨".repeat(count)))
     );
 }
+
+#[test]
+fn one_call_past_the_limit_is_broken() {
+    let conversation =
+        api::chat::decode(with_tools(json!({})).to_string().as_bytes()).unwrap().conversation;
+    for (calls, finishes) in [(1024, true), (1025, false)] {
+        let mut reply = Reply::new(&conversation, 1);
+        reply.handle(TurnEvent::Text(
+            &r#"<dsh_function_call>{"name":"g"}</dsh_function_call>"#.repeat(calls),
+        ));
+        assert_eq!(matches!(reply.end_turn(&[]).unwrap(), Next::Finish(_)), finishes);
+    }
+}

@@ -177,3 +177,59 @@ fn fuzz_seeds_pass() {
         replay_seeds(api, property);
     }
 }
+
+#[tokio::test]
+async fn each_run_has_its_own_id_and_the_task_name_that_was_asked_for() {
+    let rig = Rig::start(|_| {}).await;
+    for extra in [json!({"task_name": "research"}), json!({"agent_mode": true}), json!({})] {
+        assert_eq!(rig.post("chat/completions", &chat("Hi", extra)).await.0, 200);
+    }
+    let submits = super::rig::seen(&rig.fake, tabtape::fake::Route::Submit);
+    let field = |path| {
+        Vec::from_iter(submits.iter().map(|seen| seen.json().pointer(path).unwrap().clone()))
+    };
+    assert_eq!(field("/input_payload/task_name"), ["research", "task", "chat"]);
+    let ids = field("/client_run_id");
+    assert!(ids[0] != ids[1] && ids[0].as_str().unwrap().starts_with("tab_"), "{ids:?}");
+}
+
+#[tokio::test]
+async fn messages_sends_thinking_only_when_asked() {
+    let rig = Rig::start(|_| {}).await;
+    for (thinking, first) in [
+        (json!(null), "text"),
+        (json!({"type": "disabled"}), "text"),
+        (json!({"type": "enabled"}), "thinking"),
+    ] {
+        let request = chat("tape:thinking", json!({"max_tokens": 999, "thinking": thinking}));
+        assert_eq!(rig.post("messages", &request).await.1["content"][0]["type"], first);
+    }
+}
+
+#[test]
+fn entries_are_counted_over_the_whole_request() {
+    let half = format!(r#"[{}""]"#, r#""","#.repeat(250_000));
+    let body =
+        format!(r#"{{"model":"m","messages":[{{"role":"user","content":{half}}}],"stop":{half}}}"#);
+    let error = api::chat::decode(body.as_bytes()).err().expect("it is refused");
+    assert_eq!(error.message, "`stop`: the request has over the limit of 500000 entries");
+}
+
+/// Codex retries any code that it does not know, so a lasting fault needs one that it does.
+#[test]
+fn a_failed_response_has_a_code_that_codex_acts_on() {
+    use tabtape::gateway::Kind;
+
+    for (kind, code) in [
+        (Kind::BadOutput, "invalid_prompt"),
+        (Kind::Silence, "server_error"),
+        (Kind::QuotaSpent, "insufficient_quota"),
+    ] {
+        let decoded = api::responses::decode(br#"{"model":"m","input":"Hi"}"#, &Default::default());
+        let mut stream = Vec::new();
+        decoded.unwrap().encoder.fail(&kind.because("why"), &mut stream);
+        let failed: Value =
+            serde_json::from_str(&tabtape::sse::decode(&stream).unwrap()[1].data).unwrap();
+        assert_eq!(failed["response"]["error"]["code"], code);
+    }
+}
