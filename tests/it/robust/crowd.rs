@@ -111,6 +111,9 @@ impl Member<'_> {
     }
 
     fn body(&self) -> serde_json::Value {
-        self.form.body(&format!("tape:plain/{}", self.nonce))
+        let mut body = self.form.body(&format!("tape:plain/{}", self.nonce));
+        // Long answers would take all of a soak to fill the store of responses, and look like a leak.
+        body["store"] = (self.words.len() < 100).into();
+        body
     }
 }
