@@ -158,7 +158,8 @@ async fn write_files(folder: &Path) -> anyhow::Result<()> {
     let target = "name: a\nurl: http://127.0.0.1:1\noptions:\n";
     let level = |level| format!("  l{}: &l{0} [{}]\n", level + 1, format!("*l{level},").repeat(9));
     let cassette = "tabtape: 1\nprovenance: {reconstructed: {source: a}}\nexchanges:\n";
-    let exchange = "- {request: {method: GET, url: /}, response: {status: 200, body: *big, end: finished}}\n";
+    let exchange =
+        "- {request: {method: GET, url: /}, response: {status: 200, body: *big, end: finished}}\n";
     let mut member = Vec::new();
     GzipEncoder::new(&vec![b' '; 16 * MIB][..]).read_to_end(&mut member).await?;
     let gigabyte = json!({"encoding": "base64", "text": BASE64_STANDARD.encode(member.repeat(64))});

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use futures_util::future::try_join_all;
+use futures_util::stream::{FuturesUnordered, TryStreamExt};
 use tabtape::fake::{Hold, Turn};
 use tabtape::replay::Fault;
 use tokio::time::sleep;
@@ -19,7 +20,7 @@ const SOAK_MINUTES: u32 = 10;
 const MINUTE: Duration = Duration::from_secs(60);
 /// Some megabytes on the wire, which is more than the kernel buffers for a client.
 const LONG_ANSWER: [usize; 2] = [16_000, 200];
-/// Above the three minutes for which Tabbit is reported to think without a byte.
+/// Longer than three minutes, and within the default limit.
 const SILENCE: Duration = Duration::from_secs(190);
 
 pub async fn rush() -> anyhow::Result<()> {
@@ -46,7 +47,8 @@ pub async fn soak() -> anyhow::Result<()> {
 async fn soak_one(protocol: &str) -> anyhow::Result<()> {
     let served = Served::start(protocol, &["--max-turns", "1100"]).await?;
     let (end, chats) = (Instant::now() + MINUTE * SOAK_MINUTES, Cell::new(0));
-    let clients = try_join_all((0..STREAMS).map(|id| haunt(served.crowd(), id, end, &chats)));
+    let clients = (0..STREAMS).map(|id| haunt(served.crowd(), id, end, &chats));
+    let clients = FuturesUnordered::from_iter(clients).try_collect::<Vec<_>>();
     let watch = async {
         let mut floors = Vec::new();
         for minute in 1..=SOAK_MINUTES {

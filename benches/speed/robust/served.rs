@@ -9,6 +9,8 @@ use anyhow::Context;
 use serde_json::Value;
 use tabtape::conformance::Reading;
 use tabtape::fake::{Fake, Options, Plan, Turn};
+use tabtape::net::client;
+use tabtape::net::server::HEADER_TIMEOUT;
 use tempfile::TempDir;
 
 use super::caller::{API_KEY, Form, until};
@@ -34,7 +36,9 @@ impl Served {
         let server = Server::start(&mut command);
         cap(&server.process)?;
         let idle_files = open_files(server.process.id());
-        Ok(Self { fake, server, client: support::client(), idle_files, _home: home })
+        // A request on a connection that the gateway is just closing as idle would be lost.
+        let client = client::builder(&server.url.parse()?).pool_idle_timeout(HEADER_TIMEOUT / 2);
+        Ok(Self { fake, server, client: client.build()?, idle_files, _home: home })
     }
 
     pub fn crowd(&self) -> Crowd<'_> {
