@@ -77,12 +77,15 @@ pub async fn run(target_files: &[PathBuf]) -> anyhow::Result<()> {
     }
     let rig = Rig::start(&ours, Protocol::V3).await?;
     for load in [SHORT, BURST] {
-        let mut costs = Vec::new();
-        for (api, route) in
-            [("Chat", CHAT), ("Responses", "v1/responses"), ("Messages", "v1/messages")]
-        {
-            costs.push((api, rig.cost(route, &question(&load), &load).await?));
+        // Taking turns keeps the machine's drift out of the ratios.
+        let mut apis = [("Chat", CHAT), ("Responses", "v1/responses"), ("Messages", "v1/messages")]
+            .map(|(api, route)| (api, route, Vec::new()));
+        for _ in 0..ROUNDS {
+            for (_, route, costs) in &mut apis {
+                costs.push(rig.round(route, &question(&load), &load).await?);
+            }
         }
+        let costs = apis.map(|(api, _, costs)| (api, quantile(costs, 0.5)));
         row(
             &format!("v3: CPU per request by API, {}: Chat", load.name),
             "ms",
@@ -144,7 +147,8 @@ impl Rig {
         let builtin = Cassettes::builtin();
         let tapes = ["v1", "v3"].into_iter().flat_map(|protocol| {
             let plain = builtin.get(&format!("{protocol}-plain")).expect("it is built in");
-            [SHORT, BURST, PACED]
+            // A join comes before the prompt, so its snapshot is always the plain cassette's.
+            [SHORT, BURST, PACED, Load { tape: "plain", ..SHORT }]
                 .map(|load| (format!("{protocol}-{}", load.tape), stretched(plain, &load)))
         });
         // Other gateways break rules, such as one turn at a time in a session, and are served anyway.
@@ -180,18 +184,22 @@ impl Rig {
         self.running.pid().context("a target needs a `command` to be measured")
     }
 
-    /// The gateway's processor time for one request, in milliseconds: the median of some rounds,
-    /// after one to warm up.
+    /// The median of some rounds, after one to warm up.
     async fn cost(&self, route: &str, body: &Bytes, load: &Load) -> anyhow::Result<f64> {
         let mut costs = Vec::new();
         for _ in 0..=ROUNDS {
-            let before = cpu(self.pid()?);
-            let requests = stream::iter(0..load.requests)
-                .map(|_| ask(&self.client, &self.running, route, body.clone(), load.chunks));
-            requests.buffer_unordered(CONNECTIONS).try_for_each(|_| async { Ok(()) }).await?;
-            costs.push((cpu(self.pid()?) - before).as_secs_f64() * 1e3 / load.requests as f64);
+            costs.push(self.round(route, body, load).await?);
         }
         Ok(quantile(costs.split_off(1), 0.5))
+    }
+
+    /// The gateway's processor time for one request of a round, in milliseconds.
+    async fn round(&self, route: &str, body: &Bytes, load: &Load) -> anyhow::Result<f64> {
+        let before = cpu(self.pid()?);
+        let requests = stream::iter(0..load.requests)
+            .map(|_| ask(&self.client, &self.running, route, body.clone(), load.chunks));
+        requests.buffer_unordered(CONNECTIONS).try_for_each(|_| async { Ok(()) }).await?;
+        Ok((cpu(self.pid()?) - before).as_secs_f64() * 1e3 / load.requests as f64)
     }
 
     /// For each delta of some paced replies, the milliseconds from the fake's write to the client's read.

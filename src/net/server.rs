@@ -20,7 +20,8 @@ use super::BoxError;
 /// Connections served at once. Later ones wait in the listen queue.
 pub const MAX_CONNECTIONS: usize = 4096;
 /// How long a connection may take to send a request's headers, or stay idle between requests.
-pub const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+/// reqwest and Go keep an idle connection for 90 s, and lose a request if we close it under them.
+pub const HEADER_TIMEOUT: Duration = Duration::from_secs(100);
 /// How long a client may leave a reply unread before its connection is dropped.
 pub const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long replies under way may take to finish once shutdown starts.

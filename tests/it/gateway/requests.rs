@@ -108,7 +108,8 @@ fn the_store_drops_its_oldest_responses_and_says_so() {
             json!({"model": "m", "store": false, "input": [{"id": response["output"][0]["id"]}]}),
         )
     };
-    assert_eq!((refer(&chain[0]).is_ok(), refer(&chain[1]).is_ok()), (false, true));
+    assert_eq!(refer(&chain[0]).unwrap_err().kind, tabtape::gateway::Kind::NotFound);
+    assert!(refer(&chain[1]).is_ok());
     assert!(store.body(chain[1]["output"][0]["id"].as_str().unwrap()).is_err());
 }
 
@@ -232,4 +233,15 @@ fn a_failed_response_has_a_code_that_codex_acts_on() {
             serde_json::from_str(&tabtape::sse::decode(&stream).unwrap()[1].data).unwrap();
         assert_eq!(failed["response"]["error"]["code"], code);
     }
+}
+
+#[test]
+fn a_stored_message_is_charged_for_each_of_its_bytes_once() {
+    let size = |[id, name, arguments]: [usize; 3]| {
+        let function = json!({"name": "n".repeat(name), "arguments": "a".repeat(arguments)});
+        let message = json!({"role": "assistant", "tool_calls": [{"id": "i".repeat(id), "function": function}]});
+        let request = chat("", json!({"messages": [message]})).to_string();
+        api::chat::decode(request.as_bytes()).unwrap().conversation.messages[0].size()
+    };
+    assert_eq!(size([3, 50, 700]) - size([0; 3]), 753);
 }

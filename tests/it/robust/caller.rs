@@ -10,7 +10,7 @@ pub const API_KEY: &str = "sk-made-up-for-these-tests";
 
 /// Whatever has not happened after this long is a hang. It is far above any wait of the gateway's
 /// that these tests meet, and below its default limit on silence, which would hide one.
-pub const HANG: Duration = Duration::from_secs(100);
+pub const HANG: Duration = Duration::from_secs(120);
 
 /// A way to ask.
 #[derive(Clone, Copy, Debug)]
