@@ -6,7 +6,6 @@ env:
   TABBIT_API_KEY: "{api_key}"
   TABTAPE_HOME: "{scratch}"
   TABTAPE_MAX_TURNS: 256
-timeout_seconds: 60
 apis: [chat, responses, messages]
 protocols: [v3, v1]
 tool_dialect: dsh-json

@@ -29,6 +29,8 @@ const HEALTHY_STREAM: Duration = Duration::from_secs(5);
 const ADRIFT_WAIT: Duration = Duration::from_secs(10);
 /// Keep-alives may stand in for the answer for this many times the limit on silence.
 const STALL_FACTOR: u32 = 6;
+/// How long to wait for the last word on a run that is known to have ended.
+const GONE_WAIT: Duration = Duration::from_millis(100);
 /// The most bytes that one turn's streams may bring.
 const MAX_TURN_BYTES: usize = 256 << 20;
 /// How long the events after a turn's end are read, so that the connection can be used again.
@@ -112,7 +114,8 @@ impl Turn {
         if let Some(cause) = self.broken.take() {
             self.resume(cause).await?;
         }
-        let adrift = self.decoder.v3().is_some_and(v3::Decoder::is_adrift);
+        let adrift = self.decoder.v3().filter(|decoder| decoder.is_adrift());
+        let wait = adrift.map(|decoder| if decoder.is_gone() { GONE_WAIT } else { ADRIFT_WAIT });
         let Self { stream: Some(stream), events, decoder, received, .. } = self else {
             return Ok(false);
         };
@@ -132,10 +135,10 @@ impl Turn {
             failure = failure.take().or(fed.err().map(Error::from));
             *received += bytes.len();
         });
-        let read = match adrift {
-            false => read.await,
-            true => {
-                let wait = ADRIFT_WAIT.min(self.client.0.config.silence);
+        let read = match wait {
+            None => read.await,
+            Some(wait) => {
+                let wait = wait.min(self.client.0.config.silence);
                 let read = timeout_at(self.joined + wait, read).await;
                 read.map_err(|_| self.unconfirmed.take().unwrap_or_else(|| self.decoder.cut()))?
             }

@@ -80,7 +80,8 @@ impl Driver {
     /// Without a `model`, chats go to one that the catalogue marks `free_unlimited`.
     pub fn new(config: Config, model: Option<String>) -> Self {
         let recorder = Recorder::in_memory();
-        let config = Config { tap: Some(Arc::new(recorder.clone())), silence: SILENCE, ..config };
+        let silence = config.silence.min(SILENCE);
+        let config = Config { tap: Some(Arc::new(recorder.clone())), silence, ..config };
         Self { client: Client::new(config.clone()), config, recorder, model }
     }
 

@@ -29,6 +29,8 @@ use crate::fake::{Fake, Options};
 use crate::tabbit::{Call, Config, Login, Proof, SignKeys};
 
 const NAME: &str = "upstream";
+/// The fake answers at once, so a stream that stays quiet this long is waiting for nothing.
+const FAKE_SILENCE: std::time::Duration = std::time::Duration::from_secs(10);
 
 /// A real account to run flows with.
 #[derive(Clone)]
@@ -103,7 +105,11 @@ impl Suite for Upstream {
                 Some(account) => (account, None),
                 None => self.offline().await.map_err(Error::harness)?,
             };
-            let driver = Driver::new(account.config.clone(), account.model.clone());
+            let mut config = account.config.clone();
+            if fake.is_some() {
+                config.silence = FAKE_SILENCE;
+            }
+            let driver = Driver::new(config, account.model.clone());
             let state = Mutex::default();
             Ok(Box::new(Visit { suite: self, account, driver, state, fake }) as Box<dyn Session>)
         }

@@ -47,6 +47,8 @@ pub struct Decoder {
     wants_rejoin: bool,
     /// Whether the last word on our run is a snapshot that does not list it.
     unlisted: bool,
+    /// Whether a reset has said that the room's run is over.
+    said_over: bool,
     complete: bool,
     unknown: Option<String>,
 }
@@ -136,6 +138,11 @@ impl Decoder {
     /// Whether the run may never have begun, or may have ended while nobody listened.
     pub fn is_adrift(&self) -> bool {
         self.run.is_none() || self.unlisted
+    }
+
+    /// Whether the run is known to have ended, and nothing can replay how.
+    pub fn is_gone(&self) -> bool {
+        self.said_over && self.unlisted && self.join == Join::Afresh
     }
 
     /// Prepares for a new stream, and gives the cursor to join from.
@@ -228,6 +235,7 @@ impl Decoder {
         });
         if matches!(name, "room_reset_required" | "channel_refresh_required") {
             self.wants_rejoin = true;
+            self.said_over = matches!(payload["status"].as_str(), Some("COMPLETED" | "FAILED"));
             // The same cursor would only be turned away again.
             if name == "room_reset_required"
                 && self.join == Join::FromCursor

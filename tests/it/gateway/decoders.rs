@@ -341,3 +341,16 @@ fn a_cut_names_the_last_unknown_event_in_case_the_end_was_renamed() {
     );
     assert!(decoder.cut().to_string().ends_with(r#"(the last unknown event was "run_done")"#));
 }
+
+#[test]
+fn a_run_is_gone_once_a_reset_says_so_and_a_fresh_snapshot_agrees() {
+    for (status, listed, gone) in
+        [("COMPLETED", "q", true), ("RUNNING", "q", false), ("COMPLETED", "r", false)]
+    {
+        let mut decoder = v3::Decoder::new(Some("r".into()));
+        feed(&mut decoder, &[frame("room_reset_required", "", json!({"status": status}))]);
+        assert_eq!((decoder.rejoin(), decoder.is_gone()), (None, false));
+        feed(&mut decoder, &snapshot("m", "", listed));
+        assert_eq!(decoder.is_gone(), gone, "{status} {listed}");
+    }
+}
