@@ -251,21 +251,3 @@ fn decode_base64(text: &str) -> Option<Vec<u8>> {
     let unwrapped = || text.split_ascii_whitespace().collect::<String>();
     BASE64_STANDARD.decode(text).or_else(|_| BASE64_STANDARD.decode(unwrapped())).ok()
 }
-
-/// `text` on one line of at most `width` characters, with its control characters escaped.
-pub(crate) fn excerpt(text: &str, width: usize) -> String {
-    let mut line = String::new();
-    for (index, character) in text.chars().enumerate() {
-        match character {
-            _ if index == width => return line + "…",
-            _ if character.is_control() => line.extend(character.escape_default()),
-            _ => line.push(character),
-        }
-    }
-    line
-}
-
-/// `1 chunk`, `2 chunks`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use http::HeaderMap;
 
-use super::{Cassette, Ending, Exchange, Provenance, Redacted, Response, excerpt};
+use super::{Cassette, Ending, Exchange, Provenance, Redacted, Response};
 use crate::sse;
+use crate::text::{count, excerpt};
 
 /// How much of each exchange a timeline shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +74,7 @@ impl<Out: Write> Timeline<Out> {
             Ending::Cut => "CUT",
             Ending::Open => "left OPEN",
         };
-        let (bytes, chunks) = (response.body_len(), super::count(response.chunks.len(), "chunk"));
+        let (bytes, chunks) = (response.body_len(), count(response.chunks.len(), "chunk"));
         self.at(response.duration(), &format!("-- {ending} after {bytes} bytes in {chunks}"))
     }
 

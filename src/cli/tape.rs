@@ -10,10 +10,11 @@ use url::Url;
 use super::{Outcome, announce};
 use crate::app::tape::{self, Output};
 use crate::cassette::har::{Filter, Remark};
-use crate::cassette::{self, Cassette, Detail, Matching, Rules, count};
+use crate::cassette::{self, Cassette, Detail, Matching, Rules};
 use crate::net::server::listen;
 use crate::platform::signal;
 use crate::replay::{Fault, PlayOptions, Proxy, RecordOptions, Recorder, Timing};
+use crate::text::count;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -5,7 +5,8 @@ use std::fmt::Write;
 
 use super::index::{Index, Recording};
 use crate::cassette::redact::Template;
-use crate::cassette::{Exchange, Redactor, Request, Response, Rules, excerpt};
+use crate::cassette::{Exchange, Redactor, Request, Response, Rules};
+use crate::text::excerpt;
 
 const MOST_FIELDS: usize = 3;
 const VALUE_WIDTH: usize = 60;

@@ -11,11 +11,12 @@ use clap::ValueEnum;
 pub use consent::Spending;
 
 use crate::cassette::store::may_replace;
-use crate::cassette::{Cassette, Exchange, PRIVACY_NOTICE, Provenance, Redactor, count};
+use crate::cassette::{Cassette, Exchange, PRIVACY_NOTICE, Provenance, Redactor};
 use crate::conformance::quoted;
 use crate::conformance::upstream::{Driver, Flow, FlowError, Ran};
 use crate::fake::Cassettes;
 use crate::platform::{files, signal};
+use crate::text::count;
 
 /// What to capture, and where to.
 #[derive(Debug)]

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::shape::{ITEMS, VALUE};
 use super::{Side, Subject};
-use crate::cassette::{count, excerpt};
+use crate::text::{count, excerpt};
 
 /// How two sets of cassettes differ.
 #[derive(Debug, Default, Serialize)]

@@ -146,7 +146,7 @@ impl Har {
         };
         let cassette = redactor.cassette(Cassette { matching: self.matching, ..cassette });
         for remark in skipped.iter_mut().chain(&mut partial) {
-            remark.request = super::excerpt(&redactor.text(&remark.request), 100);
+            remark.request = crate::text::excerpt(&redactor.text(&remark.request), 100);
         }
         Imported { cassette, skipped, partial }
     }
