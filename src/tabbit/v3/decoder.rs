@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 
-use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::transcript::Transcript;
+use super::answer::Answer;
+use super::frame::{Chunk, Delta, Frame, Snapshot, loose, malformed, payload};
+use super::transcript::Join;
 use crate::sse;
 use crate::tabbit::message::Text;
 use crate::tabbit::{Error, Refusal, TurnEvent};
@@ -31,11 +32,7 @@ pub struct Decoder {
     run: Option<String>,
     /// Runs that were in the room before the submit.
     earlier_runs: Vec<String>,
-    message: Option<String>,
-    /// Messages that a snapshot supplied to their end. Their events may still be replayed.
-    finished: HashSet<String>,
-    reasoning: Transcript,
-    text: Transcript,
+    answer: Answer,
     /// Hashes of the event ids already handled.
     seen: HashSet<u64>,
     /// The JSON of the last event id, or nothing.
@@ -49,48 +46,17 @@ pub struct Decoder {
     unlisted: bool,
     /// Whether a reset has said that the room's run is over.
     said_over: bool,
-    complete: bool,
+    stage: Stage,
     unknown: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Join {
+enum Stage {
     #[default]
-    BeforeSubmit,
-    Afresh,
-    FromCursor,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct Snapshot {
-    last_event_id: Value,
-    messages: Vec<Value>,
-    runs: Option<Vec<Value>>,
-}
-
-#[derive(Deserialize)]
-struct Frame<'a, Payload> {
-    #[serde(borrow)]
-    event_id: Option<&'a RawValue>,
-    payload: Option<Payload>,
-}
-
-#[derive(Default, Deserialize)]
-struct Delta<'a> {
-    #[serde(borrow)]
-    run_id: Option<Text<'a>>,
-    message_id: Option<&'a RawValue>,
-    chunk_type: Option<Text<'a>>,
-    delta: Option<Text<'a>>,
-    chunk_payload: Option<Chunk<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-struct Chunk<'a> {
-    #[serde(borrow)]
-    content: Option<Text<'a>>,
-    reasoning_content: Option<Text<'a>>,
+    Running,
+    /// The run has completed, but deltas were dropped as repeats. A new snapshot must agree.
+    Confirming,
+    Complete,
 }
 
 impl Decoder {
@@ -106,7 +72,7 @@ impl Decoder {
     ) -> Result<(), Error> {
         let sse::Event { name, data, .. } = event;
         match name {
-            _ if self.complete || data.is_empty() => {}
+            _ if self.is_complete() || data.is_empty() => {}
             "message" => {
                 if let Some(name) =
                     loose(data)["event_type"].as_str().filter(|name| *name != "message")
@@ -114,6 +80,13 @@ impl Decoder {
                     return self.handle(sse::Event { name, ..event }, sink);
                 }
             }
+            "message_history" if self.stage == Stage::Confirming && !self.wants_rejoin => {
+                if !self.answer.is_confirmed_by(&payload::<Snapshot>(name, data)?.messages) {
+                    return Err(self.cut());
+                }
+                self.stage = Stage::Complete;
+            }
+            _ if self.stage == Stage::Confirming => {}
             "assistant_message_delta" | "event_message_chunk" => {
                 return self.handle_delta(name, data, sink);
             }
@@ -127,17 +100,17 @@ impl Decoder {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.complete
+        self.stage == Stage::Complete
     }
 
-    /// Whether the room has asked for a new join.
+    /// Whether this stream has nothing more to give, and a new join has.
     pub fn wants_rejoin(&self) -> bool {
         self.wants_rejoin
     }
 
-    /// Whether the run may never have begun, or may have ended while nobody listened.
+    /// Whether the run may never have begun, or may have ended, so that a long wait is in vain.
     pub fn is_adrift(&self) -> bool {
-        self.run.is_none() || self.unlisted
+        self.run.is_none() || self.unlisted || self.stage == Stage::Confirming
     }
 
     /// Whether the run is known to have ended, and nothing can replay how.
@@ -164,12 +137,17 @@ impl Decoder {
 
     /// The id of the answer.
     pub fn message_id(&self) -> Option<&str> {
-        self.message.as_deref()
+        self.answer.message_id()
     }
 
     /// The error for a run that cannot be followed past this point.
     pub fn cut(&self) -> Error {
-        Error::Cut { expected: "run_completed", unknown: self.unknown.clone() }
+        match self.stage {
+            Stage::Confirming => Error::Protocol(
+                "the stream was resumed, and the room's history does not confirm the answer".into(),
+            ),
+            _ => Error::Cut { expected: "run_completed", unknown: self.unknown.clone() },
+        }
     }
 
     fn handle_delta(
@@ -193,7 +171,7 @@ impl Decoder {
         let Delta { run_id, message_id, chunk_type, delta, chunk_payload } =
             frame.payload.unwrap_or_default();
         if !self.admit(frame.event_id, run_id.as_ref().map(|id| &*id.0))
-            || message_id.is_some_and(|id| self.finished.contains(id.get().trim_matches('"')))
+            || message_id.is_some_and(|id| self.answer.has_finished(id.get().trim_matches('"')))
         {
             return Ok(());
         }
@@ -201,16 +179,13 @@ impl Decoder {
         match chunk_type.as_ref().map(|kind| &*kind.0) {
             Some("thinking") => {
                 if let Some(Text(text)) = reasoning_content.or(delta).or(content) {
-                    self.reasoning
-                        .handle_delta(&text, &mut |text| sink(TurnEvent::Reasoning(text)));
+                    self.answer.handle_reasoning(&text, sink);
                 }
             }
             // The same text is in both fields, so only one is taken.
             None | Some("message_chunk" | "content") => {
                 match delta.filter(|text| !text.0.is_empty() || content.is_none()).or(content) {
-                    Some(Text(text)) => {
-                        self.text.handle_delta(&text, &mut |text| sink(TurnEvent::Text(text)))
-                    }
+                    Some(Text(text)) => self.answer.handle_text(&text, sink),
                     None => {
                         return Err(Error::Protocol(format!(
                             "`{name}` has neither `delta` nor `chunk_payload.content`"
@@ -254,7 +229,11 @@ impl Decoder {
             "assistant_message_delta" | "event_message_chunk" => {
                 return other_chunk(&payload, sink);
             }
-            "assistant_message_started" => self.start_message(payload["message_id"].as_str(), sink),
+            "assistant_message_started" => {
+                if let Some(id) = payload["message_id"].as_str() {
+                    self.answer.start_message(id, sink);
+                }
+            }
             "run_completed"
                 if payload["status"]
                     .as_str()
@@ -262,9 +241,7 @@ impl Decoder {
             {
                 serde_json::from_str::<IgnoredAny>(data)
                     .map_err(|error| malformed(name, &error))?;
-                self.settle(sink);
-                TurnEvent::usage(&payload["token_usage"]).into_iter().for_each(sink);
-                self.complete = true;
+                self.complete_run(&payload["token_usage"], sink);
             }
             "run_completed" | "run_failed" | "run_cancelled" | "run_paused" | "run_error"
             | "error" => {
@@ -302,18 +279,15 @@ impl Decoder {
         }
     }
 
-    fn start_message(&mut self, id: Option<&str>, sink: &mut impl FnMut(TurnEvent)) {
-        let Some(id) = id.filter(|id| !self.finished.contains(*id)) else { return };
-        if self.message.replace(id.into()).is_some_and(|previous| previous != id) {
-            self.settle(sink);
-            sink(TurnEvent::MessageEnd);
-            (self.reasoning, self.text) = Default::default();
+    fn complete_run(&mut self, usage: &Value, sink: &mut impl FnMut(TurnEvent)) {
+        self.answer.end_message(sink);
+        TurnEvent::usage(usage).into_iter().for_each(sink);
+        if self.answer.is_in_doubt() {
+            (self.stage, self.wants_rejoin, self.unlisted) = (Stage::Confirming, true, false);
+            self.forget_cursor();
+        } else {
+            self.stage = Stage::Complete;
         }
-    }
-
-    fn settle(&mut self, sink: &mut impl FnMut(TurnEvent)) {
-        self.reasoning.settle(&mut |text| sink(TurnEvent::Reasoning(text)));
-        self.text.settle(&mut |text| sink(TurnEvent::Text(text)));
     }
 
     fn merge_snapshot(
@@ -322,12 +296,12 @@ impl Decoder {
         sink: &mut impl FnMut(TurnEvent),
     ) -> Result<(), Error> {
         let Snapshot { last_event_id, messages, runs } = std::mem::take(&mut self.snapshot);
-        let before = self.position();
+        let before = self.answer.position();
         if runs.is_some() {
             self.unlisted = self.join != Join::BeforeSubmit;
         }
         // The message that was being written when the last stream broke may have ended since.
-        self.merge_message(&messages, sink)?;
+        self.answer.merge(&messages, self.join, sink)?;
         for row in runs.iter().flatten() {
             let Some(run) = row["run_id"].as_str() else { continue };
             if self.run.is_none() && self.join == Join::BeforeSubmit {
@@ -335,78 +309,15 @@ impl Decoder {
             } else if self.is_ours(run)
                 && let Some(active) = row["assistant_message_id"].as_str()
             {
-                self.catch_up(&messages, active, sink)?;
+                self.answer.catch_up(&messages, active, self.join, sink)?;
             }
         }
         // After a snapshot that supplied text, the old cursor would replay it. After any other,
         // the snapshot's cursor could skip deltas that are still to be replayed.
-        if self.cursor.is_empty() || self.position() != before {
+        if self.cursor.is_empty() || self.answer.position() != before {
             self.forget_cursor();
             self.move_cursor(end_id);
             self.move_cursor(&last_event_id);
-        }
-        Ok(())
-    }
-
-    /// A value that changes whenever text is passed on.
-    fn position(&self) -> (usize, usize) {
-        (self.finished.len(), self.reasoning.len() + self.text.len())
-    }
-
-    /// Passes on the messages that the run began while nobody listened, up to the `active` one.
-    fn catch_up(
-        &mut self,
-        messages: &[Value],
-        active: &str,
-        sink: &mut impl FnMut(TurnEvent),
-    ) -> Result<(), Error> {
-        if self.message_id() == Some(active) {
-            return Ok(());
-        }
-        let place = |id: &str| messages.iter().position(|row| row["message_id"] == id);
-        let range = self.message_id().and_then(place).zip(place(active));
-        let between = range.and_then(|(last, active)| messages.get(last + 1..active));
-        let answers = between.into_iter().flatten().filter(|row| row["role"] == "assistant");
-        for row in answers {
-            self.pass_to(row["message_id"].as_str(), std::slice::from_ref(row), sink)?;
-        }
-        self.pass_to(Some(active), messages, sink)
-    }
-
-    fn pass_to(
-        &mut self,
-        id: Option<&str>,
-        messages: &[Value],
-        sink: &mut impl FnMut(TurnEvent),
-    ) -> Result<(), Error> {
-        let previous = self.message.clone();
-        self.start_message(id, sink);
-        self.finished
-            .extend(previous.filter(|previous| Some(&**previous) != self.message.as_deref()));
-        self.merge_message(messages, sink)
-    }
-
-    fn merge_message(
-        &mut self,
-        messages: &[Value],
-        sink: &mut impl FnMut(TurnEvent),
-    ) -> Result<(), Error> {
-        let ours = |row: &&Value| self.message_id().is_some_and(|id| row["message_id"] == id);
-        let row = messages.iter().find(ours).unwrap_or(&Value::Null);
-        // Nothing is replayed to such a join, so what its snapshot lacks is lost.
-        if self.join == Join::Afresh
-            && self.message.is_some()
-            && row["content"].as_str().map_or(0, str::len) < self.text.len()
-        {
-            return Err(Error::Protocol("a snapshot is behind the text already received".into()));
-        }
-        let resumed = self.join == Join::FromCursor;
-        if let Some(whole) = row["reasoning_content"].as_str() {
-            self.reasoning
-                .handle_snapshot(whole, resumed, &mut |text| sink(TurnEvent::Reasoning(text)))?;
-        }
-        if let Some(whole) = row["content"].as_str() {
-            self.text.handle_snapshot(whole, resumed, &mut |text| sink(TurnEvent::Text(text)))?;
         }
         Ok(())
     }
@@ -420,17 +331,4 @@ fn other_chunk(payload: &Value, sink: &mut impl FnMut(TurnEvent)) -> Result<(), 
     }
     TurnEvent::widgets(chunk).for_each(sink);
     Ok(())
-}
-
-fn payload<T: DeserializeOwned + Default>(name: &str, data: &str) -> Result<T, Error> {
-    let frame: Frame<T> = serde_json::from_str(data).map_err(|error| malformed(name, &error))?;
-    Ok(frame.payload.unwrap_or_default())
-}
-
-fn loose(data: &str) -> Value {
-    serde_json::from_str(data).unwrap_or_default()
-}
-
-fn malformed(name: &str, error: &serde_json::Error) -> Error {
-    Error::malformed(&format!("a `{name}` event"), error)
 }

@@ -1,6 +1,8 @@
 //! The v3 protocol: a client joins a room to listen, and submits a run to it in another call.
 
+mod answer;
 mod decoder;
+mod frame;
 mod transcript;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};

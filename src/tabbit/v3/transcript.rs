@@ -2,12 +2,23 @@
 
 use crate::tabbit::Error;
 
+/// How a stream was joined, which decides what may follow its snapshot.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Join {
+    #[default]
+    BeforeSubmit,
+    Afresh,
+    FromCursor,
+}
+
 /// The text of one message that has been passed on so far.
 #[derive(Debug, Default)]
 pub(super) struct Transcript {
     sent: String,
     /// `sent[start..]` may arrive again as deltas, and `sent[start..end]` just has.
     echo: Option<(usize, usize)>,
+    /// How many bytes of deltas were taken for an echo.
+    dropped: usize,
 }
 
 impl Transcript {
@@ -15,11 +26,16 @@ impl Transcript {
         self.sent.len()
     }
 
+    pub fn has_dropped(&self) -> bool {
+        self.dropped > 0
+    }
+
     pub fn handle_delta(&mut self, delta: &str, sink: &mut impl FnMut(&str)) {
         if let Some((start, end)) = self.echo {
             if self.sent[end..].starts_with(delta) {
                 let end = end + delta.len();
                 self.echo = (end < self.sent.len()).then_some((start, end));
+                self.dropped += delta.len();
                 return;
             }
             self.settle(sink);
@@ -31,11 +47,11 @@ impl Transcript {
     /// Takes the whole message as a snapshot has it.
     ///
     /// Nobody knows whether a join with a cursor replays the deltas that its snapshot covers. So
-    /// after a `resumed` snapshot, deltas that spell out exactly the missed text are dropped.
+    /// after such a snapshot, deltas that spell out exactly the missed text are dropped.
     pub fn handle_snapshot(
         &mut self,
         whole: &str,
-        resumed: bool,
+        join: Join,
         sink: &mut impl FnMut(&str),
     ) -> Result<(), Error> {
         let common = self.sent.len().min(whole.len());
@@ -45,7 +61,10 @@ impl Transcript {
         let missed = &whole[common..];
         self.sent.push_str(missed);
         // A replay starts at the cursor, so it never repeats what a lagging snapshot lacks.
-        let may_echo = if resumed { !missed.is_empty() } else { whole.len() < self.sent.len() };
+        let may_echo = match join {
+            Join::FromCursor => !missed.is_empty(),
+            Join::BeforeSubmit | Join::Afresh => whole.len() < self.sent.len(),
+        };
         self.echo = may_echo.then_some((common, common));
         sink(missed);
         Ok(())
@@ -56,6 +75,7 @@ impl Transcript {
         if let Some((start, end)) = self.echo.take() {
             sink(&self.sent[start..end]);
             self.sent.extend_from_within(start..end);
+            self.dropped -= end - start;
         }
     }
 }

@@ -77,15 +77,29 @@ fn a_snapshot_fills_the_gap_whether_or_not_its_deltas_are_replayed() {
     check("[ab] 1:c .", "abc");
     check("[ab] 1:ab .", "abab");
     check("+m 1:a | [abc] 4:d .", "abcd");
-    check("+m 1:a | [abc] 2:b 3:c 4:b .", "abcb");
+    check("+m 1:a | [abc] 2:b 3:c 4:b . [abcb]", "abcb");
     check("+m 1:a | [abc] 4:b 5:x .", "abcbx");
     check("+m 1:a | [abc] 4:b .", "abcb");
     check("+m 1:a | [a] 2:a .", "aa");
 }
 
 #[test]
+fn deltas_that_were_taken_for_repeats_must_be_confirmed_by_the_history() {
+    // The model wrote 1000: the snapshot brought one zero, and the delta after it was a new one.
+    for words in ["+m 1:10 | [100] 3:0 .", "+m 1:10 | [100] 3:0 +n 4:x ."] {
+        let waiting = decode_v3(&script(words));
+        assert_eq!((waiting.complete, waiting.error), (false, None));
+        for history in [snapshot("m", "1000", "r"), snapshot("other", "100", "r")] {
+            let error = decode_v3(&[script(words), history].concat()).error.unwrap();
+            assert!(error.to_string().contains("does not confirm the answer"), "{error}");
+        }
+        assert!(decode_v3(&[script(words), snapshot("m", "100", "r")].concat()).complete);
+    }
+}
+
+#[test]
 fn a_snapshot_that_lags_repeats_nothing() {
-    check("+m 1:a 2:bc [a] 3:b 4:c 5:d .", "abcd");
+    check("+m 1:a 2:bc [a] 3:b 4:c 5:d . [abcd]", "abcd");
     check("+m 1:ha | [] 2:ha .", "haha");
 }
 
