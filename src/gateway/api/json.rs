@@ -18,6 +18,9 @@ pub const MAX_ENTRIES: usize = 500_000;
 /// The longest name of a model or tool. Names are repeated, in prompts and in every event.
 pub const MAX_NAME_BYTES: usize = 256;
 
+/// The deepest value that serde_json will build.
+const MAX_DEPTH: usize = 127;
+
 /// A request's body.
 pub struct Request<'a> {
     text: Cow<'a, str>,
@@ -103,14 +106,14 @@ impl<'a> Json<'a> {
         serde_json::from_str(self.text).map_err(|error| {
             let text = error.to_string();
             let why = text.rsplit_once(" at line ").map_or(&*text, |(why, _)| why);
-            match self.is_root() {
-                true => self.invalid(format_args!(
-                    "not a JSON object: {why:.200} at line {} column {}",
-                    error.line(),
-                    error.column()
-                )),
+            if self.is_root() {
+                let place = format!("line {} column {}", error.line(), error.column());
+                self.invalid(format_args!("not a JSON object: {why:.200} at {place}"))
+            } else if why == "recursion limit exceeded" {
+                self.invalid(format_args!("it is nested past the limit of {MAX_DEPTH} levels"))
+            } else {
                 // Its position counts from this value, and would mislead.
-                false => self.invalid(format_args!("{why:.200}")),
+                self.invalid(format_args!("{why:.200}"))
             }
         })
     }
@@ -198,7 +201,8 @@ fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     let unit =
         |at: usize| u16::from_str_radix(json.get(at..at + ESCAPE)?.strip_prefix(r"\u")?, 16).ok();
     let (mut mended, mut paired) = (Cow::Borrowed(json), None);
-    for at in memchr::memmem::find_iter(json.as_bytes(), r"\ud") {
+    let may_be_half = |at: &usize| matches!(json.as_bytes().get(at + 2), Some(b'd' | b'D'));
+    for at in memchr::memmem::find_iter(json.as_bytes(), r"\u").filter(may_be_half) {
         let backslashes = json[..at].bytes().rev().take_while(|byte| *byte == b'\\').count();
         match (unit(at), unit(at + ESCAPE)) {
             _ if backslashes % 2 == 1 || paired == Some(at) => {}

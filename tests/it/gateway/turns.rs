@@ -78,6 +78,34 @@ async fn a_refused_cursor_gives_way_to_a_snapshot() {
 }
 
 #[tokio::test]
+async fn a_resumed_answer_that_may_lack_a_delta_is_checked_by_one_more_join() {
+    let history = |text| json!({"messages": [{"message_id": "m", "content": text}]});
+    for (written, is_whole) in [("100", true), ("1000", false)] {
+        let server = MockServer::builder().start().await;
+        let first = stream(&[
+            ("assistant_message_started", json!({"message_id": "m"})),
+            ("assistant_message_delta", json!({"delta": "10"})),
+        ]);
+        let resumed = stream(&[
+            ("message_history", history("100")),
+            ("snapshot_end", json!({})),
+            ("event_message_chunk", json!({"delta": "0"})),
+            ("run_completed", json!({})),
+            ("room_reset_required", json!({"last_event_id": "late"})),
+        ]);
+        for reply in [first, resumed, stream(&[("message_history", history(written))])] {
+            let join = Mock::given(path_regex("join")).respond_with(reply);
+            join.up_to_n_times(1).mount(&server).await;
+        }
+        on(&server, "runs", ResponseTemplate::new(200).set_body_json(json!({"run_id": "r"}))).await;
+        let turn = begin(&Client::new(config(&server.uri())), Protocol::V3).await.unwrap();
+        assert_eq!(text(turn).await.ok().as_deref(), is_whole.then_some(written));
+        let last_join: Value = server.received_requests().await.unwrap()[3].body_json().unwrap();
+        assert_eq!(last_join.get("last_event_id"), Some(&Value::Null));
+    }
+}
+
+#[tokio::test]
 async fn a_submit_may_be_refused_under_the_status_200() {
     let server = MockServer::builder().start().await;
     on(&server, "join", stream(&[])).await;
@@ -147,10 +175,10 @@ fn the_messages_around_a_vendor_tool_are_paragraphs() {
 
 #[test]
 fn half_an_emoji_in_a_request_is_replaced() {
-    let content = r"\ude00 \ud83d\ud83d\ude00 \\ud83d \ud7ff \ud83d";
+    let content = r"\ude00 \ud83d\ud83d\ude00 \\ud83d \ud7ff \ud83d \uD83D\uDE00 \uD83D";
     let request =
         format!(r#"{{"model":"m","messages":[{{"role":"user","content":"{content}"}}]}}"#);
     let conversation = api::chat::decode(request.as_bytes()).unwrap().conversation;
     let [Part::Text(text)] = &conversation.messages[0].parts[..] else { panic!() };
-    assert_eq!(text, "\u{fffd} \u{fffd}😀 \\ud83d \u{d7ff} \u{fffd}");
+    assert_eq!(text, "\u{fffd} \u{fffd}😀 \\ud83d \u{d7ff} \u{fffd} 😀 \u{fffd}");
 }
