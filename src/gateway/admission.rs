@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::Duration;
 
 use tokio::sync::{OwnedMutexGuard, Semaphore, SemaphorePermit};
 
-use super::error::{Error, Kind};
+use super::error::Error;
 
 type Queue = tokio::sync::Mutex<()>;
 
@@ -32,11 +31,8 @@ impl Admission {
 
     /// Waits in order of arrival. A full queue refuses at once.
     pub async fn enter(&self, conversation: Option<&str>) -> Result<Ticket<'_>, Error> {
-        let place = self.places.try_acquire().map_err(|_| Error {
-            retry_after: Some(Duration::from_secs(1)),
-            ..Kind::Overloaded
-                .because(format!("the queue is at its limit of {} requests", self.max_waiting))
-        })?;
+        let full = || format!("the queue is at its limit of {} requests", self.max_waiting);
+        let place = self.places.try_acquire().map_err(|_| Error::full(full()))?;
         // A request that waits for its conversation takes no turn from the others meanwhile.
         let conversation = match conversation {
             Some(id) => Some(self.queue(id).lock_owned().await),

@@ -160,6 +160,12 @@ pub fn new_id(prefix: &str) -> String {
 }
 
 impl Conversation {
+    /// Roughly the memory that it takes, in bytes.
+    pub fn size(&self) -> usize {
+        let messages = self.messages.iter().map(|message| message.size());
+        messages.chain(self.tools.offered.iter().map(Tool::size)).sum()
+    }
+
     /// Every image and document, in order, with the role of its message.
     pub fn media(&self) -> impl Iterator<Item = (&Role, &Media)> {
         self.messages.iter().flat_map(|message| {

@@ -99,6 +99,11 @@ impl Error {
         error
     }
 
+    /// The gateway has no room now, and soon may have.
+    pub fn full(why: String) -> Self {
+        Self { retry_after: Some(Duration::from_secs(1)), ..Kind::Overloaded.because(why) }
+    }
+
     /// Clients look for these opening words, and compact their history when they find them.
     pub fn too_long(kind: Kind, detail: impl std::fmt::Display) -> Self {
         kind.because(format!("prompt is too long: {detail}"))

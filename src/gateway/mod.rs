@@ -17,7 +17,9 @@ pub mod conversation;
 mod error;
 mod json_output;
 mod limiter;
+mod log;
 pub mod media;
+mod memory;
 mod outlet;
 pub mod prompt;
 pub mod reply;
@@ -49,6 +51,8 @@ pub struct Config {
     pub aliases: Aliases,
     pub max_turns: usize,
     pub max_waiting: usize,
+    /// The most that all running and waiting requests may hold, in bytes.
+    pub max_held_bytes: usize,
     pub max_prompt_tokens: u64,
     /// How long a stream may go without output before a keep-alive is sent.
     pub keep_alive: Duration,
@@ -60,6 +64,7 @@ pub struct Config {
 impl Config {
     pub const MAX_TURNS: usize = 16;
     pub const MAX_WAITING: usize = 1024;
+    pub const MAX_HELD_BYTES: usize = 1 << 30;
     pub const MAX_PROMPT_TOKENS: u64 = 4_000_000;
     pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
     pub const PATIENCE: Duration = net::server::WRITE_TIMEOUT;
@@ -72,6 +77,7 @@ impl Config {
             aliases: Aliases::default(),
             max_turns: Self::MAX_TURNS,
             max_waiting: Self::MAX_WAITING,
+            max_held_bytes: Self::MAX_HELD_BYTES,
             max_prompt_tokens: Self::MAX_PROMPT_TOKENS,
             keep_alive: Self::KEEP_ALIVE,
             patience: Self::PATIENCE,
@@ -84,6 +90,7 @@ struct Gateway {
     config: Config,
     client: Client,
     admission: admission::Admission,
+    memory: memory::Memory,
     bindings: bindings::Bindings,
     responses: Arc<api::responses::Store>,
     shutdown: CancellationToken,
@@ -98,6 +105,7 @@ pub async fn serve(
 ) {
     let gateway = Arc::new(Gateway {
         admission: admission::Admission::new(config.max_turns, config.max_waiting),
+        memory: memory::Memory::new(config.max_held_bytes),
         bindings: bindings::Bindings::new(&config.home),
         responses: Arc::default(),
         client: client.clone(),

@@ -1,7 +1,6 @@
-//! HTTP in and out: the key, the routes, and one log line for each request.
+//! HTTP in and out: the key, the routes, and the status of a refusal.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use bytes::Bytes;
 use http::request::Parts;
@@ -14,8 +13,10 @@ use subtle::ConstantTimeEq;
 use super::Gateway;
 use super::api::{self, Decoded, Family, chat, messages, models, responses};
 use super::bindings::MAX_ID_BYTES;
-use super::conversation::new_id;
+use super::conversation::{Usage, new_id};
 use super::error::{Error, Kind};
+use super::log::Record;
+use super::memory::Share;
 use super::outlet::{self, Body, Timing};
 use crate::net::{self, BodyError};
 use crate::text::quoted;
@@ -33,28 +34,12 @@ enum Route<'a> {
     StoredResponse(&'a str),
 }
 
-/// The log line of one request, written when it is dropped. It holds no prompt and no secret.
-struct Record {
-    id: String,
-    method: Method,
-    path: String,
-    started: Instant,
-    /// Unset if the client left first.
-    outcome: Option<Result<String, Error>>,
-}
-
 impl Gateway {
     pub(super) async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Response<Body> {
         let (head, body) = request.into_parts();
         let (id, path) = (new_id("req_"), head.uri.path());
         let id_header = HeaderValue::try_from(&id).expect("an id is ASCII");
-        let mut record = Some(Record {
-            id,
-            method: head.method.clone(),
-            path: path.into(),
-            started: Instant::now(),
-            outcome: None,
-        });
+        let mut record = Some(Record::start(id, &head));
 
         let routed = self.route(&head, body, &mut record).await;
         if let Some(record) = &mut record {
@@ -84,15 +69,14 @@ impl Gateway {
         // Clients probe unknown routes without a key, and that is no sign of a wrong one.
         let route = Route::of(head.uri.path())?;
         self.authorise(&head.headers)?;
-        let aliases = &self.config.aliases;
+        let (aliases, mut share) = (&self.config.aliases, self.memory.share());
+        let body = self.read(body, &mut share);
         let decoded = match (route, &head.method) {
-            (Route::Chat, &Method::POST) => chat::decode(&self.read(body).await?)?,
-            (Route::Messages, &Method::POST) => messages::decode(&self.read(body).await?)?,
-            (Route::Responses, &Method::POST) => {
-                responses::decode(&self.read(body).await?, &self.responses)?
-            }
+            (Route::Chat, &Method::POST) => chat::decode(&body.await?)?,
+            (Route::Messages, &Method::POST) => messages::decode(&body.await?)?,
+            (Route::Responses, &Method::POST) => responses::decode(&body.await?, &self.responses)?,
             (Route::CountTokens, &Method::POST) => {
-                return messages::count_tokens(&self.read(body).await?).map(json_reply);
+                return messages::count_tokens(&body.await?).map(json_reply);
             }
             (Route::StoredResponse(id), &Method::GET) => {
                 return self.responses.body(id).map(json_reply);
@@ -118,13 +102,15 @@ impl Gateway {
             }
         };
         let binding = conversation_id(&head.headers)?;
-        self.converse(decoded, binding, record.take()).await
+        share.grow_to(decoded.conversation.size())?;
+        self.converse(decoded, share, binding, record.take()).await
     }
 
     /// Answers in a task of its own, which goes on after the headers are sent.
     async fn converse(
         self: Arc<Self>,
         decoded: Decoded,
+        share: Share,
         binding: Option<String>,
         mut record: Option<Record>,
     ) -> Result<Response<Body>, Error> {
@@ -133,6 +119,7 @@ impl Gateway {
         let stream = conversation.stream;
         let (mut outlet, inlet) = outlet::channel(encoder, stream, timing);
         tokio::spawn(async move {
+            let _share = share;
             let (abandoned, shutdown) = (outlet.abandoned(), self.shutdown.child_token());
             let answer = shutdown.run_until_cancelled(self.answer(
                 &conversation,
@@ -141,20 +128,17 @@ impl Gateway {
             ));
             let outcome = tokio::select! {
                 biased;
-                outcome = answer => outcome.unwrap_or_else(|| Err(Kind::Overloaded.because("the gateway is shutting down"))),
+                outcome = answer => outcome,
                 () = abandoned => return,
             };
+            let shutting_down = || Err(Kind::Overloaded.because("the gateway is shutting down"));
+            let outcome = outcome.unwrap_or_else(shutting_down);
             outlet.close(&outcome).await;
             if let Some(record) = &mut record {
-                let model = &conversation.model;
-                record.outcome = Some(outcome.map(|finish| {
-                    format!(
-                        " {} {} in, {} out",
-                        quoted(model),
-                        finish.usage.input,
-                        finish.usage.output
-                    )
-                }));
+                let model = quoted(&conversation.model);
+                let detail =
+                    |usage: Usage| format!(" {model} {} in, {} out", usage.input, usage.output);
+                record.outcome = Some(outcome.map(|finish| detail(finish.usage)));
             }
         });
         let mut response = reply(
@@ -173,23 +157,23 @@ impl Gateway {
         let is_right = |key: &str| {
             key.trim().as_bytes().ct_eq(self.config.api_key.expose_secret().as_bytes()).into()
         };
-        match bearer.map(|(_, key)| key).into_iter().chain(text("x-api-key")).any(is_right) {
-            true => Ok(()),
-            false => {
-                Err(Kind::WrongKey
-                    .because("the API key is missing or wrong; `tabtape key` prints it"))
-            }
+        if bearer.map(|(_, key)| key).into_iter().chain(text("x-api-key")).any(is_right) {
+            return Ok(());
         }
+        Err(Kind::WrongKey.because("the API key is missing or wrong; `tabtape key` prints it"))
     }
 
-    async fn read(&self, body: Incoming) -> Result<Bytes, Error> {
-        let patience = self.config.patience;
+    async fn read(&self, body: Incoming, share: &mut Share) -> Result<Bytes, Error> {
+        let (patience, body) = (self.config.patience, share.charge(body));
         match tokio::time::timeout(patience, net::read_body(body, MAX_REQUEST_BYTES)).await {
             Ok(Ok(bytes)) => Ok(bytes),
             Ok(Err(error @ BodyError::TooLarge(_))) => {
                 Err(Error::too_long(Kind::BodyTooLarge, error))
             }
-            Ok(Err(error)) => Err(Kind::InvalidRequest.because(error)),
+            Ok(Err(BodyError::Cut(cause))) => Err(match cause.downcast::<Error>() {
+                Ok(no_room) => *no_room,
+                Err(cause) => Kind::InvalidRequest.because(BodyError::Cut(cause)),
+            }),
             Err(_) => Err(Kind::SlowRequest
                 .because(format!("sending the body took over the limit of {patience:?}"))),
         }
@@ -246,22 +230,4 @@ fn refusal(error: &Error, family: Family) -> Response<Body> {
         response.headers_mut().insert(header::RETRY_AFTER, wait.as_secs().into());
     }
     response
-}
-
-impl Drop for Record {
-    fn drop(&mut self) {
-        let Self { id, method, path, .. } = self;
-        let ms = self.started.elapsed().as_millis();
-        match &self.outcome {
-            Some(Ok(detail)) => tracing::info!("{id} {method} {path:.100} ok{detail} {ms} ms"),
-            // Other messages may quote the request or the model.
-            Some(Err(Error { kind, message, .. })) if kind.is_safe_to_log() => {
-                tracing::warn!("{id} {method} {path:.100} {} {ms} ms: {message}", kind.code());
-            }
-            Some(Err(error)) => {
-                tracing::warn!("{id} {method} {path:.100} {} {ms} ms", error.kind.code())
-            }
-            None => tracing::info!("{id} {method} {path:.100} client left {ms} ms"),
-        }
-    }
 }

@@ -64,7 +64,8 @@ pub fn error_body(error: &Error, family: Family) -> Value {
     };
     match family {
         Family::OpenAi => {
-            json!({"error": {"message": error.message, "type": kind, "param": error.param, "code": error.kind.code()}})
+            let (Error { message, param, .. }, code) = (error, error.kind.code());
+            json!({"error": {"message": message, "type": kind, "param": param, "code": code}})
         }
         Family::Anthropic => {
             json!({"type": "error", "error": {"type": kind, "message": error.message}})

@@ -3,17 +3,18 @@
 use std::time::Duration;
 
 use serde_json::json;
+use tabtape::fake::Route;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use super::rig::{KEY, Rig, chat};
+use super::rig::{KEY, Rig, chat, request, seen};
 
 #[cfg(unix)]
 #[tokio::test(flavor = "multi_thread")]
 async fn shutdown_fails_the_stream_stops_the_turn_and_completes_the_recording() {
     use tabtape::cassette::Cassette;
-    use tabtape::fake::{Fake, Options, Route};
+    use tabtape::fake::{Fake, Options};
 
-    use super::rig::{answer, request, seen, tabtape};
+    use super::rig::{answer, tabtape};
 
     let fake = Fake::start(Options::default()).await.unwrap();
     for (protocol, stop) in [("v1", Route::Stop), ("v3", Route::Cancel)] {
@@ -74,6 +75,27 @@ async fn a_body_that_is_too_long_or_too_slow_is_refused_by_its_limit() {
 }
 
 #[tokio::test]
+async fn requests_share_one_bound_on_memory_and_give_it_back() {
+    let rig = Rig::start(|config| config.max_held_bytes = 15_000).await;
+    let long =
+        |tape| chat(format!("tape:{tape} {:10000}.", ""), json!({"stream": tape == "stall"}));
+    let running = request(&rig.url, "chat/completions", &long("stall")).send().await.unwrap();
+    // This body is short, but what it is read into is not.
+    for body in [long("plain"), chat(vec![""; 500], json!({}))] {
+        let (status, refusal) = rig.post("chat/completions", &body).await;
+        assert_eq!(status, 503);
+        assert!(refusal.to_string().contains("limit of 15000 bytes"), "{refusal}");
+    }
+    assert_eq!(rig.post("chat/completions", &chat("Hi", json!({}))).await.0, 200);
+
+    drop(running);
+    while seen(&rig.fake, Route::Cancel).is_empty() {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    assert_eq!(rig.post("chat/completions", &long("plain")).await.0, 200);
+}
+
+#[tokio::test]
 async fn a_widget_is_saved_under_our_name() {
     let rig = Rig::start(|config| config.protocol = tabtape::tabbit::Protocol::V1).await;
     let (_, body) = rig.post("chat/completions", &chat("tape:widget", json!({}))).await;
@@ -95,7 +117,7 @@ async fn a_refusal_that_will_pass_says_how_long_to_wait() {
 
     let rig = Rig::start(|config| (config.max_turns, config.max_waiting) = (1, 0)).await;
     let body = chat("tape:stall", json!({"stream": true}));
-    let ask = || super::rig::request(&rig.url, "chat/completions", &body).send();
+    let ask = || request(&rig.url, "chat/completions", &body).send();
     let (_running, refused) = (ask().await.unwrap(), ask().await.unwrap());
     assert_eq!(refused.status(), 503);
     assert_eq!(refused.headers()["retry-after"], "1");

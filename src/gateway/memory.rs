@@ -1,0 +1,82 @@
+//! A bound on the memory of all requests together. Each has a limit, but a thousand may wait.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
+use hyper::body::{Body, Frame, Incoming, SizeHint};
+use tokio::sync::Semaphore;
+
+use super::error::Error;
+use crate::net::BoxError;
+
+pub struct Memory {
+    limit: usize,
+    /// One permit for each byte.
+    free: Arc<Semaphore>,
+}
+
+/// What one request holds, until this is dropped.
+pub struct Share {
+    limit: usize,
+    free: Arc<Semaphore>,
+    bytes: usize,
+}
+
+/// A body that adds to a [`Share`] as it arrives, and fails with an [`Error`] if there is no room.
+struct Charged<'a> {
+    body: Incoming,
+    share: &'a mut Share,
+}
+
+impl Memory {
+    pub fn new(limit: usize) -> Self {
+        Self { limit, free: Arc::new(Semaphore::new(limit)) }
+    }
+
+    pub fn share(&self) -> Share {
+        Share { limit: self.limit, free: self.free.clone(), bytes: 0 }
+    }
+}
+
+impl Share {
+    pub fn charge(&mut self, body: Incoming) -> impl Body<Data = Bytes, Error = BoxError> {
+        Charged { body, share: self }
+    }
+
+    pub fn grow_to(&mut self, bytes: usize) -> Result<(), Error> {
+        let more = u32::try_from(bytes.saturating_sub(self.bytes)).ok();
+        let permits = more.and_then(|more| self.free.try_acquire_many(more).ok());
+        let full = || format!("the requests under way are at their limit of {} bytes", self.limit);
+        permits.ok_or_else(|| Error::full(full()))?.forget();
+        self.bytes = self.bytes.max(bytes);
+        Ok(())
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.free.add_permits(self.bytes);
+    }
+}
+
+impl Body for Charged<'_> {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+        let frame = ready!(Pin::new(&mut self.body).poll_frame(context)?);
+        let bytes =
+            self.share.bytes + frame.as_ref().and_then(Frame::data_ref).map_or(0, Bytes::len);
+        self.share.grow_to(bytes)?;
+        Poll::Ready(frame.map(Ok))
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}
