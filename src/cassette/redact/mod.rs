@@ -10,6 +10,7 @@ mod rules;
 mod search;
 mod secrets;
 mod sites;
+mod tokens;
 mod views;
 
 use std::collections::{HashMap, HashSet};
@@ -66,7 +67,7 @@ pub struct Redactor {
 impl Redactor {
     /// A redactor that knows only the secrets that `rules` were given.
     pub fn new(rules: Rules) -> Self {
-        let mut redactor = Self { rules: rules.clone(), secrets: Secrets::new() };
+        let mut redactor = Self { rules: rules.clone(), secrets: Secrets::default() };
         for (name, value) in &rules.known {
             redactor.search(false).run(value.as_bytes(), Piece::Known(name));
         }

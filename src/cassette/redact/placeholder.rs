@@ -79,9 +79,6 @@ impl Shape {
 
 /// Whether `value` is a placeholder, or the start of one, or has nothing to replace.
 pub(super) fn is_placeholder(value: &[u8]) -> bool {
-    // A delta may begin inside the escape of a filler, and still look like an address.
-    let after_escape = (0..5).find_map(|cut| value.strip_prefix(&b"u0078"[cut..]));
-    let value = after_escape.filter(|rest| rest.contains(&b'@')).unwrap_or(value);
     // The start of a placeholder may end inside a character.
     let cut = str::from_utf8(value).err().filter(|error| error.error_len().is_none());
     let text = characters(&value[..cut.map_or(value.len(), |cut| cut.valid_up_to())]);

@@ -1,5 +1,6 @@
 //! Looks for secrets in one header, URL or body, through every layer of encoding.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use memchr::memmem;
@@ -41,6 +42,12 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     /// Learns the secrets in `text`, and returns the edits that hide them.
     pub fn run(&mut self, text: &[u8], piece: Piece<'_>) -> Vec<Edit> {
+        let mut edits = self.piece(text, piece);
+        edits.retain(|edit| !edit.is_marker());
+        edits
+    }
+
+    fn piece(&mut self, text: &[u8], piece: Piece<'_>) -> Vec<Edit> {
         let mut sites = Sites { rules: self.rules, text, found: Vec::new() };
         let (whole, mut root) = (0..text.len(), None);
         let is_json = matches!(text.trim_ascii_start().first(), Some(b'{' | b'['));
@@ -117,34 +124,58 @@ impl Search<'_> {
         if memchr::memchr(b'<', text).is_some() {
             sites.markup();
         }
-        // Patterns and base64 wait for the last layer: here, `\nada@example.org` starts with an n.
-        let unescaped = Unescaped::new(text).filter(|_| deeper);
-        if unescaped.is_none() {
-            sites.patterns();
-        }
-
         let mut edits = Vec::new();
-        for site in sites.found {
-            let what = || format!("{} {}", site.what.0, site.what.1.escape_ascii()).trim().into();
-            let edit = self.secrets.learn(&text[site.value.clone()], site.class, &what);
-            edits.extend(edit.map(|edit| edit.moved(site.value.start)));
+        self.learn(sites, &mut edits);
+        let (text, joined_edits) = self.deltas(text, joined);
+
+        // Patterns and base64 wait for the last layer: here, `\nada@example.org` starts with an n.
+        let unescaped = Unescaped::new(&text).filter(|_| deeper);
+        if unescaped.is_none() {
+            let mut sites = Sites { rules: self.rules, text: &text, found: Vec::new() };
+            sites.patterns();
+            self.learn(sites, &mut edits);
         }
         if self.seek {
-            self.secrets.find_long(text, &mut edits);
-            self.secrets.find_short(text, &mut edits);
+            self.secrets.find_long(&text, &mut edits);
+            self.secrets.find_short(&text, &mut edits);
         }
         if let Some(view) = unescaped {
             let found = self.plain(&view.text, depth + 1);
             edits.extend(found.into_iter().map(|edit| view.encode(edit)));
         } else if deeper {
-            self.base64(text, depth + 1, &mut edits);
-            self.hex(text, &mut edits);
+            self.base64(&text, depth + 1, &mut edits);
+            self.hex(&text, &mut edits);
         }
-        for view in joined {
-            let found = self.plain(&view.text, depth + 1);
-            edits.extend(found.into_iter().flat_map(|edit| view.encode(edit)));
-        }
+        edits.extend(joined_edits);
         edits
+    }
+
+    fn learn(&mut self, sites: Sites<'_>, edits: &mut Vec<Edit>) {
+        for site in sites.found {
+            let what = || format!("{} {}", site.what.0, site.what.1.escape_ascii()).trim().into();
+            let edit = self.secrets.learn(&sites.text[site.value.clone()], site.class, &what);
+            edits.extend(edit.map(|edit| edit.moved(site.value.start)));
+            edits.extend(site.mailbox(sites.text).map(|it| Edit::marker(sites.text, it)));
+        }
+    }
+
+    /// Searches the joined fields of a stream. Returns the text that is left to search, and edits.
+    ///
+    /// The pieces may be unrelated, so each must still be read alone. But an address has no fixed
+    /// start: after a delta that ends in `%2`, the next would seem to hold `0ada@example.org`. An
+    /// address that the joined text has accounted for is therefore blanked at a piece's start.
+    fn deltas<'t>(&mut self, text: &'t [u8], joined: Vec<Joined>) -> (Cow<'t, [u8]>, Vec<Edit>) {
+        let (mut rest, mut edits) = (Cow::Borrowed(text), Vec::new());
+        for view in joined {
+            for edit in self.plain(&view.text, 1) {
+                if !edit.is_marker() {
+                    edits.extend(view.encode(edit));
+                } else if let Some(start) = view.marked_start(&edit) {
+                    rest.to_mut()[start].fill(b' ');
+                }
+            }
+        }
+        (rest, edits)
     }
 
     /// Ids and hashes are hex too, so it is only searched for secrets that are already known.

@@ -20,6 +20,7 @@ const FILTER_BITS: u32 = 20;
 const COMMON_WORDS: &str = "true false null none undefined data event user assistant system \
                             default message content text json http https bearer token";
 
+#[derive(Default)]
 pub(super) struct Secrets {
     entries: Vec<Entry>,
     numbers: HashMap<Box<[u8]>, usize>,
@@ -29,7 +30,7 @@ pub(super) struct Secrets {
     taken: HashSet<Box<[u8]>>,
     /// The lengths of the sought secrets that start with each eight bytes.
     lengths: HashMap<u64, Vec<usize>>,
-    /// One bit for each hash of those eight bytes.
+    /// One bit for each hash of those eight bytes. It is large, and empty until one is set.
     filter: Vec<u64>,
     /// The first bytes of the sought secrets that are shorter.
     short_starts: Option<[bool; 256]>,
@@ -44,19 +45,6 @@ struct Entry {
 }
 
 impl Secrets {
-    pub fn new() -> Self {
-        Self {
-            entries: Vec::new(),
-            numbers: HashMap::new(),
-            serials: HashMap::new(),
-            taken: HashSet::new(),
-            lengths: HashMap::new(),
-            filter: vec![0; 1 << (FILTER_BITS - 6)],
-            short_starts: None,
-            identities: 0,
-        }
-    }
-
     /// What secret `number` is, without its value.
     pub fn describe(&self, number: usize) -> &str {
         &self.entries[number].what
@@ -196,6 +184,7 @@ impl Secrets {
             return;
         };
         let (word, bit) = filter_position(prefix);
+        self.filter.resize(1 << (FILTER_BITS - 6), 0);
         self.filter[word] |= bit;
         let lengths = self.lengths.entry(prefix).or_default();
         if !lengths.contains(&value.len()) {

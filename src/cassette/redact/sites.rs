@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 
 use super::json::{Kind, Node};
 use super::rules::{Class, Compiled, Meaning};
+use super::tokens;
 
 /// A value that a rule marks as secret.
 pub(super) struct Site<'a> {
@@ -17,6 +18,18 @@ pub(super) struct Site<'a> {
     /// For a person: "the field", and its name.
     pub what: (&'a str, &'a [u8]),
 }
+
+impl Site<'_> {
+    /// If this is an e-mail address, its part up to and including the `@`.
+    pub fn mailbox(&self, text: &[u8]) -> Option<Range<usize>> {
+        let at = (self.what.0 == ADDRESS).then(|| memchr(b'@', &text[self.value.clone()]))??;
+        Some(self.value.start..self.value.start + at + 1)
+    }
+}
+
+/// The built-in patterns that find who the user is. Every other finds a credential.
+const ADDRESS: &str = "an e-mail address";
+const PHONE: &str = "a phone number";
 
 /// The members that carry a tool's output.
 const TOOL_OUTPUTS: [&[u8]; 5] = [b"results", b"result", b"output", b"content", b"data"];
@@ -71,10 +84,11 @@ impl<'a> Sites<'a> {
     pub fn fields(&mut self, nodes: &[Node], root: Option<Class>) -> Vec<bool> {
         let text = self.text;
         let ran_private_tool = self.private_calls(nodes);
+        let pieces_of_text = tokens::pieces_of_text(text, nodes);
         // What each node passes to its children, and the name of the object that holds it.
         let mut contexts: Vec<(Option<Meaning>, &[u8])> = Vec::with_capacity(nodes.len());
         let mut hidden = vec![false; nodes.len()];
-        for (node, hidden) in nodes.iter().zip(&mut hidden) {
+        for (index, (node, hidden)) in nodes.iter().zip(&mut hidden).enumerate() {
             let key = node.key(text);
             let Some(parent) = node.parent() else {
                 contexts.push((root.map(Meaning::Secret), b""));
@@ -87,6 +101,7 @@ impl<'a> Sites<'a> {
             let own = match nodes[parent].kind {
                 _ if inherited == Some(Meaning::Keep) => None,
                 Kind::Array => None,
+                _ if pieces_of_text.contains(&index) => None,
                 // In a JSON Schema, `properties.password` describes a field and holds none.
                 _ if owner == b"properties" && node.kind == Kind::Object => None,
                 _ if ran_private_tool[parent] && TOOL_OUTPUTS.contains(&key) => {
@@ -264,7 +279,7 @@ impl<'a> Sites<'a> {
         }
         let first = self.found.len();
         for (name, pattern) in &self.rules.patterns {
-            let is_personal = name.starts_with("an e-mail") || name.starts_with("a phone");
+            let is_personal = [ADDRESS, PHONE].contains(&name.as_str());
             let class = if is_personal { Class::Identity } else { Class::Credential };
             for found in pattern.captures_iter(self.text) {
                 let groups = found.iter().skip(usize::from(found.len() > 1)).flatten();
@@ -277,10 +292,7 @@ impl<'a> Sites<'a> {
         let ends: HashSet<_> = self.found[first..].iter().map(|site| site.value.end).collect();
         self.found.retain(|site| {
             let value = &text[site.value.clone()];
-            let Some(at) = memchr(b'@', value).filter(|_| site.what.0.starts_with("an e-mail"))
-            else {
-                return true;
-            };
+            let Some(mailbox) = site.mailbox(text) else { return true };
             let is_file = [".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".js", ".css"]
                 .iter()
                 .any(|extension| value.ends_with(extension.as_bytes()));
@@ -289,7 +301,7 @@ impl<'a> Sites<'a> {
                 memmem::rfind(word, b"://")
                     .is_some_and(|scheme| !word[scheme + 3..].contains(&b'/'))
             });
-            !(is_file || in_url && ends.contains(&(site.value.start + at)))
+            !(is_file || in_url && ends.contains(&(mailbox.end - 1)))
         });
     }
 
@@ -302,7 +314,7 @@ impl<'a> Sites<'a> {
     }
 
     /// `range` without the spaces and quotes around it.
-    pub fn trim(&self, range: Range<usize>) -> Range<usize> {
+    fn trim(&self, range: Range<usize>) -> Range<usize> {
         let text = &self.text[range.clone()];
         let is_padding = |it: &&u8| it.is_ascii_whitespace() || **it == b'"';
         let start = text.iter().take_while(is_padding).count();
@@ -318,7 +330,7 @@ fn ends_url(byte: &u8) -> bool {
 }
 
 /// Whether `value` looks generated, unlike a word, a setting or a small number.
-fn is_opaque(value: &[u8]) -> bool {
+pub(super) fn is_opaque(value: &[u8]) -> bool {
     let has = |test: fn(&u8) -> bool| value.iter().any(test);
     let is_code = value.iter().all(|it| it.is_ascii_alphabetic() || b"_.[]{}$".contains(it))
         && has(|it| b"_.".contains(it));

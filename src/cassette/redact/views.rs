@@ -21,6 +21,15 @@ pub(super) struct Edit {
 }
 
 impl Edit {
+    /// An edit that changes nothing. It shows where `range` of a view lies in the source.
+    pub fn marker(text: &[u8], range: Range<usize>) -> Self {
+        Self { at: range.start, bytes: text[range].into(), secret: 0, weight: 0 }
+    }
+
+    pub fn is_marker(&self) -> bool {
+        self.weight == 0
+    }
+
     pub fn moved(self, by: usize) -> Self {
         Self { at: self.at + by, ..self }
     }
@@ -295,6 +304,18 @@ impl Joined {
             joined
         };
         fields.into_iter().filter(varies).map(join).collect()
+    }
+
+    /// Where in the source the piece starts that holds the end of `marker`, up to that end, if a
+    /// reader of that piece alone could take all of it for what is marked.
+    pub fn marked_start(&self, marker: &Edit) -> Option<Range<usize>> {
+        /// The most that is left of a cut escape, such as `u0020`, even in base64.
+        const LONGEST_REST: usize = 8;
+        let end = marker.at + marker.bytes.len();
+        let (start, source) = &self.pieces[self.pieces.partition_point(|piece| piece.0 < end) - 1];
+        let before = self.text.get(*start..marker.at).unwrap_or_default();
+        (before.len() <= LONGEST_REST && before.iter().all(u8::is_ascii_alphanumeric))
+            .then_some(source.start..source.start + end - start)
     }
 
     /// The same edit to the source: one for each piece that it touches.

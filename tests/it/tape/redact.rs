@@ -89,6 +89,64 @@ fn a_secret_split_over_events_is_replaced() {
 }
 
 #[test]
+fn an_address_has_one_placeholder_wherever_a_delta_ends() {
+    use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+    let events = |text: &str, cut| {
+        let event = |delta| format!("data: {}\n\n", serde_json::json!({"t": delta}));
+        event(&text[..cut]) + &event(&text[cut..])
+    };
+    let in_base64 = BASE64.encode("to%20a%2Eb%2Bcd%40example.org");
+    for text in [
+        "to%20%61da%40example.org",
+        "to%2520ada%2540example.org",
+        r"to\n\u0061da@example.org",
+        r"to\u0020ada@example.org",
+        &in_base64,
+    ] {
+        let hidden = Redactor::default().text(text);
+        assert_ne!(hidden, text);
+        (1..text.len()).for_each(|cut| check(&events(text, cut), &events(&hidden, cut)));
+    }
+}
+
+#[test]
+fn events_that_only_seem_to_continue_each_other_keep_no_secret() {
+    for (first, second, expected) in [
+        ("50%", "Bearer abc123", "Bearer xxxxx1"),
+        ("50%", "ab@example.org", "xx@xxxxxx1.xxx"),
+        ("ada@example.org", "bob@example.net", "xxx@xxxxxx1.xxx"),
+    ] {
+        let events = format!("data: {first}\n\ndata: {second}\n\n");
+        let hidden = Redactor::default().text(&events);
+        assert!(hidden.ends_with(&format!("data: {expected}\n\n")), "{hidden}");
+    }
+}
+
+#[test]
+fn a_models_tokens_stay_and_any_other_token_is_hidden_everywhere() {
+    for text in [
+        r#"say hello: [{"token":"hello","logprob":-0.1}]"#,
+        r#"say hello: {"token":{"id":7,"text":"hello","logprob":-0.1}}"#,
+        r#"say hello: {"tokens":[{"token":"hello","start_offset":0}]}"#,
+        r#"say hello: {"token":"hello"} {"token":" world"} {"token":"\n"}"#,
+        r#"说你好: {"token":"\u4f60\u597d"} {"token":"吗"}"#,
+    ] {
+        check(text, text);
+    }
+    for text in [
+        r#"bad sesame: {"token":"sesame"}"#,
+        r#"bad sesame: {"token":" sesame"}"#,
+        r#"bad sesame: [{"token":"sesame"},{"token":"other"}]"#,
+        r#"bad sesame: {"token":"sesame","top":[{"token":"a","logprob":0}]}"#,
+        r#"bad sesame1: [{"token":"sesame1","logprob":0},{"token":" a"}]"#,
+        r#"?token=sesame [{"token":"ses","logprob":0},{"token":"sesame","logprob":0}]"#,
+    ] {
+        let hidden = Redactor::default().text(text);
+        assert!(!hidden.contains("sesame"), "{hidden}");
+    }
+}
+
+#[test]
 fn a_secret_is_found_in_python_xml_html_and_hex() {
     check("got {'ok': True, 'password': 'hunter2'}", "got {'ok': True, 'password': 'xxxxxx1'}");
     check(
