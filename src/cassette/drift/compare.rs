@@ -105,8 +105,21 @@ impl Differences {
                 }
             }
         }
-        for (was, is) in shared_old.iter().map(|&name| (name, name)).chain(renamed) {
+        let pairs: Vec<_> = shared_old.iter().map(|&name| (name, name)).chain(renamed).collect();
+        for &(was, is) in &pairs {
             self.trees(Some(was), &mut Vec::new(), &old.data.children[was], &new.data.children[is]);
+        }
+        self.ids(old, new, &pairs);
+    }
+
+    /// `pairs` has the old and the new name of each event that both streams hold.
+    fn ids(&mut self, old: &Events, new: &Events, pairs: &[(&String, &String)]) {
+        for &(was, is) in pairs {
+            match (old.with_id.contains(was), new.with_id.contains(is)) {
+                (true, false) => self.gone(Subject::EventId(was.clone())),
+                (false, true) => self.came(Subject::EventId(was.clone())),
+                _ => {}
+            }
         }
     }
 

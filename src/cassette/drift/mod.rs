@@ -33,8 +33,21 @@ enum Subject {
     Header(String),
     Parameter(String),
     Event(String),
+    /// The `id:` line of the event with this name.
+    EventId(String),
     /// A path into an event's data, or into a body. The empty path is all of it.
     Field(Option<String>, Vec<String>),
+}
+
+impl Subject {
+    /// If this is a part of one event, the same part without the event's name.
+    fn part_of_any_event(self) -> Option<Self> {
+        match self {
+            Self::EventId(_) => Some(Self::EventId(String::new())),
+            Self::Field(Some(_), path) => Some(Self::Field(None, path)),
+            _ => None,
+        }
+    }
 }
 
 impl Drift {
@@ -73,8 +86,8 @@ impl Drift {
                 change.requirements = affected(&route, &subject, requirements);
                 change.reconstructed = still_using(old, new, &route, side, &subject);
             }
-            if let Subject::Field(Some(_), path) = subject {
-                let key = (kind, route, side, path, change.description.clone());
+            if let Some(part) = subject.part_of_any_event() {
+                let key = (kind, route, side, part, change.description.clone());
                 let (index, events) = told.entry(key).or_insert((drift.changes.len(), 0));
                 *events += 1;
                 if let Some(first) = drift.changes.get_mut(*index) {
@@ -217,6 +230,7 @@ fn is_guessed(provenance: &Provenance, route: &str, difference: &Difference) -> 
     guessed.iter().any(|guess| match &difference.subject {
         // An event's name is known even when its data is not. `title?` may also move or go.
         Subject::Event(name) => guess.strip_suffix('?') == Some(name),
+        Subject::EventId(name) => guess == "id:" || guess == name || guess == route,
         Subject::Header(name) | Subject::Parameter(name) => guess == name || guess == route,
         Subject::Field(event, path) => {
             let full: Vec<&str> = event.iter().chain(path).map(String::as_str).collect();
@@ -236,6 +250,7 @@ fn affected(
     let path = route.split_once(' ').map_or(route, |(_, path)| path);
     let mut names: Vec<&str> = match subject {
         Subject::Route | Subject::Status => Vec::new(),
+        Subject::EventId(_) => vec!["last_event_id"],
         Subject::Header(name) | Subject::Parameter(name) | Subject::Event(name) => vec![name],
         Subject::Field(event, path) => {
             path.last().into_iter().chain(event).map(String::as_str).collect()
@@ -292,6 +307,7 @@ impl Route {
             Subject::Header(name) => message.headers.contains(name),
             Subject::Parameter(name) => self.query.contains(name),
             Subject::Event(name) => message.events.has(name),
+            Subject::EventId(name) => message.events.with_id.contains(name),
             Subject::Field(event, path) => {
                 let root = match event {
                     Some(event) => message.events.data.children.get(event),

@@ -107,6 +107,7 @@ impl Change {
             Subject::Header(name) => format!("{whose}header {name}"),
             Subject::Parameter(name) => format!("query parameter {name}"),
             Subject::Event(name) => format!("event {name}"),
+            Subject::EventId(name) => format!("id line of event {name}"),
             Subject::Field(None, path) if path.is_empty() => format!("{whose}body"),
             Subject::Field(None, path) => format!("{whose}field {}", dotted(path)),
             Subject::Field(Some(event), path) if path.is_empty() => {

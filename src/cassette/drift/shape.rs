@@ -90,9 +90,7 @@ impl Flow {
             reply.finished |= response.end == Ending::Finished;
             reply.cut |= response.end == Ending::Cut;
             if response.is_event_stream() {
-                let _ = sse::Decoder::default().feed(&body, |event| {
-                    reply.events.tree(&event_name(event)).add(event.data.as_bytes(), &mut ids);
-                });
+                reply.events.add(&body, &mut ids);
             } else if response.end == Ending::Finished {
                 reply.body.add(&body, &mut ids);
             }
@@ -114,7 +112,7 @@ fn event_name(event: sse::Event<&str>) -> String {
     }
     match (event.name, event.data) {
         ("message", "[DONE]") => "[DONE]".into(),
-        ("message", data) => {
+        ("message", data) if data.trim_start().starts_with('{') => {
             serde_json::from_str(data).map_or("message".into(), |it: Typed| it.r#type)
         }
         (name, _) => name.into(),
@@ -304,14 +302,24 @@ pub(super) struct Events {
     pub order: Vec<String>,
     /// Each event is a child, and its data is below that.
     pub data: Tree,
+    /// The events that have come with a new `id:` line, from which a client can resume.
+    pub with_id: BTreeSet<String>,
 }
 
 impl Events {
-    fn tree(&mut self, name: &str) -> &mut Tree {
-        if !self.has(name) {
-            self.order.push(name.into());
-        }
-        self.data.child(name)
+    fn add(&mut self, stream: &[u8], ids: &mut HashSet<String>) {
+        let mut last_id = String::new();
+        let _ = sse::Decoder::default().feed(stream, |event| {
+            let name = event_name(event);
+            if !self.has(&name) {
+                self.order.push(name.clone());
+            }
+            self.data.child(&name).add(event.data.as_bytes(), ids);
+            if event.id != last_id {
+                event.id.clone_into(&mut last_id);
+                self.with_id.insert(name);
+            }
+        });
     }
 
     pub fn has(&self, name: &str) -> bool {

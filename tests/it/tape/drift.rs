@@ -64,6 +64,8 @@ fn wording_ids_and_chunk_counts_are_not_drift() {
         &[],
     );
     check(reply(&[("date", "a")], &["one key"]), reply(&[("cf-ray", "b")], &["12345"]), &[]);
+    let list = |word| stream(&[format!("data: [\"{word}\"]\n\n")], Ending::Finished);
+    check(list("rain"), list("sun"), &[]);
 }
 
 #[test]
@@ -112,6 +114,19 @@ fn events_are_compared_by_name_and_order() {
         &["Breaking: event start now comes after done"],
     );
     check(old(), Response { end: Ending::Cut, ..old() }, &["Breaking: body is now cut short"]);
+}
+
+#[test]
+fn id_lines_are_compared_by_their_presence() {
+    let with = |ids: [&str; 2]| {
+        let frame = |(id, name)| format!("{id}event: {name}\ndata: {{}}\n\n");
+        stream(&Vec::from_iter(ids.into_iter().zip(["a", "b"]).map(frame)), Ending::Finished)
+    };
+    let (both, none) = (|| with(["id: 1\n", "id: 2\n"]), || with(["", ""]));
+    check(both(), with(["id: x\n", "id: y\n"]), &[]);
+    check(both(), none(), &["Breaking: id line of 2 events is gone"]);
+    check(both(), with(["id: 1\n", ""]), &["Breaking: id line of event b is gone"]);
+    check(none(), both(), &["Additive: id line of 2 events is new"]);
 }
 
 #[test]
