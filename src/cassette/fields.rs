@@ -21,8 +21,8 @@ const DIGEST_PREFIX: &str = "<file: ";
 /// Follows a name in an exchange's `redacted` list when all of that field may differ.
 pub(crate) const WHOLE_FIELD: &str = "=*";
 
-/// Every field of a request. JSON strings keep their quotes, so `"1"` and `1` differ.
-pub(crate) type Fields = Vec<(String, String)>;
+/// A name and its value. JSON strings keep their quotes, so `"1"` and `1` differ.
+pub(crate) type Field = (String, String);
 
 impl Request {
     /// Replaces the body with its size and SHA-256, which is all that replay needs of an upload.
@@ -41,17 +41,20 @@ impl Request {
     }
 
     /// The path, query and body, field by field.
-    pub(crate) fn fields(&self) -> Fields {
-        let path = percent_encoding::percent_decode_str(self.url.path()).collect::<Vec<_>>();
+    pub(crate) fn fields(&self) -> Vec<Field> {
+        let sent = self.url.path();
         // An escaped slash is not a separator, so such a path is compared as it was sent.
-        let path = match String::from_utf8(path) {
-            Ok(path) if path.matches('/').count() == self.url.path().matches('/').count() => path,
-            _ => self.url.path().into(),
+        let path = match percent_encoding::percent_decode_str(sent).decode_utf8() {
+            Ok(Cow::Owned(path)) if path.matches('/').count() == sent.matches('/').count() => path,
+            _ => sent.into(),
         };
-        let mut fields = vec![("path".into(), path)];
-        add_form("query", self.url.query().unwrap_or_default().as_bytes(), &mut fields);
+        let mut fields = Vec::with_capacity(16);
+        fields.push(("path".into(), path));
+        if let Some(query) = self.url.query() {
+            add_form("query", query.as_bytes(), &mut fields);
+        }
         if let Some(json) = self.json_body() {
-            add_json(&mut "body".into(), &json, &mut fields);
+            add_json(&mut (String::with_capacity(128) + "body"), &json, &mut fields);
         } else if let Some(parts) = self.parts() {
             add_repeated("body", parts.into_iter(), &mut fields);
         } else if self.is_form() {
@@ -63,7 +66,7 @@ impl Request {
     }
 
     /// The body as JSON, whatever its label: many clients send JSON as `text/plain` or as a form.
-    pub(crate) fn json_body(&self) -> Option<Value> {
+    fn json_body(&self) -> Option<Value> {
         let container = matches!(self.body.trim_ascii_start().first(), Some(b'{' | b'['));
         container.then(|| serde_json::from_slice(&self.body).ok())?
     }
@@ -123,7 +126,7 @@ pub(super) fn parameter<'a>(header: &'a str, name: &str) -> Option<&'a str> {
     Some(pairs.find(|pair| pair.0.trim().eq_ignore_ascii_case(name))?.1.trim().trim_matches('"'))
 }
 
-fn add_form(place: &str, form: &[u8], fields: &mut Fields) {
+fn add_form(place: &str, form: &[u8], fields: &mut Vec<Field>) {
     add_repeated(place, url::form_urlencoded::parse(form), fields);
 }
 
@@ -131,7 +134,7 @@ fn add_form(place: &str, form: &[u8], fields: &mut Fields) {
 fn add_repeated<'a>(
     place: &str,
     pairs: impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)>,
-    fields: &mut Fields,
+    fields: &mut Vec<Field>,
 ) {
     let mut counts = HashMap::new();
     for (name, value) in pairs {
@@ -143,7 +146,7 @@ fn add_repeated<'a>(
     }
 }
 
-fn add_json(name: &mut String, json: &Value, fields: &mut Fields) {
+fn add_json(name: &mut String, json: &Value, fields: &mut Vec<Field>) {
     let length = name.len();
     match json {
         Value::Object(members) if !members.is_empty() && length < MAX_NAME_BYTES => {
@@ -164,7 +167,7 @@ fn add_json(name: &mut String, json: &Value, fields: &mut Fields) {
                 name.truncate(length);
             }
         }
-        Value::String(text) => fields.push((name.clone(), format!("\"{text}\""))),
+        Value::String(text) => fields.push((name.clone(), ["\"", text, "\""].concat())),
         other => fields.push((name.clone(), other.to_string())),
     }
 }

@@ -3,15 +3,17 @@
 //! A request is a set of fields, and its key is the sum of their hashes, so no order matters. A
 //! `Mask` says which fields stay out of the key. Recordings with one key form a `Queue`.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use http::Method;
+use http::header::CONTENT_ENCODING;
 use sha2::{Digest, Sha256};
 
-use crate::cassette::fields::{self, Fields, WHOLE_FIELD};
+use crate::cassette::fields::{self, Field, WHOLE_FIELD};
 use crate::cassette::redact::Template;
 use crate::cassette::{Exchange, Matching, Request, Response};
 
@@ -20,8 +22,10 @@ pub(super) struct Index {
     hasher: RandomState,
     pub recordings: Vec<Recording>,
     masks: HashMap<Arc<Mask>, usize>,
-    /// The masks in use on each path. Those under `None` allow more than one path.
-    masks_by_path: HashMap<Option<String>, Vec<(usize, Arc<Mask>)>>,
+    /// The masks in use on each path, with their numbers.
+    masks_by_path: HashMap<String, Vec<(usize, Arc<Mask>)>>,
+    /// The masks that allow more than one path.
+    masks_on_any_path: Vec<(usize, Arc<Mask>)>,
     queues: Vec<Queue>,
     /// Queues share a key if they differ only inside redacted fields. Those are tried in turn.
     queues_by_key: HashMap<u64, Vec<usize>>,
@@ -71,8 +75,9 @@ impl Index {
         let _ = request.decompress();
         let digest = request.has_digest_body();
         let exact = Mask { matching: matching.clone(), redacted: Vec::new(), digest };
-        let fields = exact.fields(&request, &request.fields());
-        let is_hidden_header = |(name, value): &&(String, String)| {
+        let all = request.fields();
+        let fields = exact.fields(&request, &all);
+        let is_hidden_header = |(name, value): &&Field| {
             name.starts_with("header.")
                 && ["xx", "000000", "999999"].iter().any(|it| value.contains(it))
         };
@@ -86,7 +91,7 @@ impl Index {
         }
         if !redacted.is_empty() {
             let loose = Mask { redacted, ..exact };
-            let fields = loose.fields(&request, &request.fields());
+            let fields = loose.fields(&request, &all);
             mask = self.enqueue(loose, &request.method, &fields).1;
         }
         let field_hashes = fields.iter().map(|field| self.field_hash(field)).collect();
@@ -95,12 +100,15 @@ impl Index {
     }
 
     /// Puts the next recording in its queue under `mask`.
-    fn enqueue(&mut self, mask: Mask, method: &Method, fields: &Fields) -> (usize, Arc<Mask>) {
+    fn enqueue(&mut self, mask: Mask, method: &Method, fields: &[Field]) -> (usize, Arc<Mask>) {
         let count = self.masks.len();
         let entry = self.masks.entry(Arc::new(mask));
         let (mask, number) = (entry.key().clone(), *entry.or_insert(count));
         let path = fields.first().filter(|(name, _)| name == "path" && !mask.is_redacted(name));
-        let masks = self.masks_by_path.entry(path.map(|field| field.1.clone())).or_default();
+        let masks = match path {
+            Some((_, path)) => self.masks_by_path.entry(path.clone()).or_default(),
+            None => &mut self.masks_on_any_path,
+        };
         if !masks.iter().any(|known| known.0 == number) {
             let place = if mask.redacted.is_empty() {
                 masks.partition_point(|known| known.1.redacted.is_empty())
@@ -140,12 +148,14 @@ impl Index {
     }
 
     fn search(&self, request: &Request) -> Option<&Queue> {
-        let mut request = request.clone();
-        request.decompress().ok()?;
+        let mut request = Cow::Borrowed(request);
+        if request.headers.contains_key(CONTENT_ENCODING) {
+            request.to_mut().decompress().ok()?;
+        }
         let all = request.fields();
-        let paths = [Some(all[0].1.clone()), None];
-        let mut masks = paths.iter().filter_map(|path| self.masks_by_path.get(path)).flatten();
-        masks.find_map(|(number, mask)| {
+        let (_, path) = &all[0];
+        let on_path = self.masks_by_path.get(path).into_iter().flatten();
+        on_path.chain(&self.masks_on_any_path).find_map(|(number, mask)| {
             let fields = mask.fields(&request, &all);
             let (key, hidden) = self.key(*number, mask, &request.method, &fields);
             let queues = self.queues_by_key.get(&key)?.iter().map(|&queue| &self.queues[queue]);
@@ -165,7 +175,7 @@ impl Index {
         number: usize,
         mask: &Mask,
         method: &Method,
-        fields: &'a Fields,
+        fields: &'a [Field],
     ) -> (u64, Vec<&'a str>) {
         let (mut key, mut hidden) = (self.hasher.hash_one((number, method)), Vec::new());
         for field in fields {
@@ -180,7 +190,7 @@ impl Index {
         (key, hidden.into_iter().map(|field| field.1.as_str()).collect())
     }
 
-    pub fn field_hash(&self, field: &(String, String)) -> u64 {
+    pub fn field_hash(&self, field: &Field) -> u64 {
         self.hasher.hash_one(field)
     }
 
@@ -192,30 +202,24 @@ impl Index {
 
 impl Mask {
     /// Those of `all` of a request's fields that count, and the headers that do.
-    pub fn fields(&self, request: &Request, all: &Fields) -> Fields {
-        let whole = self.redacted.iter().filter_map(|name| name.strip_suffix(WHOLE_FIELD));
-        let as_digest = self.digest && !request.has_digest_body();
-        let mut fields: Fields = all
-            .iter()
-            .filter(|field| !(as_digest && field.0.starts_with("body")))
-            .cloned()
-            .collect();
-        if as_digest {
+    pub fn fields<'a>(&self, request: &Request, all: &'a [Field]) -> Cow<'a, [Field]> {
+        let mut fields = Cow::Borrowed(all);
+        if self.digest && !request.has_digest_body() {
             let digest =
                 fields::digest(request.body.len() as u64, Sha256::new_with_prefix(&request.body));
-            fields.push(("body".into(), digest));
+            let outside_body = all.iter().filter(|field| !field.0.starts_with("body"));
+            fields = outside_body.cloned().chain([("body".into(), digest)]).collect();
         }
         for name in &self.matching.headers {
             let values =
                 request.headers.get_all(name).iter().map(|it| String::from_utf8_lossy(it.as_ref()));
             let value = values.collect::<Vec<_>>().join(", ");
-            fields.push((format!("header.{}", name.to_ascii_lowercase()), value));
+            fields.to_mut().push((format!("header.{}", name.to_ascii_lowercase()), value));
         }
-        let ignored: Vec<&str> =
-            self.matching.ignore.iter().map(String::as_str).chain(whole).collect();
-        fields.retain(|field| {
-            !ignored.iter().any(|pattern| covers(pattern.as_bytes(), field.0.as_bytes()))
-        });
+        let whole = self.redacted.iter().filter_map(|name| name.strip_suffix(WHOLE_FIELD));
+        for pattern in self.matching.ignore.iter().map(String::as_str).chain(whole) {
+            fields.to_mut().retain(|field| !covers(pattern.as_bytes(), field.0.as_bytes()));
+        }
         fields
     }
 

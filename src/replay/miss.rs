@@ -87,7 +87,7 @@ impl Shown {
 }
 
 fn compared_fields(recording: &Recording, request: &Request) -> HashMap<String, String> {
-    recording.mask.fields(request, &request.fields()).into_iter().collect()
+    recording.mask.fields(request, &request.fields()).iter().cloned().collect()
 }
 
 /// The same path, or failing that the most similar; then the same method; then the fewest changes.
@@ -97,15 +97,18 @@ fn nearest<'a>(index: &'a Index, request: &Request) -> Option<&'a Recording> {
     index.recordings.iter().min_by_key(|recording| {
         let own = recording.request.url.path();
         let fits = recording.mask.is_redacted("path") && Template::of(own).fits(path);
-        let alike =
-            |one: &mut dyn Iterator<Item = (u8, u8)>| one.take_while(|(a, b)| a == b).count();
-        let kept = alike(&mut own.bytes().zip(path.bytes()))
-            + alike(&mut own.bytes().rev().zip(path.bytes().rev()));
-        let edits = own.len().max(path.len()) - kept.min(own.len().min(path.len()));
+        let edits = if fits { 0 } else { differing_middle(own, path) };
         let shared = recording.field_hashes.iter().filter(|hash| sent.contains(hash)).count();
         let changes = (recording.field_hashes.len() + sent.len()).saturating_sub(2 * shared);
-        (if fits { 0 } else { edits }, recording.request.method != request.method, changes)
+        (edits, recording.request.method != request.method, changes)
     })
+}
+
+/// The length of the longer text, less the start and the end that the two share.
+fn differing_middle(one: &str, other: &str) -> usize {
+    let start = one.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
+    let end = one.bytes().rev().zip(other.bytes().rev()).take_while(|(a, b)| a == b).count();
+    one.len().max(other.len()) - (start + end).min(one.len()).min(other.len())
 }
 
 fn differing(recording: &Recording, request: &Request) -> Vec<String> {
