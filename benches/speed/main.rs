@@ -62,6 +62,7 @@ fn main() -> anyhow::Result<()> {
             names.join(", ")
         );
     }
+    tabtape::platform::files::raise_open_file_limit();
     for (name, runs, run) in SECTIONS {
         let by_default = options.sections.is_empty() && *runs == Runs::ByDefault;
         if options.bench && (by_default || options.sections.iter().any(|asked| asked == name)) {

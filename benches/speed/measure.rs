@@ -1,6 +1,7 @@
 //! What a process has cost, and how figures are printed.
 
 use std::fs;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 /// Runs `work` on one thread, which leaves a core to the process being measured.
@@ -10,13 +11,20 @@ pub fn block_on<T>(work: impl Future<Output = T>) -> T {
 
 /// The processor time of a process's live threads, user and system, to the nanosecond.
 pub fn cpu(pid: u32) -> Duration {
-    let on_cpu = |thread: std::io::Result<fs::DirEntry>| {
-        let statistics = fs::read_to_string(thread.ok()?.path().join("schedstat")).ok()?;
-        statistics.split(' ').next()?.parse::<u64>().ok()
-    };
-    Duration::from_nanos(
-        fs::read_dir(format!("/proc/{pid}/task")).unwrap().filter_map(on_cpu).sum(),
-    )
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap();
+    threads.filter_map(|thread| on_cpu(&thread.ok()?.path())).sum()
+}
+
+/// The processor time of the calling thread.
+pub fn thread_cpu() -> Duration {
+    // The kernel brings a running thread's figure up to date when it gives way.
+    std::thread::sleep(Duration::from_millis(1));
+    on_cpu(Path::new("/proc/thread-self")).expect("this is Linux")
+}
+
+fn on_cpu(thread: &Path) -> Option<Duration> {
+    let statistics = fs::read_to_string(thread.join("schedstat")).ok()?;
+    statistics.split(' ').next()?.parse().ok().map(Duration::from_nanos)
 }
 
 /// A line of `/proc/PID/status` in MiB: `VmRSS` is the memory in use, and `VmHWM` its peak.

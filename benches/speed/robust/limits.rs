@@ -1,20 +1,28 @@
 //! Past each limit, the refusal names the limit, and comes within the cap on memory and time.
 
 use std::fs::{self, File};
+use std::future::ready;
 use std::path::Path;
+use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use async_compression::tokio::bufread::GzipEncoder;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use serde_json::{Value, json};
+use tabtape::fake::{Hold, Turn};
+use tabtape::gateway::Config;
+use tabtape::net::server::MAX_CONNECTIONS;
 use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
+use tokio::time::timeout;
 
 use super::caller::{API_KEY, HANG};
 use super::inputs::{
-    CHAT, MIB, RESPONSES, Work, call, function, har, image, json_schema, list, prose,
+    CHAT, MESSAGES, MIB, RESPONSES, Work, call, function, har, image, json_schema, list, prose,
 };
 use super::served::{self, Served};
 
@@ -50,7 +58,7 @@ const EXCESSES: &[Excess] = &[
         Work::asking(CHAT, json!({"stop": list(65, |_| "a".into())}))
     }),
     ("schema", "1048576 bytes", || Work::asking(CHAT, json_schema(json!({"title": prose(MIB)})))),
-    ("schema nesting", "recursion limit", || {
+    ("schema nesting", "127 levels", || {
         Work::asking(CHAT, json_schema((0..200).fold(json!({}), |inner, _| json!({"not": inner}))))
     }),
     ("schema patterns", "limit", || {
@@ -61,6 +69,12 @@ const EXCESSES: &[Excess] = &[
     ("tool call", "8388608 bytes", || Work::answer(CHAT, &call(&prose(8 * MIB)), 64 << 10)),
     ("number of tool calls", "1024 calls", || {
         Work::answer(CHAT, &String::from_iter((0..2100).map(|n| call(&n.to_string()))), 4096)
+    }),
+    ("output", "length", || Work::answer(CHAT, &prose(65 * MIB), 64 << 10)),
+    ("turn", "268435456 bytes", || {
+        // Reasoning that the client did not ask for is read, and is no output.
+        let turn = Turn { thinking: vec![prose(MIB); 257], ..Turn::default() };
+        Work { turn, ..Work::asking(MESSAGES, json!({"thinking": null})) }
     }),
 ];
 
@@ -87,13 +101,16 @@ pub async fn run() -> anyhow::Result<()> {
             match served.ask(form, &body, turn).await {
                 Ok(reading) => {
                     let error = reading.error.unwrap_or_default();
-                    let refusal = error["message"].as_str().unwrap_or("not refused");
+                    let ended = format!("it ends with {:?}", reading.finish);
+                    let refusal = error["message"].as_str().unwrap_or(&ended);
                     table.row(what, named, refusal, served.cpu(), served.memory("VmHWM"));
                 }
                 Err(error) => table.row(what, "a reply", &format!("{error:#}"), QUICK, f64::NAN),
             }
         }
         bodies(&mut table).await?;
+        crowds(&mut table).await?;
+        connections().await?;
         files(&mut table).await
     };
     let ((), waited) = tokio::try_join!(requests, unfinished_headers())?;
@@ -118,6 +135,49 @@ async fn bodies(table: &mut Table) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// With every turn taken, requests wait until their number or their size reaches its limit.
+async fn crowds(table: &mut Table) -> anyhow::Result<()> {
+    for (what, named, count, bytes) in [
+        ("requests waiting", "1024 requests", Config::MAX_WAITING + 1, 10),
+        ("requests' memory", "1073741824 bytes", 103, 10 * MIB),
+    ] {
+        let served = Served::start("v1", &[]).await?;
+        let (crowd, mut running) = (served.crowd(), Vec::new());
+        for id in 0..Config::MAX_TURNS {
+            let held = Turn { hold: Some(Hold::AfterText), ..Turn::default() };
+            running.push(crowd.member(id, CHAT, [1, 0], held).open().await?);
+        }
+        let body = Work::saying(prose(bytes).into()).body.to_string();
+        let request = crowd.client.post(format!("{}{}", crowd.url, CHAT.api.path()));
+        let request = request.bearer_auth(API_KEY).body(body);
+        let send = |_| request.try_clone().expect("its body is bytes").send();
+        let mut replies = FuturesUnordered::from_iter((0..count).map(send));
+        // A client that is refused while it still sends may see only a broken connection.
+        let refusal = replies.by_ref().filter_map(|reply| ready(reply.ok())).next().await;
+        let refusal: Value = refusal.context("none was refused")?.json().await?;
+        let refusal = refusal["error"]["message"].as_str().unwrap_or_default();
+        table.row(what, named, refusal, served.cpu(), served.memory("VmHWM"));
+    }
+    Ok(())
+}
+
+/// A connection past the limit is served once another closes, and not before.
+async fn connections() -> anyhow::Result<()> {
+    let (served, mut idle) = (Served::start("v1", &[]).await?, Vec::new());
+    for _ in 0..MAX_CONNECTIONS {
+        idle.push(TcpStream::connect(served.crowd().url.trim_start_matches("http://")).await?);
+    }
+    let mut late = pin!(raw(&served, "connection: close\r\n\r\n"));
+    ensure!(timeout(QUICK, &mut late).await.is_err(), "a connection past the limit was served");
+    idle.pop();
+    ensure!(timeout(QUICK, late).await??.starts_with("HTTP/1.1 401"), "it was never served");
+    println!(
+        "{MAX_CONNECTIONS} connections: {:.1} MiB, and the next waits",
+        served.memory("VmHWM")
+    );
+    Ok(())
+}
+
 async fn unfinished_headers() -> anyhow::Result<Duration> {
     let (served, started) = (Served::start("v1", &[]).await?, Instant::now());
     raw(&served, "x-unfinished: ").await?;
@@ -129,7 +189,7 @@ async fn raw(served: &Served, rest: &str) -> anyhow::Result<String> {
     let mut stream = TcpStream::connect(served.crowd().url.trim_start_matches("http://")).await?;
     stream.write_all(format!("POST {} HTTP/1.1\r\n{rest}", CHAT.api.path()).as_bytes()).await?;
     let mut reply = String::new();
-    let read = tokio::time::timeout(HANG, stream.read_to_string(&mut reply));
+    let read = timeout(HANG, stream.read_to_string(&mut reply));
     read.await.context("the connection stayed open")??;
     Ok(reply)
 }
