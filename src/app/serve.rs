@@ -53,19 +53,26 @@ pub struct Options {
 #[command(next_help_heading = "Limits")]
 struct Limits {
     /// Upstream turns at once
-    #[arg(long, value_name = "N", env = "TABTAPE_MAX_TURNS", default_value_t = Config::MAX_TURNS as u16, value_parser = value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", env = "TABTAPE_MAX_TURNS")]
+    #[arg(default_value_t = Config::MAX_TURNS as u16, value_parser = value_parser!(u16).range(1..))]
     max_turns: u16,
     /// Requests that may wait for a turn
-    #[arg(long, value_name = "N", env = "TABTAPE_MAX_WAITING", default_value_t = Config::MAX_WAITING as u16)]
+    #[arg(long, value_name = "N", env = "TABTAPE_MAX_WAITING")]
+    #[arg(default_value_t = Config::MAX_WAITING as u16)]
     max_waiting: u16,
     /// Report a longer prompt as too long, so that the client compacts it
-    #[arg(long, value_name = "N", env = "TABTAPE_MAX_PROMPT_TOKENS", default_value_t = Config::MAX_PROMPT_TOKENS)]
+    #[arg(long, value_name = "N", env = "TABTAPE_MAX_PROMPT_TOKENS")]
+    #[arg(default_value_t = Config::MAX_PROMPT_TOKENS)]
     max_prompt_tokens: u64,
     /// Send a keep-alive after this long without output
-    #[arg(long, value_name = "MS", env = "TABTAPE_KEEPALIVE_MS", default_value_t = Config::KEEP_ALIVE.as_millis() as u64, value_parser = value_parser!(u64).range(1..=DAY_MS))]
+    #[arg(long, value_name = "MS", env = "TABTAPE_KEEPALIVE_MS")]
+    #[arg(default_value_t = Config::KEEP_ALIVE.as_millis() as u64)]
+    #[arg(value_parser = value_parser!(u64).range(1..=DAY_MS))]
     keepalive_ms: u64,
     /// Fail a turn after this long without a byte from Tabbit
-    #[arg(long, value_name = "MS", env = "TABTAPE_SILENCE_MS", default_value_t = tabbit::Config::DEFAULT_SILENCE.as_millis() as u64, value_parser = value_parser!(u64).range(1..=DAY_MS))]
+    #[arg(long, value_name = "MS", env = "TABTAPE_SILENCE_MS")]
+    #[arg(default_value_t = tabbit::Config::DEFAULT_SILENCE.as_millis() as u64)]
+    #[arg(value_parser = value_parser!(u64).range(1..=DAY_MS))]
     silence_ms: u64,
 }
 

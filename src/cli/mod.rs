@@ -11,10 +11,12 @@ mod webproxy;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::{CommandFactory, Parser};
 use tokio::net::TcpListener;
 use tokio::runtime;
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 /// Record, replay and conformance-test gateways to the Tabbit browser's chat backend.
 #[derive(Parser)]
@@ -48,9 +50,9 @@ enum Command {
     #[command(flatten)]
     Webproxy(webproxy::Command),
     /// Print a shell's completion script
-    #[command(
-        after_help = "Example:\n  tabtape completions bash > ~/.local/share/bash-completion/completions/tabtape"
-    )]
+    #[command(after_help = "\
+Example:
+  tabtape completions bash > ~/.local/share/bash-completion/completions/tabtape")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
@@ -69,18 +71,8 @@ pub enum Outcome {
 /// Runs the command on the command line.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    let filter = EnvFilter::try_from_env("TABTAPE_LOG")
-        .unwrap_or_else(|_| EnvFilter::new("warn,tabtape=info"));
-    let coloured = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(io::stderr)
-        .with_ansi(coloured)
-        .with_target(false)
-        .init();
-
     crate::platform::files::raise_open_file_limit();
-    match run(command) {
+    match start_logging().and_then(|()| run(command)) {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),
         Err(error)
@@ -95,6 +87,16 @@ pub fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn start_logging() -> anyhow::Result<()> {
+    let filter = std::env::var("TABTAPE_LOG").ok().filter(|filter| !filter.is_empty());
+    let filter: Targets =
+        filter.as_deref().unwrap_or("warn,tabtape=info").parse().context("TABTAPE_LOG")?;
+    let coloured = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    tracing_subscriber::registry().with(filter).with(lines.with_ansi(coloured)).init();
+    Ok(())
 }
 
 fn run(command: Command) -> anyhow::Result<Outcome> {

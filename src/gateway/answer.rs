@@ -164,46 +164,70 @@ impl Job<'_> {
         reply: &mut Reply<'_>,
         outlet: &mut Outlet,
     ) -> Result<Result<Vec<String>, tabbit::Error>, Error> {
-        let Gateway { client, config, .. } = self.gateway;
         let mut pauses = BUSY_PAUSES.iter().filter(|_| self.reused);
-        let (mut drawn, mut started) = (Vec::new(), false);
-        let message_id = 'attempts: loop {
-            let error = match outlet
-                .during(Box::pin(client.turn(config.protocol, &self.session, &self.prompt)))
-                .await?
-            {
+        let mut heard = Heard::default();
+        self.prompt.parent_message_id = loop {
+            let error = match self.attempt(reply, outlet, &mut heard).await? {
+                Ok(message_id) => break message_id,
                 Err(error) => error,
-                Ok(mut turn) => loop {
-                    let read = turn.read(|event| {
-                        started = true;
-                        match event {
-                            TurnEvent::Widget(code) if drawn.len() < MAX_WIDGETS => {
-                                drawn.push(code.to_owned())
-                            }
-                            event => reply.handle(event),
-                        }
-                    });
-                    let read = outlet.during(read).await?;
-                    outlet.push(reply.outputs());
-                    match read {
-                        Ok(true) if !reply.is_over() => outlet.flush().await?,
-                        Err(error) if !reply.is_over() => break error,
-                        _ => break 'attempts turn.message_id().map(str::to_owned),
-                    }
-                },
             };
             match pauses.next() {
-                Some(pause) if !started && error.reason() == Some(Reason::Busy) => {
+                Some(pause) if !heard.anything && error.reason() == Some(Reason::Busy) => {
                     outlet.during(tokio::time::sleep(*pause)).await?
                 }
                 _ => return Ok(Err(error)),
             }
         };
-        self.prompt.parent_message_id = message_id;
         let mut notes = Vec::new();
-        for code in drawn {
-            notes.push(widgets::save(&config.home.join("widgets"), code).await?);
+        for code in heard.widgets {
+            notes.push(widgets::save(&self.gateway.config.home.join("widgets"), code).await?);
         }
         Ok(Ok(notes))
+    }
+
+    /// Submits the prompt and streams its answer, for as long as `reply` wants it. Returns its id.
+    async fn attempt(
+        &self,
+        reply: &mut Reply<'_>,
+        outlet: &mut Outlet,
+        heard: &mut Heard,
+    ) -> Result<Result<Option<String>, tabbit::Error>, Error> {
+        let Gateway { client, config, .. } = self.gateway;
+        let submit = Box::pin(client.turn(config.protocol, &self.session, &self.prompt));
+        let mut turn = match outlet.during(submit).await? {
+            Ok(turn) => turn,
+            Err(error) => return Ok(Err(error)),
+        };
+        loop {
+            let batch = outlet.during(turn.receive()).await?;
+            let sink = |event: TurnEvent| {
+                heard.note(event);
+                reply.handle(event);
+                outlet.push(reply.outputs());
+            };
+            match batch.and_then(|batch| turn.decode(batch, sink)) {
+                Ok(true) if !reply.is_over() => outlet.flush().await?,
+                Err(error) if !reply.is_over() => return Ok(Err(error)),
+                _ => return Ok(Ok(turn.message_id().map(str::to_owned))),
+            }
+        }
+    }
+}
+
+/// What a turn has brought, besides its words.
+#[derive(Default)]
+struct Heard {
+    anything: bool,
+    widgets: Vec<String>,
+}
+
+impl Heard {
+    fn note(&mut self, event: TurnEvent) {
+        self.anything = true;
+        if let TurnEvent::Widget(code) = event
+            && self.widgets.len() < MAX_WIDGETS
+        {
+            self.widgets.push(code.to_owned());
+        }
     }
 }

@@ -25,5 +25,5 @@ pub use message::{MAX_CONTENT_UNITS, Prompt, Protocol, TurnEvent};
 pub use session::SessionId;
 pub use sign::SignKeys;
 pub use transport::{Reply, Tap, Tapped};
-pub use turn::Turn;
+pub use turn::{Batch, Turn};
 pub use upload::{Category, File, Upload};

@@ -85,16 +85,14 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// Waits for a chunk, and passes it to `sink` along with any that are ready behind it.
+    /// Waits for a chunk, and appends it to `bytes` along with any that are ready behind it.
     /// It never waits for those. Returns false at the end of the body.
-    pub async fn read(&mut self, mut sink: impl FnMut(&[u8])) -> Result<bool, Error> {
-        let silence = self.silence;
+    pub async fn read(&mut self, bytes: &mut Vec<u8>) -> Result<bool, Error> {
+        let (silence, full) = (self.silence, bytes.len() + MAX_BATCH);
         let mut next = timeout(silence, self.chunk()).await.map_err(|_| Error::Silence(silence))?;
-        let mut batch = 0;
         while let Some(chunk) = next? {
-            sink(&chunk);
-            batch += chunk.len();
-            if batch >= MAX_BATCH {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() >= full {
                 return Ok(true);
             }
             // The connection's own task hands over one chunk each time that it runs.
@@ -110,14 +108,9 @@ impl Reply {
     /// The whole body.
     pub async fn bytes(&mut self) -> Result<Vec<u8>, Error> {
         let mut body = Vec::new();
-        let mut more = true;
-        while more {
-            more = self.read(|chunk| body.extend_from_slice(chunk)).await?;
-            if body.len() > MAX_BODY {
-                return Err(Error::Protocol(format!(
-                    "a reply is over the limit of {MAX_BODY} bytes"
-                )));
-            }
+        while self.read(&mut body).await? && body.len() <= MAX_BODY {}
+        if body.len() > MAX_BODY {
+            return Err(Error::Protocol(format!("a reply is over the limit of {MAX_BODY} bytes")));
         }
         Ok(body)
     }

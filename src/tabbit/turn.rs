@@ -56,6 +56,13 @@ pub struct Turn {
     idle_joins: usize,
 }
 
+/// What has arrived and is yet to be decoded.
+pub struct Batch {
+    bytes: Vec<u8>,
+    /// Whether the stream goes on after it, or how it broke.
+    more: Result<bool, Error>,
+}
+
 enum Decoder {
     V1(v1::Decoder),
     V3(Box<v3::Decoder>),
@@ -110,62 +117,71 @@ impl Client {
 
 impl Turn {
     /// Waits for more of the answer and passes it to `sink`. Returns false once it is whole.
-    pub async fn read(&mut self, mut sink: impl FnMut(TurnEvent)) -> Result<bool, Error> {
+    pub async fn read(&mut self, sink: impl FnMut(TurnEvent)) -> Result<bool, Error> {
+        let batch = self.receive().await?;
+        self.decode(batch, sink)
+    }
+
+    /// The half of [`read`](Self::read) that waits. A broken stream is first joined again.
+    pub async fn receive(&mut self) -> Result<Batch, Error> {
         if let Some(cause) = self.broken.take() {
-            self.resume(cause).await?;
+            Box::pin(self.resume(cause)).await?;
         }
-        let adrift = self.decoder.v3().filter(|decoder| decoder.is_adrift());
-        let wait = adrift.map(|decoder| if decoder.is_gone() { GONE_WAIT } else { ADRIFT_WAIT });
-        let Self { stream: Some(stream), events, decoder, received, .. } = self else {
-            return Ok(false);
+        let mut bytes = Vec::new();
+        let Some(stream) = &mut self.stream else { return Ok(Batch { bytes, more: Ok(false) }) };
+        let more = match self.decoder.v3().filter(|decoder| decoder.is_adrift()) {
+            None => stream.read(&mut bytes).await,
+            Some(adrift) => {
+                let wait = if adrift.is_gone() { GONE_WAIT } else { ADRIFT_WAIT };
+                let deadline = self.joined + wait.min(self.client.0.config.silence);
+                match timeout_at(deadline, stream.read(&mut bytes)).await {
+                    Ok(more) => more,
+                    Err(_) if !bytes.is_empty() => Ok(true),
+                    Err(_) => return Err(self.unconfirmed.take().unwrap_or_else(|| adrift.cut())),
+                }
+            }
         };
-        let (mut failure, mut progressed) = (None, false);
+        self.received += bytes.len();
+        if self.received > MAX_TURN_BYTES {
+            let why = format!("a turn is over the limit of {MAX_TURN_BYTES} bytes");
+            return Err(Error::Protocol(why));
+        }
+        Ok(Batch { bytes, more })
+    }
+
+    /// The half of [`read`](Self::read) that does not wait.
+    pub fn decode(&mut self, batch: Batch, mut sink: impl FnMut(TurnEvent)) -> Result<bool, Error> {
+        let (Batch { bytes, more }, mut failure, mut progressed) = (batch, None, false);
         let mut sink = |event: TurnEvent| {
             if !matches!(event, TurnEvent::Text("") | TurnEvent::Reasoning("")) {
                 progressed = true;
                 sink(event);
             }
         };
-        let read = stream.read(|bytes| {
-            let fed = events.feed(bytes, |event| {
-                if failure.is_none() {
-                    failure = decoder.handle(event, &mut sink).err();
-                }
-            });
-            failure = failure.take().or(fed.err().map(Error::from));
-            *received += bytes.len();
-        });
-        let read = match wait {
-            None => read.await,
-            Some(wait) => {
-                let wait = wait.min(self.client.0.config.silence);
-                let read = timeout_at(self.joined + wait, read).await;
-                read.map_err(|_| self.unconfirmed.take().unwrap_or_else(|| self.decoder.cut()))?
+        let fed = self.events.feed(&bytes, |event| {
+            if failure.is_none() {
+                failure = self.decoder.handle(event, &mut sink).err();
             }
-        };
-        if self.received > MAX_TURN_BYTES {
-            return Err(Error::Protocol(format!(
-                "a turn is over the limit of {MAX_TURN_BYTES} bytes"
-            )));
-        }
+        });
+        let failure = failure.or(fed.err().map(Error::from));
         if progressed {
             (self.progressed, self.idle_joins) = (Instant::now(), 0);
         }
         if self.decoder.is_complete() {
-            self.end(read == Ok(true));
+            self.end(more == Ok(true));
             return Ok(false);
         }
         if let Some(error) = failure {
             if matches!(error, Error::Refused(_)) {
-                self.end(read == Ok(true));
+                self.end(more == Ok(true));
             }
             return Err(error.without(&self.cookie));
         }
         let stall = self.client.0.config.silence.saturating_mul(STALL_FACTOR);
-        if !progressed && read.is_ok() && self.progressed.elapsed() > stall {
+        if !progressed && more.is_ok() && self.progressed.elapsed() > stall {
             return Err(Error::Stalled(stall));
         }
-        self.broken = match read {
+        self.broken = match more {
             Ok(true) if !self.decoder.v3().is_some_and(v3::Decoder::wants_rejoin) => None,
             Ok(_) => Some(self.decoder.cut()),
             Err(error) => Some(error),
@@ -244,7 +260,7 @@ impl Turn {
     fn end(&mut self, has_tail: bool) {
         self.running = false;
         if let Some(mut stream) = self.stream.take().filter(|_| has_tail) {
-            let tail = async move { while stream.read(|_| {}).await == Ok(true) {} };
+            let tail = async move { while stream.read(&mut Vec::new()).await == Ok(true) {} };
             self.client.0.background.spawn(timeout(TAIL_WAIT, tail));
         }
     }

@@ -105,7 +105,13 @@ impl Upload {
                 json!({"type": "document", "title": name, "content": "", "metadata": metadata})
             }
             (Category::Document, Protocol::V3) => {
-                json!({"id": id, "type": "file", "title": name, "content": id, "metadata": metadata})
+                json!({
+                    "id": id,
+                    "type": "file",
+                    "title": name,
+                    "content": id,
+                    "metadata": metadata,
+                })
             }
             // Sources disagree on where an image's id belongs, so it is in each reported place.
             (Category::Image, _) => json!({

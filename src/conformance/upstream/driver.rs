@@ -317,7 +317,7 @@ async fn listen(
     let mut events = sse::Decoder::default();
     loop {
         let mut arrived = Vec::new();
-        let read = stream.read(|bytes| arrived.extend_from_slice(bytes)).await;
+        let read = stream.read(&mut arrived).await;
         let mut handled = Ok(());
         events.feed(&arrived, |event| {
             if handled.is_ok() && !enough(answer) {

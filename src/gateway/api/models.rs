@@ -18,14 +18,22 @@ pub fn list(catalogue: &[Model], aliases: &Aliases) -> String {
     let data = Vec::from_iter(ids.into_iter().filter_map(|id| Some(entry(id, find(id)?))));
     let [first_id, last_id] =
         [data.first(), data.last()].map(|entry| entry.map(|entry| &entry["id"]));
-    json!({"object": "list", "data": data, "first_id": first_id, "last_id": last_id, "has_more": false}).to_string()
+    json!({
+        "object": "list",
+        "data": data,
+        "first_id": first_id,
+        "last_id": last_id,
+        "has_more": false,
+    })
+    .to_string()
 }
 
 /// `id` is the model's name or an alias of it. Tabbit's dates are not known to be dates of release.
 pub fn entry(id: &str, model: &Model) -> Value {
     json!({
         "id": id, "object": "model", "created": 0, "owned_by": "tabbit",
-        "type": "model", "display_name": model.display_name, "created_at": "1970-01-01T00:00:00Z", "lifecycle": "active",
+        "type": "model", "display_name": model.display_name,
+        "created_at": "1970-01-01T00:00:00Z", "lifecycle": "active",
     })
 }
 

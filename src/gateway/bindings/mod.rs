@@ -216,9 +216,11 @@ fn find(db: &Connection, scope: &Scope, conversation: &str) -> rusqlite::Result<
 }
 
 fn insert(db: &Connection, scope: &Scope, binding: &Binding) -> rusqlite::Result<usize> {
+    let Binding { conversation, session, provenance } = binding;
     db.execute(
-        "INSERT INTO binding (origin, account, conversation, session, provenance) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-        params![scope.origin, scope.account, binding.conversation, binding.session.to_string(), binding.provenance.name()],
+        "INSERT INTO binding (origin, account, conversation, session, provenance)
+         VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+        params![scope.origin, scope.account, conversation, session.to_string(), provenance.name()],
     )
 }
 

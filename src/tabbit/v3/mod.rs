@@ -41,7 +41,11 @@ pub fn submit(room: &SessionId, prompt: &Prompt) -> Call {
 /// Closing the stream does not stop a run; this does.
 pub fn cancel(room: &SessionId, run: &str) -> Call {
     const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
-    let body = json!({"client_command_id": client_id(), "command_type": "cancel", "payload": {"reason": "user"}});
+    let body = json!({
+        "client_command_id": client_id(),
+        "command_type": "cancel",
+        "payload": {"reason": "user"},
+    });
     let run = utf8_percent_encode(run, SEGMENT);
     Call::post(format!("/api/v3/chat/rooms/{room}/runs/{run}/commands"), Proof::Fingerprint, &body)
 }

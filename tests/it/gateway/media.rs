@@ -133,7 +133,12 @@ async fn what_cannot_be_attached_is_refused_with_the_reason() {
 #[tokio::test]
 async fn file_names_are_unique_and_harmless() {
     let (rig, site) = (Rig::start(|config| config.fetcher = LOOPBACK_ONLY).await, site().await);
-    let file = |name: &str, data: &str| json!({"type": "file", "file": {"filename": name, "file_data": data}});
+    let file = |name: &str, data: &str| {
+        json!({
+            "type": "file",
+            "file": {"filename": name, "file_data": data},
+        })
+    };
     let linked = |url: &str| json!({"type": "image_url", "image_url": url});
     let parts = json!([
         file("../报告 a.pdf", "QQ\n=="),

@@ -25,7 +25,10 @@ async fn shutdown_fails_the_stream_stops_the_turn_and_completes_the_recording() 
             &["serve", "--protocol", protocol, "--record", "tape.yaml"],
         ));
         let ask = |body| request(&gateway.url, "chat/completions", &body);
-        let image = json!([{"type": "text", "text": "PRIVATE"}, {"type": "image_url", "image_url": "data:image/png,PIXELS"}]);
+        let image = json!([
+            {"type": "text", "text": "PRIVATE"},
+            {"type": "image_url", "image_url": "data:image/png,PIXELS"},
+        ]);
         assert_eq!(answer(ask(chat(image, json!({})))).await.0, 200);
         assert_eq!(answer(ask(chat("Hi", json!({"max_tokens": "PRIVATE"})))).await.0, 400);
         let stalled = ask(chat("tape:stall", json!({"stream": true}))).send().await.unwrap();

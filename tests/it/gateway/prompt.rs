@@ -105,8 +105,13 @@ proptest! {
     #[test]
     fn content_always_fits(roles in "[suat]{1,300}", size in 0..400usize, tools in 0..900usize, schema in 0..9000usize) {
         let mut request = history(&roles, |index| "a🐇雨".repeat(size * (index % 3)));
-        request["tools"] = (0..tools).map(|index| json!({"function": {"name": format!("a_tool_with_a_long_name_{index}")}})).collect();
-        request["response_format"] = json!({"type": "json_schema", "schema": {"title": "🐇".repeat(schema)}});
+        request["tools"] = (0..tools).map(|index| json!({
+            "function": {"name": format!("a_tool_with_a_long_name_{index}")},
+        })).collect();
+        request["response_format"] = json!({
+            "type": "json_schema",
+            "schema": {"title": "🐇".repeat(schema)},
+        });
         prop_assert!(units(&flatten(&request).0) <= 20_000);
     }
 }

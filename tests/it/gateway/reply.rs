@@ -43,7 +43,12 @@ fn check(request: &Value, turns: &[&str], expected: &str) {
 
 /// Offers `f`, which needs `a`, and `g`.
 fn with_tools(mut extra: Value) -> Value {
-    let tool = |name, required| json!({"type": "function", "function": {"name": name, "parameters": {"required": required}}});
+    let tool = |name, required| {
+        json!({
+            "type": "function",
+            "function": {"name": name, "parameters": {"required": required}},
+        })
+    };
     extra["tools"] = json!([tool("f", json!(["a"])), tool("g", json!([]))]);
     chat("Hi", extra)
 }
@@ -129,7 +134,11 @@ fn tool_choice_is_enforced() {
 
 #[test]
 fn json_output_is_bare_and_fits_its_schema() {
-    let format = |schema| json!({"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}});
+    let format = |schema| {
+        json!({
+            "response_format": {"type": "json_schema", "json_schema": {"schema": schema}},
+        })
+    };
     let (object, list) = (
         chat("Hi", json!({"response_format": {"type": "json_object"}})),
         chat("Hi", format(json!({"type": "array"}))),

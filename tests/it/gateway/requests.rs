@@ -52,9 +52,9 @@ fn a_refusal_names_its_field() {
         json!({"tool_choice": {"type": "function", "function": {"name": "f"}}}),
         json!({"response_format": {"type": "xml"}}),
         schema(json!({"minimum": "one"})),
-        schema(
-            json!({"allOf": vec![json!({"pattern": "a", "patternProperties": {"b": {}, "c": {}}}); 43]}),
-        ),
+        schema(json!({
+            "allOf": vec![json!({"pattern": "a", "patternProperties": {"b": {}, "c": {}}}); 43],
+        })),
         schema(json!("a".repeat(1 << 20))),
     ];
     let bodies = faults
@@ -72,7 +72,12 @@ fn a_refusal_names_its_field() {
 fn a_body_at_the_limits_or_with_a_byte_order_mark_is_read() {
     let request = chat(
         "Hi",
-        json!({"stop": vec!["a".repeat(1024); 64], "max_tokens": 0, "n": 1, "model": "a".repeat(256)}),
+        json!({
+            "stop": vec!["a".repeat(1024); 64],
+            "max_tokens": 0,
+            "n": 1,
+            "model": "a".repeat(256),
+        }),
     );
     let conversation =
         api::chat::decode(format!("\u{feff}\r\n{request}\r\n").as_bytes()).unwrap().conversation;
@@ -162,7 +167,8 @@ proptest! {
     fn any_value_in_any_place(
         (api, property) in select(&PROPERTIES[..]),
         place: Index,
-        value in select(vec![json!(null), json!(-1), json!("雨\n"), json!("x".repeat(20_001)), json!([]), json!([[]]), json!({})]),
+        value in select(vec![json!(null), json!(-1), json!("雨\n"), json!("x".repeat(20_001)), json!([
+        ]), json!([[]]), json!({})]),
     ) {
         let seed = std::fs::read(repository("fuzz/seeds").join(api).join("everything")).unwrap();
         let mut request: Value = serde_json::from_slice(&seed).unwrap();
@@ -239,7 +245,10 @@ fn a_failed_response_has_a_code_that_codex_acts_on() {
 fn a_stored_message_is_charged_for_each_of_its_bytes_once() {
     let size = |[id, name, arguments]: [usize; 3]| {
         let function = json!({"name": "n".repeat(name), "arguments": "a".repeat(arguments)});
-        let message = json!({"role": "assistant", "tool_calls": [{"id": "i".repeat(id), "function": function}]});
+        let message = json!({
+            "role": "assistant",
+            "tool_calls": [{"id": "i".repeat(id), "function": function}],
+        });
         let request = chat("", json!({"messages": [message]})).to_string();
         api::chat::decode(request.as_bytes()).unwrap().conversation.messages[0].size()
     };

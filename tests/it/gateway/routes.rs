@@ -17,7 +17,12 @@ async fn a_probe_of_an_unknown_route_is_not_a_wrong_key() {
 async fn a_tool_that_a_search_found_stays_on_offer_along_a_chain() {
     let rig = Rig::start(|_| {}).await;
     let tool = |name| json!([{"type": "function", "name": name}]);
-    let found = json!({"type": "tool_search_output", "execution": "client", "call_id": "c", "tools": tool("found")});
+    let found = json!({
+        "type": "tool_search_output",
+        "execution": "client",
+        "call_id": "c",
+        "tools": tool("found"),
+    });
     let mut request = json!({"model": "Default", "tools": tool("given"), "input": [found]});
     for _ in 0..3 {
         let (_, response) = rig.post("responses", &request).await;

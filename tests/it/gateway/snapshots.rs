@@ -118,7 +118,10 @@ async fn tool_calls_in_each_api() {
         )
     };
     let two = [call("f", "{\"a\": \"x\r\ny\",}"), call("f", "{}")].join("\n");
-    let codex = json!([{"type": "custom", "name": "patch"}, {"type": "namespace", "name": "fs", "tools": [{"type": "function", "name": "f"}]}]);
+    let codex = json!([
+        {"type": "custom", "name": "patch"},
+        {"type": "namespace", "name": "fs", "tools": [{"type": "function", "name": "f"}]},
+    ]);
     let cases = [
         (APIS[0], json!([{"type": "function", "function": {"name": "f"}}]), two.clone()),
         (APIS[1], codex, [call("patch", r#""+ \"x\"""#), call("fs.f", "{}")].concat()),

@@ -124,7 +124,12 @@ impl Encoder for Chunks {
         if !calls.is_empty() {
             message["tool_calls"] = calls.into();
         }
-        let choices = json!([{"index": 0, "message": message, "logprobs": null, "finish_reason": finish_reason(finish)}]);
+        let choices = json!([{
+            "index": 0,
+            "message": message,
+            "logprobs": null,
+            "finish_reason": finish_reason(finish),
+        }]);
         let mut body = Vec::new();
         self.with_usage("chat.completion", &choices, &finish.usage, &mut body);
         body

@@ -189,5 +189,9 @@ fn stop(finish: &Finish) -> Value {
 }
 
 fn usage(Finish { usage, .. }: &Finish) -> Value {
-    json!({"input_tokens": usage.input, "output_tokens": usage.output, "estimated": usage.estimated})
+    json!({
+        "input_tokens": usage.input,
+        "output_tokens": usage.output,
+        "estimated": usage.estimated,
+    })
 }

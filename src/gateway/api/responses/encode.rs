@@ -106,7 +106,12 @@ impl Events {
     /// The response object. `ending` holds the fields that differ from one in progress.
     fn response(&self, ending: Value) -> Box<RawValue> {
         let output = Vec::from_iter(self.done.iter().map(Item::json));
-        let mut tail = json!({"status": "in_progress", "error": null, "incomplete_details": null, "usage": null});
+        let mut tail = json!({
+            "status": "in_progress",
+            "error": null,
+            "incomplete_details": null,
+            "usage": null,
+        });
         tail["output"] = output.into();
         for (key, value) in ending.as_object().into_iter().flatten() {
             tail[key] = value.clone();
@@ -228,7 +233,9 @@ impl Events {
         self.end_prose(status, out);
         let response = self.response(json!({
             "status": status,
-            "incomplete_details": (finish.reason == StopReason::Length).then(|| json!({"reason": "max_output_tokens"})),
+            "incomplete_details": (finish.reason == StopReason::Length).then(|| json!({
+                "reason": "max_output_tokens",
+            })),
             "usage": {
                 "input_tokens": usage.input,
                 "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
@@ -296,7 +303,10 @@ impl Encoder for Events {
         let wait = error
             .retry_after
             .map_or(String::new(), |wait| format!("; try again in {}s", wait.as_secs()));
-        let response = self.response(json!({"status": "failed", "error": {"code": code, "message": format!("{error}{wait}")}}));
+        let response = self.response(json!({
+            "status": "failed",
+            "error": {"code": code, "message": format!("{error}{wait}")},
+        }));
         self.event(
             "response.failed",
             Fields { response: Some(&response), ..Fields::default() },
@@ -336,7 +346,13 @@ impl Item {
         let parts = || Vec::from_iter((*status != "in_progress").then(|| self.part()));
         let call = match &self.content {
             Output::Text(_) => {
-                return json!({"id": id, "type": "message", "role": "assistant", "status": status, "content": parts()});
+                return json!({
+                    "id": id,
+                    "type": "message",
+                    "role": "assistant",
+                    "status": status,
+                    "content": parts(),
+                });
             }
             Output::Reasoning(_) => {
                 return json!({"id": id, "type": "reasoning", "summary": parts()});
@@ -348,11 +364,20 @@ impl Item {
                 json!({"id": id, "type": "function_call", "arguments": call.arguments})
             }
             Form::Freeform => {
-                json!({"id": id, "type": "custom_tool_call", "input": call.input().unwrap_or_default()})
+                json!({
+                    "id": id,
+                    "type": "custom_tool_call",
+                    "input": call.input().unwrap_or_default(),
+                })
             }
             Form::Search => {
                 let arguments = serde_json::from_str(&call.arguments).unwrap_or(json!({}));
-                json!({"id": id, "type": "tool_search_call", "execution": "client", "arguments": arguments})
+                json!({
+                    "id": id,
+                    "type": "tool_search_call",
+                    "execution": "client",
+                    "arguments": arguments,
+                })
             }
         };
         (item["status"], item["call_id"]) = (json!(status), json!(call.id));
