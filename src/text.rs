@@ -18,6 +18,40 @@ pub fn excerpt(text: &str, width: usize) -> String {
     line
 }
 
+/// `text` with its lines and tabs kept, and whatever else a terminal would obey or XML could not
+/// hold escaped.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\n' | '\t' => shown.push(character),
+            '\u{feff}' | '\u{fffe}' | '\u{ffff}' => shown.extend(character.escape_default()),
+            _ if character.is_control() => shown.extend(character.escape_default()),
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
+/// `text`, or its two ends if it is longer than `limit` characters. A stream's fault is often last.
+pub fn both_ends(text: &str, limit: usize) -> String {
+    let (length, half) = (text.chars().count(), limit / 2);
+    if length <= limit {
+        return text.to_owned();
+    }
+    let head = String::from_iter(text.chars().take(half));
+    let tail = String::from_iter(text.chars().skip(length - half));
+    format!("{head}[… {} characters …]{tail}", length - 2 * half)
+}
+
+/// `word` as a shell takes it for one argument.
+pub fn shell_word(word: &str) -> String {
+    if word.chars().all(|c| c.is_alphanumeric() || "/._-:".contains(c)) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
 /// `1 chunk`, `2 chunks`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

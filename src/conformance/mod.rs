@@ -28,7 +28,7 @@ pub use gateway::placeholders;
 pub use known::write_known_failures;
 pub use outcome::{CaseResult, Outcome, Results, Source};
 pub use requirement::{Evidence, Level, Requirement};
-pub use runner::{Runner, Selection, Shard, quoted};
+pub use runner::{Runner, Selection, Shard};
 pub use suite::{Case, Catalogue, Session, Suite};
 pub use target::{Running, Target};
 pub use verdict::{Failure, Hop, Verdict, Wire};

@@ -8,6 +8,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use super::{
     Case, CaseResult, Catalogue, Error, Failure, Level, Outcome, Results, Suite, Target, Verdict,
 };
+use crate::text::shell_word;
 
 /// The name under which tabtape's own implementations are reported.
 const OWN_TARGET: &str = "tabtape";
@@ -90,8 +91,10 @@ impl Runner<'_> {
         let chosen = self.selection.choose(self.suites);
         let mut jobs = Vec::new();
         let mut results = Results::default();
-        for (suite, cases) in self.suites.iter().zip(&chosen).filter(|(_, cases)| !cases.is_empty())
-        {
+        for (suite, cases) in self.suites.iter().zip(&chosen) {
+            if cases.is_empty() {
+                continue;
+            }
             let catalogue = suite.catalogue();
             results.requirements.extend_from_slice(catalogue.requirements());
             if self.targets.is_empty() {
@@ -169,8 +172,8 @@ impl Runner<'_> {
             failure.make_printable();
         }
         let binds = stale || level == Level::Must || self.strict || target.is_none();
-        let aim =
-            target.map(|target| format!(" --target {}", quoted(&target.file.to_string_lossy())));
+        let file = target.map(|target| shell_word(&target.file.to_string_lossy()));
+        let aim = file.map(|file| format!(" --target {file}")).unwrap_or_default();
         CaseResult {
             id: case.id.clone(),
             suite: catalogue.name(),
@@ -184,17 +187,9 @@ impl Runner<'_> {
             runs,
             reason,
             failure,
-            rerun: format!("{}{} --filter {}", self.command, aim.unwrap_or_default(), case.id),
+            rerun: format!("{}{aim} --filter {}", self.command, case.id),
             stale,
             duration,
         }
     }
-}
-
-/// `word` as a shell takes it for one argument.
-pub fn quoted(word: &str) -> String {
-    if word.chars().all(|c| c.is_alphanumeric() || "/._-:".contains(c)) {
-        return word.to_owned();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
 }

@@ -5,6 +5,8 @@ use std::time::Duration;
 use serde::Serialize;
 use similar::TextDiff;
 
+use crate::text::{both_ends, printable};
+
 /// A piece of traffic is shown up to this many characters, half from each end.
 const MAX_SHOWN_CHARS: usize = 4_000;
 
@@ -82,7 +84,7 @@ impl Failure {
     /// It comes after masking, since a secret cut in two would no longer be found.
     pub(super) fn make_printable(&mut self) {
         for text in self.texts() {
-            *text = printable(&abridge(text, MAX_SHOWN_CHARS));
+            *text = printable(&both_ends(text, MAX_SHOWN_CHARS));
         }
     }
 
@@ -152,32 +154,8 @@ impl Hop {
     }
 }
 
+/// `text`, with each `(name, secret)` replaced by `<name>`.
 pub(super) fn masked(text: &str, secrets: &[(&str, &str)]) -> String {
     let secrets = secrets.iter().filter(|(_, secret)| !secret.is_empty());
     secrets.fold(text.to_owned(), |text, (name, secret)| text.replace(secret, &format!("<{name}>")))
-}
-
-/// `text`, with its middle left out if it is longer than `limit` characters.
-pub(super) fn abridge(text: &str, limit: usize) -> String {
-    let (length, half) = (text.chars().count(), limit / 2);
-    if length <= limit {
-        return text.to_owned();
-    }
-    let head = String::from_iter(text.chars().take(half));
-    let tail = String::from_iter(text.chars().skip(length - half));
-    format!("{head}[… {} characters …]{tail}", length - 2 * half)
-}
-
-/// A terminal would obey a control character, and XML cannot hold most of them.
-pub(super) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\n' | '\t' => shown.push(c),
-            '\u{feff}' | '\u{fffe}' | '\u{ffff}' => shown.extend(c.escape_default()),
-            _ if c.is_control() => shown.extend(c.escape_default()),
-            _ => shown.push(c),
-        }
-    }
-    shown
 }

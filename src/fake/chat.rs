@@ -19,6 +19,7 @@ use super::snapshot;
 use super::visit::{Marker, Reply, Visit};
 use crate::cassette::{Ending, Response};
 use crate::replay::{Fault, prepare};
+use crate::text::quoted;
 
 /// A plan, and how far it has got.
 #[derive(Default)]
@@ -72,9 +73,8 @@ impl Engine {
             visit.broke(Rule::ModelArray, "the model is a string, where v3 takes an array");
         }
         if !model.is_some_and(|model| self.models.contains(model)) {
-            let model: String = model.unwrap_or_default().chars().take(80).collect();
-            let message =
-                format!("{model:?} is not in the catalogue, so another model would answer");
+            let model = quoted(model.unwrap_or_default());
+            let message = format!("{model} is not in the catalogue, so another model would answer");
             visit.broke(Rule::KnownModel, message);
         }
         model.map(String::from)

@@ -6,9 +6,9 @@ use anyhow::{bail, ensure};
 
 use crate::app::account::settings::Selection;
 use crate::cassette::Rules;
-use crate::conformance::quoted;
 use crate::conformance::upstream::Account;
 use crate::tabbit::{Config, Origin};
+use crate::text::{count, shell_word};
 
 /// The flags of every command that chats with Tabbit on its own.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -33,7 +33,7 @@ impl Spending {
             ("model", self.model.clone()),
         ];
         let flag =
-            |(name, value): (_, Option<String>)| Some(format!(" --{name} {}", quoted(&value?)));
+            |(name, value): (_, Option<String>)| Some(format!(" --{name} {}", shell_word(&value?)));
         values.into_iter().filter_map(flag).collect()
     }
 
@@ -42,8 +42,7 @@ impl Spending {
         let settings = self.account.settings()?;
         let login = settings.credentials.login().await?;
         let model = self.model.as_deref().unwrap_or("a free_unlimited model");
-        let plural = if chats == 1 { "" } else { "s" };
-        eprintln!("This spends {chats} chat{plural} on {}, with {model}.", login.origin);
+        eprintln!("This spends {} on {}, with {model}.", count(chats, "chat"), login.origin);
         if !self.yes && chats > 0 {
             if !io::stdin().is_terminal() {
                 bail!("there is no terminal to ask on; pass --yes to go ahead");

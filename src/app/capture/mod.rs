@@ -12,11 +12,10 @@ pub use consent::Spending;
 
 use crate::cassette::store::may_replace;
 use crate::cassette::{Cassette, Exchange, PRIVACY_NOTICE, Provenance, Redactor};
-use crate::conformance::quoted;
 use crate::conformance::upstream::{Driver, Flow, FlowError, Ran};
 use crate::fake::Cassettes;
 use crate::platform::{files, signal};
-use crate::text::count;
+use crate::text::{count, shell_word};
 
 /// What to capture, and where to.
 #[derive(Debug)]
@@ -169,7 +168,7 @@ impl Report {
     pub fn summary(&self) -> String {
         let written = self.captured.iter().flat_map(|done| &done.cassettes).count();
         let failed = self.captured.iter().filter(|done| done.failure.is_some()).count();
-        let folder = quoted(&self.out.to_string_lossy());
+        let folder = shell_word(&self.out.to_string_lossy());
         let mut text = format!(
             "\n{} ran, {failed} failed; {} written to {folder}.\n",
             count(self.captured.len(), "flow"),

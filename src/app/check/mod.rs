@@ -15,6 +15,7 @@ use crate::conformance::{
 };
 use crate::fake::Cassettes;
 use crate::platform::signal;
+use crate::text::shell_word;
 
 /// What to check.
 #[derive(Debug, Default)]
@@ -117,7 +118,7 @@ impl Check {
         let Options { selection, strict, cassettes, .. } = &self.options;
         let mut command = "tabtape check".to_owned();
         if let Some(folder) = cassettes {
-            command += &format!(" --cassettes {}", conformance::quoted(&folder.to_string_lossy()));
+            command += &format!(" --cassettes {}", shell_word(&folder.to_string_lossy()));
         }
         if let Some(spending) = &self.options.live {
             command += &format!(" --live{}", spending.flags());

@@ -6,7 +6,8 @@ use super::case::Step;
 use super::pattern::{self, Mismatch};
 use super::view::View;
 use crate::conformance::Failure;
-use crate::conformance::verdict::{abridge, masked};
+use crate::conformance::verdict::masked;
+use crate::text::both_ends;
 
 /// How much of a value the message quotes. The diff holds more.
 const QUOTED_CHARS: usize = 200;
@@ -57,7 +58,7 @@ pub fn failure(
     counts: impl Fn(&str) -> bool,
     secrets: &[(&str, &str)],
 ) -> Option<Failure> {
-    let quoted = |text: &str| abridge(&masked(text, secrets), QUOTED_CHARS);
+    let brief = |text: &str| both_ends(&masked(text, secrets), QUOTED_CHARS);
     let violations = view.violations().filter(|(rule, _)| counts(rule));
     let mut lines = Vec::from_iter(violations.map(|(rule, fault)| format!("{rule}: {fault}")));
     lines.dedup();
@@ -68,7 +69,7 @@ pub fn failure(
         } else {
             actual.clone()
         };
-        lines.push(format!("{path}: expected {}, got {}", quoted(&expected), quoted(&got)));
+        lines.push(format!("{path}: expected {}, got {}", brief(&expected), brief(&got)));
         failure.expected += &format!("{path}: {expected}\n");
         failure.actual += &format!("{path}: {actual}\n");
     }

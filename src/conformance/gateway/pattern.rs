@@ -55,7 +55,7 @@ fn compare(pattern: &Value, actual: Option<&Value>, path: &str) -> Vec<Mismatch>
             each(patterns.iter(), items, path)
         }
         _ if pattern == value => Vec::new(),
-        _ => mismatch(path, quoted(pattern), actual),
+        _ => mismatch(path, written(pattern), actual),
     }
 }
 
@@ -118,9 +118,9 @@ fn test(operator: &str, operand: &Value, actual: Option<&Value>) -> Option<(bool
     let value = actual.unwrap_or(&Value::Null);
     let (text, items) =
         (value.as_str().unwrap_or_default(), value.as_array().map_or(&[][..], Vec::as_slice));
-    let shown = || quoted(operand);
+    let shown = || written(operand);
     let about_first = |found: Option<&str>, wanted: &str| {
-        (found.is_none(), format!("{wanted} {}", quoted(&found.into())))
+        (found.is_none(), format!("{wanted} {}", written(&found.into())))
     };
     Some(match operator {
         "$exactly" => (value == operand, format!("exactly {}", shown())),
@@ -192,11 +192,12 @@ fn each<'a>(
 }
 
 fn mismatch(path: &str, expected: String, actual: Option<&Value>) -> Vec<Mismatch> {
-    let actual = quoted(actual.unwrap_or(&Value::Null));
+    let actual = written(actual.unwrap_or(&Value::Null));
     vec![Mismatch { path: path.to_owned(), expected, actual }]
 }
 
-fn quoted(value: &Value) -> String {
+/// `value` as JSON. A pattern does not tell null from absent, so neither do its words.
+fn written(value: &Value) -> String {
     if value.is_null() { "nothing".to_owned() } else { value.to_string() }
 }
 

@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::{Tally, evidence, matrix, sections, summary, verdict};
-use crate::conformance::verdict::{abridge, printable};
 use crate::conformance::{CaseResult, Failure, Outcome, Requirement, Results};
+use crate::text::{both_ends, excerpt};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -16,14 +16,14 @@ const YELLOW: Style = AnsiColor::Yellow.on_default();
 
 /// How much of each message is shown when there are other failures to read too.
 const BRIEF_CHARS: usize = 700;
+/// How much of a reason a line of progress shows.
+const REASON_CHARS: usize = 200;
 
 /// The line for a case that has just ended, unless it passed.
 pub fn progress(case: &CaseResult) -> Option<String> {
     let style = style(case);
-    let reason = case
-        .reason
-        .as_ref()
-        .map(|reason| format!(" {DIM}({}){DIM:#}", printable(reason.trim()).replace('\n', " ")));
+    let reason = case.reason.as_ref().map(|reason| excerpt(reason.trim(), REASON_CHARS));
+    let reason = reason.map(|reason| format!(" {DIM}({reason}){DIM:#}"));
     let outcome = case.outcome.as_str();
     (case.outcome != Outcome::Pass)
         .then(|| format!("{style}{outcome}{style:#} {}{}", case.id, reason.unwrap_or_default()))
@@ -115,7 +115,7 @@ fn findings(out: &mut impl Write, failure: &Failure, limit: usize) -> fmt::Resul
             wire.hop.label(),
             wire.summary
         )?;
-        indented(out, 15, DIM, &abridge(&wire.detail, limit))?;
+        indented(out, 15, DIM, &both_ends(&wire.detail, limit))?;
     }
     if !failure.log.is_empty() {
         writeln!(out, "\n  the target's output:")?;
