@@ -20,7 +20,7 @@ pub fn markdown(results: &Results) -> String {
         totals(out, results)?;
         failures(out, results)?;
         cases(out, results)?;
-        requirements(out, results)?;
+        untested(out, results)?;
         writeln!(out, "\n{MARKDOWN_MARK}")
     })
     .to_string()
@@ -33,7 +33,7 @@ fn totals(out: &mut impl Write, results: &Results) -> fmt::Result {
         "| {heading} | Passed | Failed | Known failures | Skipped |\n|---|--:|--:|--:|--:|"
     )?;
     for (name, cases) in sections(results) {
-        let Tally { pass, fail, known_failure, skip } = Tally::of(cases);
+        let Tally { pass, fail, known_failure, skip, .. } = Tally::of(cases);
         writeln!(out, "| {} | {pass} | {fail} | {known_failure} | {skip} |", escaped(name))?;
     }
     Ok(())
@@ -96,15 +96,13 @@ fn cases(out: &mut impl Write, results: &Results) -> fmt::Result {
 }
 
 /// What the verdict does not cover.
-fn requirements(out: &mut impl Write, results: &Results) -> fmt::Result {
+fn untested(out: &mut impl Write, results: &Results) -> fmt::Result {
     let untested =
         results.requirements.iter().filter_map(|rule| Some((rule, rule.no_case.as_ref()?)));
     for (index, (rule, reason)) in untested.enumerate() {
         if index == 0 {
-            writeln!(
-                out,
-                "\n## Requirements without a case\n\n| Id | Level | Requirement | Why not |\n|---|---|---|---|"
-            )?;
+            writeln!(out, "\n## Requirements without a case\n")?;
+            writeln!(out, "| Id | Level | Requirement | Why not |\n|---|---|---|---|")?;
         }
         writeln!(
             out,

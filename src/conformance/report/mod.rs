@@ -17,6 +17,7 @@ pub use markdown::{MARKDOWN_MARK, markdown};
 pub use terminal::{failure, progress, terminal};
 
 use super::{CaseResult, Outcome, Results};
+use crate::text::count;
 
 /// The version of the JSON report's shape.
 const JSON_VERSION: u32 = 1;
@@ -42,6 +43,9 @@ pub fn json(results: &Results) -> String {
 struct Tally {
     pass: usize,
     fail: usize,
+    /// Those of `fail` that do not fail the run.
+    #[serde(skip)]
+    below_must: usize,
     known_failure: usize,
     skip: usize,
 }
@@ -56,6 +60,7 @@ impl Tally {
                 Outcome::KnownFailure => &mut tally.known_failure,
                 Outcome::Skip => &mut tally.skip,
             } += 1;
+            tally.below_must += usize::from(case.outcome == Outcome::Fail && !case.blocking);
         }
         tally
     }
@@ -64,45 +69,50 @@ impl Tally {
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} passed", self.pass)?;
-        let others =
-            [(self.fail, "failed"), (self.known_failure, "known to fail"), (self.skip, "skipped")];
+        let binding = self.fail - self.below_must;
+        let others = [
+            (binding, "failed"),
+            (self.below_must, if binding > 0 { "more below MUST" } else { "failed below MUST" }),
+            (self.known_failure, "known to fail"),
+            (self.skip, "skipped"),
+        ];
         let mut others = others.into_iter().filter(|(count, _)| *count > 0);
         others.try_for_each(|(count, word)| write!(f, ", {count} {word}"))
     }
 }
 
 fn verdict(results: &Results) -> &'static str {
-    if results.passed() { "PASS" } else { "FAIL" }
+    match Tally::of(&results.cases).fail {
+        0 => "PASS",
+        _ if results.passed() => "PASS at MUST",
+        _ => "FAIL",
+    }
 }
 
 /// The sentence after the verdict.
 fn summary(results: &Results) -> String {
-    let (tally, blocking) = (Tally::of(&results.cases), results.blocking().count());
+    let tally = Tally::of(&results.cases);
     let runs: usize = results.cases.iter().map(|case| case.runs).sum();
-    let rest = match tally.fail - blocking {
-        0 if tally.fail == 0 => format!("Passing cases made {runs} runs."),
-        0 => String::new(),
-        lesser => format!("Failures below MUST ({lesser}) count only with --strict."),
-    };
-    format!("{tally}. {rest}").trim_end().to_owned()
+    if tally.below_must > 0 {
+        format!("{tally}. A failure below MUST fails the run only with --strict.")
+    } else if tally.fail == 0 && runs > 0 {
+        format!("{tally}. Passing cases made {}.", count(runs, "run"))
+    } else {
+        format!("{tally}.")
+    }
 }
 
 /// How much of the traffic behind the verdict was ever seen on the wire.
 fn evidence(results: &Results) -> Option<String> {
     let all = results.cassettes.len();
     let reconstructed = results.cassettes.iter().filter(|source| !source.recorded).count();
-    let caveat = match reconstructed == all {
-        true => {
-            "None was recorded from Tabbit, so a pass does not prove that the live service agrees."
-                .to_owned()
-        }
-        false => "The rest were recorded.".to_owned(),
+    let caveat = if reconstructed == all {
+        "None was recorded from Tabbit, so a pass does not prove that the live service agrees."
+    } else {
+        "The rest were recorded."
     };
-    (all > 0).then(|| {
-        format!(
-            "{reconstructed} of {all} cassettes are reconstructed from public evidence. {caveat}"
-        )
-    })
+    let share = format!("{reconstructed} of {all} cassettes");
+    (all > 0).then(|| format!("{share} are reconstructed from public evidence. {caveat}"))
 }
 
 /// The results that share each key, in the order in which the keys first appear.

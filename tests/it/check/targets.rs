@@ -59,7 +59,10 @@ fn a_wrong_signature_fails_only_its_own_case_and_only_a_strict_run() {
     assert!(outcomes.contains(&"gateway/wire/fingerprint pass".to_owned()));
     let failed = Vec::from_iter(outcomes.iter().filter(|line| line.ends_with(" fail")));
     assert_eq!(failed, ["gateway/wire/signature fail"]);
-    folder.check("--target t.yaml --filter gateway/wire/signature --strict").assert(1, &["TB-2: "]);
+
+    let run = "--target t.yaml --filter gateway/wire/signature";
+    folder.check(run).assert(0, &["\nPASS at MUST: 0 passed, 1 failed below MUST. ", "--strict"]);
+    folder.check(&format!("{run} --strict")).assert(1, &["TB-2: ", "FAIL: 0 passed, 1 failed.\n"]);
 }
 
 #[test]
