@@ -9,3 +9,4 @@ env:
   TABBIT_SIGN_KEY: "{sign_key}"
   TABBIT_DEFAULT_SIGN_KEY: "{default_sign_key}"
   TABBIT_API_KEY: "{api_key}"
+  TABTAPE_SILENCE_MS: "{silence_ms}"

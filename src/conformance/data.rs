@@ -1,5 +1,7 @@
 //! The files under `conformance/`, embedded so that the binary works in any folder.
 
+use std::path::Path;
+
 use include_dir::{Dir, DirEntry, include_dir};
 use serde::de::DeserializeOwned;
 
@@ -37,12 +39,18 @@ pub fn files(folder: &str) -> Vec<File> {
         for entry in dir.entries() {
             match entry {
                 DirEntry::Dir(dir) => pending.push(dir),
+                DirEntry::File(file) if is_hidden(file.path()) => {}
                 DirEntry::File(file) => found.push(embedded(file)),
             }
         }
     }
     found.sort_by(|a, b| a.path.trim_end_matches(".yaml").cmp(b.path.trim_end_matches(".yaml")));
     found
+}
+
+/// Such as a file browser or an editor leaves behind.
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'))
 }
 
 fn embedded(file: &'static include_dir::File<'static>) -> File {

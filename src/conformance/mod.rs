@@ -9,14 +9,15 @@
 pub mod data;
 mod gateway;
 mod known;
+mod launch;
 mod outcome;
 pub mod report;
 mod requirement;
 mod runner;
 mod suite;
 mod target;
-pub mod upstream;
-pub mod vectors;
+pub(crate) mod upstream;
+mod vectors;
 mod verdict;
 pub mod webproxy;
 
@@ -26,11 +27,12 @@ use std::path::PathBuf;
 pub use gateway::api::{Api, Reading};
 pub use gateway::placeholders;
 pub use known::write_known_failures;
+pub use launch::Running;
 pub use outcome::{CaseResult, Outcome, Results, Source};
 pub use requirement::{Evidence, Level, Requirement};
 pub use runner::{Runner, Selection, Shard};
 pub use suite::{Case, Catalogue, Session, Suite};
-pub use target::{Running, Target};
+pub use target::Target;
 pub use verdict::{Failure, Hop, Verdict, Wire};
 
 use crate::fake::Cassettes;
@@ -70,11 +72,11 @@ pub enum Error {
     /// A file, or a name on the command line, is wrong.
     #[error("{place}: {cause}")]
     Invalid { place: String, cause: String },
-    #[error("the target {target} did not start: {cause}{}", if log.is_empty() { String::new() } else { format!("\nIts output:\n{log}") })]
+    #[error("the target {target} did not start: {cause}{}", output(log))]
     NotStarted { target: String, cause: String, log: String },
     /// A run of no cases proves nothing, and must not look like a pass.
-    #[error("no case ran: {}", skipped.as_deref().unwrap_or("none matches; see `tabtape check --list`"))]
-    NoCases { skipped: Option<String> },
+    #[error("no case ran: {reason}")]
+    NoCases { reason: String },
     /// The harness could not play its own part.
     #[error("{0}")]
     Harness(String),
@@ -90,4 +92,8 @@ impl Error {
     pub fn harness(cause: impl ToString) -> Self {
         Self::Harness(cause.to_string())
     }
+}
+
+fn output(log: &str) -> String {
+    if log.is_empty() { String::new() } else { format!("\nIts output:\n{}", log.trim_end()) }
 }

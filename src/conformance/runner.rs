@@ -115,9 +115,9 @@ impl Runner<'_> {
             .map(|(suite, target, cases)| self.run_suite(suite.as_ref(), target, cases, &progress));
         results.cases = stream::iter(jobs).buffered(at_once).try_concat().await?;
         if results.cases.iter().all(|case| case.outcome == Outcome::Skip) {
-            return Err(Error::NoCases {
-                skipped: results.cases.into_iter().find_map(|case| case.reason),
-            });
+            let skipped = results.cases.into_iter().find_map(|case| case.reason);
+            let reason = skipped.unwrap_or("none matches; see `tabtape check --list`".into());
+            return Err(Error::NoCases { reason });
         }
         Ok(results)
     }

@@ -100,8 +100,9 @@ impl Failure {
 /// One message between the target and the harness.
 #[derive(Debug, Clone, Serialize)]
 pub struct Wire {
-    /// Since the run began.
-    pub at_ms: f64,
+    /// Since the run began. A recording keeps the order of its exchanges, but not their times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_ms: Option<f64>,
     pub hop: Hop,
     /// One line, such as `POST /v1/chat/completions` or `200 OK`.
     pub summary: String,
@@ -117,7 +118,7 @@ impl Wire {
         detail: impl Into<String>,
     ) -> Self {
         Self {
-            at_ms: at.as_micros() as f64 / 1000.0,
+            at_ms: Some(at.as_micros() as f64 / 1000.0),
             hop,
             summary: summary.into(),
             detail: detail.into(),

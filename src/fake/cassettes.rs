@@ -42,10 +42,12 @@ impl Cassettes {
     /// The cassettes compiled into this program.
     pub fn builtin() -> Self {
         static BUILTIN: LazyLock<Cassettes> = LazyLock::new(|| {
-            let sources = FILES.files().map(|file| {
-                let source = Source::Builtin(file.contents(), OnceLock::new());
-                (name_of(file.path()), Arc::new(source))
-            });
+            // A file browser or an editor may have left a hidden file in the folder.
+            let sources =
+                FILES.files().filter(|file| !name_of(file.path()).starts_with('.')).map(|file| {
+                    let source = Source::Builtin(file.contents(), OnceLock::new());
+                    (name_of(file.path()), Arc::new(source))
+                });
             Cassettes::new(sources, None)
         });
         BUILTIN.clone()
@@ -82,7 +84,7 @@ impl Cassettes {
     }
 
     /// The names of the cassettes that are not the built-in ones, in order.
-    pub fn given(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn given(&self) -> impl Iterator<Item = &str> {
         self.names().filter(|name| matches!(*self.0.entries[*name].cassette, Source::Given(_)))
     }
 
@@ -94,11 +96,6 @@ impl Cassettes {
                 Cassette::from_yaml(text).expect("a test reads every built-in cassette")
             }),
         })
-    }
-
-    /// Whether `tape:NAME` has an answer on `protocol`.
-    pub fn has(&self, name: &str, protocol: Protocol) -> bool {
-        self.resolve(name, protocol).is_some()
     }
 
     /// The cassette that answers `tape:NAME`: `v1-NAME` or `v3-NAME`, else `NAME` itself.

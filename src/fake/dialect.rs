@@ -102,7 +102,8 @@ fn whole_reply(pieces: &[Piece]) -> String {
     let block = |(n, piece): (usize, &Piece)| match piece {
         Piece::Text(text) => json!({ "type": "text", "text": text }),
         Piece::Call { name, arguments } => {
-            json!({ "type": "tool_use", "id": format!("toolu_{n}"), "name": name, "input": arguments })
+            let id = format!("toolu_{n}");
+            json!({ "type": "tool_use", "id": id, "name": name, "input": arguments })
         }
     };
     let calls = pieces.iter().any(|piece| matches!(piece, Piece::Call { .. }));

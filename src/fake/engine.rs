@@ -138,7 +138,11 @@ impl Engine {
         visit.session = id.map(String::from);
         match id.and_then(|id| self.sessions.get(id)) {
             Some(session) => visit.marker = session.marker.clone(),
-            None => visit.broke(Rule::KnownSession, "it names no session that Tabbit created"),
+            None => {
+                let caveat = self.sessions.caveat();
+                let message = format!("it names no session that Tabbit created{caveat}");
+                visit.broke(Rule::KnownSession, message);
+            }
         }
     }
 
@@ -211,4 +215,63 @@ impl Engine {
 fn body_of(cassettes: &Cassettes, name: &str, route: Route) -> String {
     let body = cassettes.exchange(name, route, 0).map(|exchange| exchange.response.body());
     String::from_utf8_lossy(&body.unwrap_or_default()).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use http::header::COOKIE;
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::fake::recent::REMEMBERED;
+
+    /// The reply's status and body, and the rules that the request broke.
+    fn send(engine: &mut Engine, method: &str, url: &str, body: Value) -> (u16, Value, String) {
+        let cookie = format!("token={}", engine.options.token).parse().unwrap();
+        let request = Request {
+            method: method.parse().unwrap(),
+            url: url.parse().unwrap(),
+            headers: [(COOKIE, cookie)].into_iter().collect(),
+            body: body.to_string().into(),
+        };
+        let response = engine.handle(&request, Site::Tabbit).response;
+        let broken = engine.journal.all().last().unwrap().broken.iter();
+        let broken = broken.map(|broken| broken.message.as_str()).collect();
+        (response.status.as_u16(), serde_json::from_slice(&response.body()).unwrap(), broken)
+    }
+
+    /// Stands for `count` other clients, whose real requests would take seconds.
+    fn crowd<V: Default>(map: &mut Recent<V>, count: usize) {
+        (0..count).for_each(|_| map.insert(rand::random::<u64>().to_string(), V::default()));
+    }
+
+    #[test]
+    fn a_session_past_the_limit_is_forgotten_and_the_refusal_says_so() {
+        let engine = &mut Engine::new(Options::default(), 0);
+        let (_, created, _) = send(engine, "POST", "/panel/session", json!({}));
+        let data = format!("/panel/{}/data", created["chat_session_id"].as_str().unwrap());
+        crowd(&mut engine.sessions, REMEMBERED);
+        assert_eq!(send(engine, "GET", &data, json!({})).0, 200);
+
+        crowd(&mut engine.sessions, 2 * REMEMBERED);
+        let (status, _, broken) = send(engine, "GET", &data, json!({}));
+        assert!(status == 404 && broken.contains("the latest 4096"), "{status} {broken}");
+    }
+
+    #[test]
+    fn an_upload_past_the_limit_is_forgotten_and_the_refusal_says_so() {
+        let engine = &mut Engine::new(Options::default(), 0);
+        let file =
+            json!({ "file_category": "document", "original_filename": "a", "content_type": "a/b" });
+        let (_, ticket, _) = send(engine, "POST", "/proxy/v0/cos/presigned-upload-url", file);
+        let complete = |engine: &mut Engine| {
+            let body = json!({ "file_id": ticket["file_id"] });
+            send(engine, "POST", "/api/v0/cos/complete-upload", body).2
+        };
+        crowd(&mut engine.uploads, REMEMBERED);
+        assert_eq!(complete(engine), "the upload was completed before its PUT");
+
+        crowd(&mut engine.uploads, 2 * REMEMBERED);
+        assert!(complete(engine).contains("no upload that was presigned, among the latest 4096"));
+    }
 }

@@ -20,7 +20,7 @@ use crate::net::{self, BodyError};
 use crate::replay::{Playback, play, to_wiremock};
 
 /// The largest request body that the fake reads.
-pub const REQUEST_LIMIT: usize = 64 << 20;
+const REQUEST_LIMIT: usize = 64 << 20;
 
 /// The server in front of the engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

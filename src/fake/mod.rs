@@ -50,10 +50,9 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 pub use cassettes::Cassettes;
 pub use dialect::Dialect;
 pub use frame::Chunking;
-pub use front::{Front, REQUEST_LIMIT};
+pub use front::Front;
 pub use journal::{Prompt, Seen, Upload};
 pub use plan::{Hold, Piece, Plan, Turn};
-pub use recent::REMEMBERED;
 pub use route::{Protocol, Route};
 pub use rules::{Broken, LENGTH_LIMIT, Rule, Rules};
 
@@ -228,8 +227,8 @@ impl Fake {
     pub fn plan(&self, nonce: &str, plan: Plan) -> Result<(), Error> {
         let mut engine = self.engine.lock();
         for name in plan.turns.iter().filter_map(|turn| turn.tape.as_ref()) {
-            let cassettes = &engine.options.cassettes;
-            if !cassettes.has(name, Protocol::V3) && !cassettes.has(name, Protocol::V1) {
+            let answer = |protocol| engine.options.cassettes.resolve(name, protocol);
+            if answer(Protocol::V3).or(answer(Protocol::V1)).is_none() {
                 return Err(Error::UnknownCassette(name.clone()));
             }
         }

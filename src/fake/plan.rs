@@ -21,7 +21,7 @@ pub struct Plan {
 
 /// One scripted answer. Its framing, events and fields still come from a cassette.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case", deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 pub struct Turn {
     /// The cassette for this turn, in place of the marker's.
     pub tape: Option<String>,
@@ -30,7 +30,6 @@ pub struct Turn {
     /// The answer, one frame for each piece. A cassette with no text frames stays without.
     pub say: Vec<Piece>,
     /// Sends one frame for each character of the answer.
-    #[serde(alias = "per_char")]
     pub per_char: bool,
     /// Where the stream waits for [`Fake::release`](super::Fake::release).
     pub hold: Option<Hold>,

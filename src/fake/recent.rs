@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::mem;
 
 /// Sessions, uploads or turn counters that the fake is sure to remember, of each kind.
-pub const REMEMBERED: usize = 4096;
+pub(super) const REMEMBERED: usize = 4096;
 
 /// Holds the last [`REMEMBERED`] keys used, and never more than twice as many.
 pub(super) struct Recent<V> {
@@ -40,6 +40,14 @@ impl<V> Recent<V> {
             self.young.clear();
         }
         self.young.insert(key, value);
+    }
+
+    /// What to add to a refusal of an unknown key, which may be a forgotten one.
+    pub fn caveat(&self) -> String {
+        match self.old.is_empty() {
+            true => String::new(),
+            false => format!(", among the latest {REMEMBERED} that the fake remembers"),
+        }
     }
 
     pub fn values(&self) -> impl Iterator<Item = &V> {

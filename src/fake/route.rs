@@ -20,7 +20,7 @@ pub enum Protocol {
 
 impl Protocol {
     /// The route that takes a prompt.
-    pub fn submit(self) -> Route {
+    pub(super) fn submit(self) -> Route {
         match self {
             Self::V1 => Route::Completion,
             Self::V3 => Route::Submit,
@@ -131,7 +131,7 @@ impl Route {
     }
 
     /// The cassette that answers this route, unless a prompt or the fake's state picks another.
-    pub fn cassette(self) -> &'static str {
+    pub(super) fn cassette(self) -> &'static str {
         match self {
             Self::SignKey => "sign-key",
             Self::Catalogue => "catalogue",
@@ -155,12 +155,12 @@ impl Route {
     }
 
     /// The protocol of a route that takes a prompt.
-    pub fn protocol(self) -> Option<Protocol> {
+    pub(super) fn protocol(self) -> Option<Protocol> {
         [Protocol::V1, Protocol::V3].into_iter().find(|protocol| protocol.submit() == self)
     }
 
     /// Whether the reply names a session that a client may go on to use.
-    pub fn opens_session(self) -> bool {
+    pub(super) fn opens_session(self) -> bool {
         matches!(
             self,
             Self::PanelSession

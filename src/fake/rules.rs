@@ -43,7 +43,7 @@ pub enum Rule {
     TraceId,
     /// The session is one that Tabbit created.
     KnownSession,
-    /// The model is a display name from the catalogue. Tabbit refuses no name, so nor does the fake.
+    /// The model is a display name from the catalogue. Like Tabbit, the fake refuses no name.
     KnownModel,
     /// v3 takes the model in an array.
     ModelArray,

@@ -73,7 +73,7 @@ impl Session {
         (unfinished && attended && !run.progress.stopped).then_some(run)
     }
 
-    pub fn is_heard(&self) -> bool {
+    fn is_heard(&self) -> bool {
         self.listener.as_ref().is_some_and(|listener| !listener.sender.is_closed())
     }
 

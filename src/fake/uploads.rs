@@ -44,7 +44,7 @@ impl Engine {
         let mut ids = values.iter().map(|(_, value)| *value).chain([visit.path_id]);
         let id = ids.find(|id| self.uploads.contains(id));
         let Some(stored) = id.and_then(|id| self.uploads.get(id)) else {
-            return visit.broke(Rule::UploadOrder, "it names no upload that was presigned");
+            return self.refuse_unknown_upload(visit, "it");
         };
         visit.touched.push(stored.upload.id.clone());
         if visit.route == Route::CompleteUpload {
@@ -130,8 +130,7 @@ impl Engine {
             }
             let Some(stored) = self.uploads.get(value) else {
                 if key == "file_id" {
-                    visit
-                        .broke(Rule::UploadOrder, "a reference names no upload that was presigned");
+                    self.refuse_unknown_upload(visit, "a reference");
                 }
                 marker = Marker::last_in(value.as_bytes()).or(marker);
                 continue;
@@ -144,6 +143,12 @@ impl Engine {
             visit.touched.push(value.into());
         }
         (uploads, marker)
+    }
+
+    fn refuse_unknown_upload(&self, visit: &mut Visit, subject: &str) {
+        let caveat = self.uploads.caveat();
+        let message = format!("{subject} names no upload that was presigned{caveat}");
+        visit.broke(Rule::UploadOrder, message);
     }
 }
 

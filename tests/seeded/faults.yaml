@@ -242,6 +242,11 @@
   case: gateway/responses/body
   says: usage has no `input_tokens_details.cached_tokens`
 
+- name: error-followed-by-a-flood
+  edits: [{ on: client_response, find: '"error":\{', how: flood }]
+  case: gateway/errors/500
+  says: the reply is over the limit of 32 MiB
+
 # Not mistakes. With no `says`, the case has to pass.
 
 - name: usage-left-out

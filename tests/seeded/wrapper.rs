@@ -54,6 +54,8 @@ enum Trick {
     Buffer,
     /// Ends the process at a match.
     Crash,
+    /// Follows a match with more spaces than the harness reads.
+    Flood,
 }
 
 struct Rewrite {
@@ -183,7 +185,8 @@ impl Proxy {
                 eprintln!("fatal: seeded crash");
                 std::process::exit(70)
             }
-            Some(Trick::Buffer | Trick::Crash) => text,
+            Some(Trick::Flood) if find.is_match(&text) => [text, vec![b' '; 32 << 20]].concat(),
+            Some(Trick::Buffer | Trick::Crash | Trick::Flood) => text,
         };
         rewrites.fold(text.to_vec(), apply).into()
     }

@@ -29,7 +29,8 @@ impl Outputs {
             self.markdown = Some(DEFAULT_MARKDOWN.into());
         } else {
             tracing::warn!(
-                "{DEFAULT_MARKDOWN} was not written by tabtape, and is left alone; use --report FILE"
+                "{DEFAULT_MARKDOWN} was not written by tabtape, and is left alone; \
+                 use --report FILE"
             );
         }
     }
@@ -41,7 +42,8 @@ impl Outputs {
             let is_read = path.canonicalize().is_ok_and(|path| inputs.contains(&path));
             ensure!(!is_read, "{} is read by this run; name another file", path.display());
             ensure!(!path.is_dir(), "{} is a folder", path.display());
-            let same = self.renderers().filter(|(other, _)| *other == path);
+            let place = |path| std::path::absolute(path).ok();
+            let same = self.renderers().filter(|(other, _)| place(*other) == place(path));
             ensure!(same.count() == 1, "two reports would go to {}", path.display());
             fs::create_dir_all(path.parent().unwrap_or(path)).map_err(files::about(path))?;
         }

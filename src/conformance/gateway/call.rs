@@ -8,10 +8,13 @@ use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
+use crate::conformance::Failure;
 use crate::net::client::describe;
 
 /// A target that sends more than this is not answering any case.
 const MAX_REPLY_BYTES: usize = 32 << 20;
+/// How much of such a reply is kept for the report.
+const SAMPLE_BYTES: usize = 2_000;
 
 #[derive(Debug)]
 pub struct Request {
@@ -24,12 +27,13 @@ pub struct Request {
 /// As much of the reply as has come.
 #[derive(Debug, Default)]
 pub struct Reply {
-    pub head: Option<(Instant, StatusCode, HeaderMap)>,
+    pub head: Option<(StatusCode, HeaderMap)>,
     pub body: Vec<u8>,
-    /// When each read came, and how long the body was after it.
-    pub reads: Vec<(Instant, usize)>,
+    /// When the latest of it came.
+    pub latest: Option<Instant>,
     /// How it ended: in order, or with this transport error.
     pub end: Option<Result<(), String>>,
+    is_too_large: bool,
 }
 
 /// Dropping it closes the connection.
@@ -63,6 +67,12 @@ impl Call {
         self.reply.borrow().end.is_some()
     }
 
+    /// The failure of a reply that was too large to read, whatever its start would have matched.
+    pub fn overflow(&self) -> Option<Failure> {
+        let reply = self.reply.borrow();
+        reply.end.as_ref()?.as_ref().err().filter(|_| reply.is_too_large).map(Failure::new)
+    }
+
     /// Waits until the reply has ended, or the call was left.
     pub async fn end(&self) {
         self.reply.clone().wait_for(|reply| reply.end.is_some()).await.ok();
@@ -74,15 +84,21 @@ async fn read(
     reply: &watch::Sender<Reply>,
 ) -> Result<(), String> {
     let mut response = sending.send().await.map_err(describe)?;
-    let head = (Instant::now(), response.status(), response.headers().clone());
-    reply.send_modify(|reply| reply.head = Some(head));
+    reply.send_modify(|reply| {
+        reply.head = Some((response.status(), response.headers().clone()));
+        reply.latest = Some(Instant::now());
+    });
     while let Some(chunk) = response.chunk().await.map_err(describe)? {
         if reply.borrow().body.len() + chunk.len() > MAX_REPLY_BYTES {
-            return Err(format!("the reply is over the limit of {MAX_REPLY_BYTES} bytes"));
+            reply.send_modify(|reply| {
+                reply.body.truncate(SAMPLE_BYTES);
+                reply.is_too_large = true;
+            });
+            return Err(format!("the reply is over the limit of {} MiB", MAX_REPLY_BYTES >> 20));
         }
         reply.send_modify(|reply| {
             reply.body.extend_from_slice(&chunk);
-            reply.reads.push((Instant::now(), reply.body.len()));
+            reply.latest = Some(Instant::now());
         });
     }
     Ok(())

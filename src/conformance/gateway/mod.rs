@@ -43,6 +43,9 @@ impl Gateway {
         let (mut cases, mut files) = (Vec::new(), Vec::new());
         for source in data::files("gateway/cases") {
             let file: CaseFile = source.parse()?;
+            if file.steps.is_empty() {
+                return Err(Error::invalid(&source.path, "a case with no steps could never fail"));
+            }
             let checked = file.steps.iter().try_for_each(judge::validate);
             checked.map_err(|cause| Error::invalid(&source.path, cause))?;
             let case = Case::in_file(&source, file.title.clone(), file.requirements.clone());
@@ -62,7 +65,10 @@ impl Gateway {
         let extra = (1..=ask.extra_tools).map(|number| Tool {
             name: format!("extra_{number}"),
             description: format!("Does chore {number}. ${{repeat 12 It is described at length. }}"),
-            parameters: json!({ "type": "object", "properties": { format!("option_{number}"): { "type": "string" } } }),
+            parameters: json!({
+                "type": "object",
+                "properties": { format!("option_{number}"): { "type": "string" } },
+            }),
         });
         named.chain(extra.map(Ok)).collect()
     }

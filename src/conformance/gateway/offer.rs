@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::net::SocketAddr;
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::api::Api;
 use crate::fake::{Dialect, Protocol};
@@ -22,6 +23,7 @@ pub struct Offer {
     /// Left out, it is taken from the target's own list.
     pub model: Option<String>,
     /// What the harness presents as a client. `{token}` stands for the login token.
+    #[serde(deserialize_with = "secret")]
     pub api_key: String,
     /// Where the fake listens for a target that is already running.
     pub fake_listen: SocketAddr,
@@ -52,7 +54,7 @@ impl Default for Offer {
 }
 
 impl Offer {
-    /// The first of `features` and `settings` that the target has not declared, as a reason to skip.
+    /// The first of `features` and `settings` that the target lacks, as a reason to skip.
     pub fn lack(
         &self,
         mut features: impl Iterator<Item = Feature>,
@@ -84,6 +86,11 @@ impl Offer {
             _ => None,
         }
     }
+}
+
+/// The usual error would quote a key that looks like a number.
+fn secret<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
+    String::deserialize(input).map_err(|_| D::Error::custom("`api_key` needs quotes"))
 }
 
 /// Something that a gateway may do without.

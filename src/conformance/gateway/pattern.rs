@@ -3,6 +3,8 @@
 //! A scalar matches its equal, and null also what is absent. A list matches item by item. A map
 //! matches an object that has at least its keys, and a key that starts with `$` is an operator.
 
+use std::collections::HashSet;
+
 use regex::Regex;
 use serde_json::Value;
 
@@ -130,8 +132,8 @@ fn test(operator: &str, operand: &Value, actual: Option<&Value>) -> Option<(bool
             format!("an item like {}", shown()),
         ),
         "$distinct" => {
-            let repeats = (0..items.len()).any(|index| items[..index].contains(&items[index]));
-            (!repeats && !items.is_empty(), "items that all differ".to_owned())
+            let distinct = HashSet::<_>::from_iter(items).len();
+            (distinct == items.len() && distinct > 0, "items that all differ".to_owned())
         }
         "$min" => (value.as_u64() >= Some(operand.as_u64()?), format!("at least {operand}")),
         "$max" => {

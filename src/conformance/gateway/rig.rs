@@ -21,6 +21,7 @@ pub struct Rig {
     pub running: RwLock<Running>,
     target: Target,
     values: BTreeMap<&'static str, String>,
+    /// Outlives each process, so that a restarted target finds its state.
     _scratch: TempDir,
 }
 
@@ -43,18 +44,14 @@ impl Rig {
         }
         let fake = Fake::start(options).await.map_err(Error::harness)?;
         for queued in case.iter().flat_map(|case| &case.queue) {
-            let tapes = Vec::from_iter(queued.tapes.iter().map(String::as_str));
-            queued
-                .routes
-                .iter()
-                .try_for_each(|&route| fake.queue(route, &tapes))
-                .map_err(Error::harness)?;
+            for &route in &queued.routes {
+                fake.queue(route, &queued.tapes).map_err(Error::harness)?;
+            }
         }
         let mut target = target.clone();
         for (setting, value) in case.iter().flat_map(|case| &case.settings) {
-            target
-                .env
-                .extend(offer.settings.get(setting).map(|name| (name.clone(), value.clone())));
+            let variable = offer.settings.get(setting);
+            target.env.extend(variable.map(|name| (name.clone(), value.clone())));
         }
         let scratch = TempDir::with_prefix("tabtape-")?;
         let api_key = offer.api_key.replace("{token}", &fake.token());

@@ -78,12 +78,11 @@ impl<'a> Run<'a> {
         for index in self.act(step).await.map_err(unusable)? {
             let sent = &self.sent[index];
             let pattern = |pattern: &Value| self.filled(pattern.clone(), sent.step, &sent.nonce);
-            if let Some(until) = &step.until {
-                self.wait(sent, &pattern(until).map_err(unusable)?, true).await?;
-            } else if tokio::time::timeout(self.patience(step), sent.call.end()).await.is_err() {
-                let seconds = self.patience(step).as_secs();
-                return Err(Failure::new(format!("the reply did not end within {seconds} s")));
-            }
+            let waited = match &step.until {
+                Some(until) => self.wait(sent, &pattern(until).map_err(unusable)?, true).await,
+                None => self.wait_for_end(sent, step).await,
+            };
+            sent.call.overflow().map_or(waited, Err)?;
             let view = self.view(sent);
             if !view.is_answer() {
                 self.rig.suspect.store(true, Ordering::Relaxed);
@@ -138,19 +137,24 @@ impl<'a> Run<'a> {
             // Then even a target that loses the marker is answered from the right cassette.
             self.rig.fake.set_current(Some(&marker(step, &nonce)));
         }
-        let text = |text: &str| template::filled(text, &|name| self.lookup(name, step, &nonce));
         let stream = ask.stream.unwrap_or(self.variation.stream);
-        let (method, path) = ask
-            .route
-            .as_deref()
-            .and_then(|route| route.split_once(' '))
-            .unwrap_or(("POST", api.path()));
+        let request = self.request(step, &nonce, stream).await?;
+        let asked = Asked { api, is_turn: ask.route.is_none(), stream, usage: ask.usage };
+        Ok(Sent { step, nonce, asked, call: Call::send(&self.rig.client, request) })
+    }
+
+    async fn request(&self, step: &Step, nonce: &str, stream: bool) -> Result<Request, BoxError> {
+        let (ask, api) = (&step.ask, self.variation.api);
+        let text = |text: &str| template::filled(text, &|name| self.lookup(name, step, nonce));
+        let route = ask.route.as_deref().and_then(|route| route.split_once(' '));
+        let (method, path) = route.unwrap_or(("POST", api.path()));
         let body = match &ask.raw {
             Some(raw) => text(raw)?,
             None if method != "POST" => String::new(),
-            None => self
-                .filled(api.request(ask, &self.subject.suite.tools(ask)?, stream), step, &nonce)?
-                .to_string(),
+            None => {
+                let body = api.request(ask, &self.subject.suite.tools(ask)?, stream);
+                self.filled(body, step, nonce)?.to_string()
+            }
         };
         let mut headers = HeaderMap::new();
         let own = [
@@ -168,16 +172,9 @@ impl<'a> Run<'a> {
             };
         }
         let base = self.rig.running.read().await.url.to_string();
-        let url = format!(
-            "{}{}{}",
-            base.trim_end_matches('/').trim_end_matches("/v1"),
-            text(path)?,
-            ask.query
-        );
-        let request =
-            Request { method: method.parse()?, url: url.parse()?, headers, body: body.into() };
-        let asked = Asked { api, is_turn: ask.route.is_none(), stream, usage: ask.usage };
-        Ok(Sent { step, nonce, asked, call: Call::send(&self.rig.client, request) })
+        let base = base.trim_end_matches('/').trim_end_matches("/v1");
+        let url = format!("{base}{}{}", text(path)?, ask.query);
+        Ok(Request { method: method.parse()?, url: url.parse()?, headers, body: body.into() })
     }
 
     fn plan(&self, step: &Step, nonce: &str) -> Result<Plan, BoxError> {
@@ -234,7 +231,15 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// Waits, on either side's next event, for `pattern` to hold.
+    async fn wait_for_end(&self, sent: &Sent<'_>, step: &Step) -> Result<(), Failure> {
+        let patience = self.patience(step);
+        tokio::time::timeout(patience, sent.call.end()).await.map_err(|_| {
+            Failure::new(format!("the reply did not end within {} s", patience.as_secs()))
+        })
+    }
+
+    /// Waits, on either side's next event, for `pattern` to hold. With `while_open`, it has to
+    /// hold before the reply ends.
     async fn wait(
         &self,
         sent: &Sent<'_>,
@@ -275,7 +280,7 @@ impl<'a> Run<'a> {
         View::new(sent.asked, &sent.call, self.traffic(sent))
     }
 
-    /// An isolated case sees all that came before the request too, but only the request's own turns.
+    /// An isolated case also sees all that came before the request, but only its own turns.
     fn traffic(&self, sent: &Sent<'_>) -> Vec<Seen> {
         let mut traffic = self.rig.fake.traffic(&sent.nonce);
         if self.isolated {

@@ -14,7 +14,7 @@ use super::rig::Rig;
 use super::run::Run;
 use super::view::View;
 use crate::conformance::{Error, Failure, Session, Verdict};
-use crate::fake::Protocol;
+use crate::fake::{Protocol, Seen};
 
 /// Runs at once on a `parallel` target: enough to hide its pauses before retries, and few enough
 /// for a limit of 256 open files.
@@ -23,6 +23,10 @@ const PARALLEL_RUNS: usize = 24;
 /// The catalogue's first model, which cases use if the target lists it.
 const USUAL_MODEL: &str = "Default";
 
+const UNPOINTED: &str = "nothing tells the target where the fake is, so it was sent no chat, which \
+    could have reached the real service. Pass it {upstream} in `command` or `env`";
+
+/// The suite's session: a target for each protocol, kept between cases.
 pub struct Bench<'a> {
     subject: Subject<'a>,
     /// For each protocol, the rig that all but the isolated cases share.
@@ -36,14 +40,16 @@ impl<'a> Bench<'a> {
     pub async fn open(mut subject: Subject<'a>) -> Result<Self, Error> {
         let declared = subject.offer.protocols.clone();
         if declared.len() > 1 && !subject.target.takes("{protocol}") {
-            return Err(subject
-                .target
-                .invalid("several `protocols` need a command that takes {protocol}"));
+            let cause = "several `protocols` need a command that takes {protocol}";
+            return Err(subject.target.invalid(cause));
         }
         let mut shared = Vec::new();
         for index in 0..declared.len().max(1) {
             let rig =
                 subject.start(declared.get(index).copied().unwrap_or(Protocol::V3), None).await?;
+            if subject.target.url.is_none() && !subject.target.takes("{upstream}") {
+                return Err(subject.target.invalid(UNPOINTED));
+            }
             if subject.model.is_empty() {
                 subject.model = subject.listed_model(&rig).await;
             }
@@ -163,9 +169,8 @@ impl Subject<'_> {
 
     /// Some gateways have names of their own for the models.
     async fn listed_model(&self, rig: &Rig) -> String {
-        let (view, _) = self
-            .probe(rig, Ask { route: Some("GET /v1/models".to_owned()), ..Ask::default() })
-            .await;
+        let ask = Ask { route: Some("GET /v1/models".to_owned()), ..Ask::default() };
+        let (view, _) = self.probe(rig, ask).await;
         let list = view.and_then(|view| view.field("body")).unwrap_or_default();
         let ids = Vec::from_iter(
             list["data"].as_array().into_iter().flatten().filter_map(|model| model["id"].as_str()),
@@ -173,22 +178,13 @@ impl Subject<'_> {
         ids.first().filter(|_| !ids.contains(&USUAL_MODEL)).unwrap_or(&USUAL_MODEL).to_string()
     }
 
-    /// Whether the target file does its part in telling the target where the fake is.
-    fn is_pointed(&self) -> bool {
-        self.target.url.is_some() || self.target.takes("{upstream}")
-    }
-
     /// The error for a target whose first chat did not come to the fake.
     async fn astray(&self, rig: &Rig, view: Option<View>, failure: Option<Failure>) -> Error {
-        let reached = rig
-            .fake
-            .all_traffic()
-            .into_iter()
-            .map(|seen| format!("{} {} ({})", seen.method, seen.target, seen.status));
-        let reached = Vec::from_iter(reached);
+        let line = |seen: Seen| format!("{} {} ({})", seen.method, seen.target, seen.status);
+        let reached = Vec::from_iter(rig.fake.all_traffic().into_iter().map(line));
         let status = view.as_ref().and_then(|view| view.field("status")?.as_u64());
         let advice = match (&self.target.url, reached.is_empty()) {
-            (_, true) if status == Some(401) && self.is_pointed() => {
+            (_, true) if status == Some(401) => {
                 "If it refused the harness's key, pass it {api_key}, or put its own key under \
                  `api_key`."
                     .to_owned()
@@ -197,17 +193,17 @@ impl Subject<'_> {
                 "Point it at {}, with the cookie that `tabtape fake` prints.",
                 rig.fake.url()
             ),
-            (None, true) if self.is_pointed() => {
+            (None, true) => {
                 "It is given {upstream}: see that it reads that setting, and no `.env` file first."
                     .to_owned()
             }
-            (None, true) => "Pass it {upstream} in `command` or `env`.".to_owned(),
             (_, false) => format!("The fake saw only: {}.", reached.join(", ")),
         };
         let got = failure.map(|failure| failure.message).or(view.map(|view| view.describe()));
         let mut report = Failure::new(format!(
             "the first chat sent to {} never reached the fake, so the run stops: the target may be \
-             talking to the real service.\n{advice}\nThe client's side: {}\nThe target's output:\n{}",
+             talking to the real service.\n{advice}\nThe client's side: {}\n\
+             The target's output:\n{}",
             self.target.name,
             got.unwrap_or_default(),
             rig.running.read().await.log(),

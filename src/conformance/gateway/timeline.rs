@@ -25,9 +25,7 @@ pub fn timeline<'a>(
         wires.push((call.sent, Hop::FromClient, line, detail(&request.headers, &request.body)));
         let broke = reply.end.clone().and_then(Result::err);
         // A reply stands where its last byte came, after the upstream traffic that caused it.
-        let last =
-            reply.reads.last().map(|(at, _)| *at).or(reply.head.as_ref().map(|(at, ..)| *at));
-        if let (Some(at), Some((_, status, headers))) = (last, &reply.head) {
+        if let (Some(at), Some((status, headers))) = (reply.latest, &reply.head) {
             wires.push((
                 at,
                 Hop::ToClient,

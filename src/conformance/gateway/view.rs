@@ -1,6 +1,6 @@
 //! Both sides of one request, as the named fields that a case can expect things of.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::HeaderMap;
@@ -70,9 +70,8 @@ const FIELDS: &[Field] = &[
 impl View {
     pub fn new(asked: Asked, call: &Call, upstream: Vec<Seen>) -> Self {
         let reply = call.reply.borrow();
-        let status = reply.head.as_ref().map(|(_, status, _)| status.as_u16());
-        let headers =
-            reply.head.as_ref().map(|(_, _, headers)| headers.clone()).unwrap_or_default();
+        let status = reply.head.as_ref().map(|(status, _)| status.as_u16());
+        let headers = reply.head.as_ref().map(|(_, headers)| headers.clone()).unwrap_or_default();
         let kind =
             headers.get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or_default();
         let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
@@ -174,9 +173,7 @@ impl View {
     }
 
     fn sessions(&self) -> Value {
-        std::collections::BTreeSet::from_iter(self.turns().map(|(seen, _)| &seen.session))
-            .len()
-            .into()
+        BTreeSet::from_iter(self.turns().map(|(seen, _)| &seen.session)).len().into()
     }
 
     fn on<'a>(&'a self, routes: &'a [Route]) -> impl Iterator<Item = &'a Seen> {
@@ -230,7 +227,11 @@ fn prompt(sent: &Prompt) -> String {
 
 fn uploads(sent: &Prompt) -> Value {
     let uploads = sent.uploads.iter().map(|upload| {
-        json!({ "category": upload.category, "content_type": upload.content_type, "base64": BASE64_STANDARD.encode(&upload.bytes) })
+        json!({
+            "category": upload.category,
+            "content_type": upload.content_type,
+            "base64": BASE64_STANDARD.encode(&upload.bytes),
+        })
     });
     uploads.collect()
 }

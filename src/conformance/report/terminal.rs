@@ -108,13 +108,8 @@ fn findings(out: &mut impl Write, failure: &Failure, limit: usize) -> fmt::Resul
         writeln!(out, "\n  traffic:")?;
     }
     for wire in &failure.traffic {
-        writeln!(
-            out,
-            "  {:>8.1} ms  {:<18}  {BOLD}{}{BOLD:#}",
-            wire.at_ms,
-            wire.hop.label(),
-            wire.summary
-        )?;
+        let time = wire.at_ms.map(|ms| format!("{ms:.1} ms")).unwrap_or_default();
+        writeln!(out, "  {time:>11}  {:<18}  {BOLD}{}{BOLD:#}", wire.hop.label(), wire.summary)?;
         indented(out, 15, DIM, &both_ends(&wire.detail, limit))?;
     }
     if !failure.log.is_empty() {

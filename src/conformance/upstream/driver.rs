@@ -270,7 +270,8 @@ impl Driver {
     async fn call_tool(&self) -> Result<(), FlowError> {
         let marker = format!("tool-call/{}", nonce());
         let task = "You have one tool, get_weather, whose one argument is city. To call a tool, \
-            write only <dsh_function_call>{\"name\":\"TOOL\",\"arguments\":{}}</dsh_function_call>. \
+            write only \
+            <dsh_function_call>{\"name\":\"TOOL\",\"arguments\":{}}</dsh_function_call>. \
             What is the weather in Paris?";
         let answer = self.ask(Protocol::V3, self.prepare(task, &marker).await?).await?;
         let call = answer.split_once("<dsh_function_call>").and_then(|(_, rest)| {

@@ -66,8 +66,15 @@ impl Chat {
 }
 
 async fn round_trip(endpoint: &Endpoint<'_>) -> Result<(), FlowError> {
-    let city = json!({ "type": "object", "properties": { "city": { "type": "string" } }, "required": ["city"] });
-    let tool = json!({ "name": "get_weather", "description": "The weather in a city now.", "parameters": city });
+    let tool = json!({
+        "name": "get_weather",
+        "description": "The weather in a city now.",
+        "parameters": {
+            "type": "object",
+            "properties": { "city": { "type": "string" } },
+            "required": ["city"],
+        },
+    });
     let task =
         format!("Use get_weather for Paris, and tell me its result. (tape:tool-call/{})", nonce());
     let ask = |messages: &[Value]| {

@@ -30,7 +30,7 @@ use crate::tabbit::{Call, Config, Login, Proof, SignKeys};
 
 const NAME: &str = "upstream";
 /// The fake answers at once, so a stream that stays quiet this long is waiting for nothing.
-const FAKE_SILENCE: std::time::Duration = std::time::Duration::from_secs(10);
+const FAKE_SILENCE: Duration = Duration::from_secs(10);
 
 /// A real account to run flows with.
 #[derive(Clone)]
@@ -83,7 +83,8 @@ impl Upstream {
         let fake = Fake::start(Options { cassettes, ..Options::default() }).await?;
         let (origin, cookie) = (fake.url().parse()?, fake.cookie().parse()?);
         let login = Login { origin, cookie, version: Default::default() };
-        let config = Config::new(Arc::new(login), SignKeys::default());
+        let config =
+            Config { silence: FAKE_SILENCE, ..Config::new(Arc::new(login), SignKeys::default()) };
         Ok((Account { config, model: None, rules: Rules::default() }, Some(fake)))
     }
 }
@@ -105,11 +106,7 @@ impl Suite for Upstream {
                 Some(account) => (account, None),
                 None => self.offline().await.map_err(Error::harness)?,
             };
-            let mut config = account.config.clone();
-            if fake.is_some() {
-                config.silence = FAKE_SILENCE;
-            }
-            let driver = Driver::new(config, account.model.clone());
+            let driver = Driver::new(account.config.clone(), account.model.clone());
             let state = Mutex::default();
             Ok(Box::new(Visit { suite: self, account, driver, state, fake }) as Box<dyn Session>)
         }
@@ -130,8 +127,8 @@ struct Visit<'a> {
 #[derive(Default)]
 struct State {
     flows: BTreeMap<Flow, Ran>,
-    /// The refusal after which nothing more is sent.
-    stopped: Option<FlowError>,
+    /// The case that met a refusal, after which nothing more is sent.
+    stopped_at: Option<usize>,
 }
 
 impl Session for Visit<'_> {
@@ -142,8 +139,10 @@ impl Session for Visit<'_> {
     fn run(&self, index: usize) -> BoxFuture<'_, Result<Verdict, Error>> {
         async move {
             let (file, mut state) = (&self.suite.files[index], self.state.lock().await);
-            if let Some(error) = &state.stopped {
-                return Ok(Verdict::Skip(format!("the run stopped early: {error}")));
+            if let Some(refused) = state.stopped_at {
+                // Tabbit's own words stay in that case's failure, where they are redacted.
+                let id = &self.suite.catalogue.cases()[refused].id;
+                return Ok(Verdict::Skip(format!("the run stopped at {id}")));
             }
             let ran = match &file.run {
                 Action::Flow(flow) if state.flows.contains_key(flow) => state.flows[flow].clone(),
@@ -154,8 +153,9 @@ impl Session for Visit<'_> {
                 Action::Get(path) => self.driver.probe(&Call::get(path, Proof::Fingerprint)).await,
                 Action::Gateway(chat) => self.driver.record(self.through_gateway(chat)).await,
             };
-            state.stopped =
-                ran.outcome.clone().err().filter(|e| e.is_fatal() && self.fake.is_none());
+            if self.fake.is_none() && ran.outcome.as_ref().is_err_and(FlowError::is_fatal) {
+                state.stopped_at = Some(index);
+            }
             Ok(self.judge(file, ran))
         }
         .boxed()
@@ -177,6 +177,7 @@ impl Visit<'_> {
             ("sign_key", &key(fixed)),
             ("default_sign_key", &key(default)),
             ("api_key", &api_key),
+            ("silence_ms", &self.account.config.silence.as_millis().to_string()),
             ("protocol", &chat.protocol.to_string()),
         ];
         let launch = async { Target::own(NAME, &self.suite.setup.program)?.launch(&values).await };
@@ -204,8 +205,11 @@ impl Visit<'_> {
 }
 
 fn wires(Exchange { request, response, .. }: &Exchange) -> [Wire; 2] {
-    let wire = |hop, line: String, body: &[u8]| {
-        Wire::new(Duration::ZERO, hop, line, String::from_utf8_lossy(body))
+    let wire = |hop, summary, body: &[u8]| Wire {
+        at_ms: None,
+        hop,
+        summary,
+        detail: String::from_utf8_lossy(body).into_owned(),
     };
     [
         wire(Hop::ToUpstream, format!("{} {}", request.method, request.url.path()), &request.body),

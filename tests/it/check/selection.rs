@@ -62,6 +62,7 @@ fn a_part_of_a_run_writes_markdown_only_when_asked_and_only_over_its_own() {
     folder.write("notes.md", "# My notes\n");
     folder.check("--suite vectors --report notes.md").assert(2, &["not written by tabtape"]);
     assert_eq!(folder.read("notes.md"), "# My notes\n");
+    folder.check("--suite vectors --json a --html ./a").assert(2, &["two reports would go to"]);
 }
 
 #[test]

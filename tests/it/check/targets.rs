@@ -123,11 +123,11 @@ fn a_running_gateway_is_checked_through_a_fixed_port() {
 fn a_target_that_talks_to_another_upstream_stops_the_run() {
     let folder = Folder::new();
     let command = json!([PROGRAM, "serve", "--listen", "127.0.0.1:0", "--fake"]);
-    folder.write(
-        "t.yaml",
-        &format!("name: astray\ncommand: {command}\nenv: {{ {ENV} }}\ntimeout_seconds: 60"),
-    );
-    folder.check("--target t.yaml").assert(2, &["never reached the fake", "{upstream}"]);
+    let target = format!("name: astray\ncommand: {command}\ntimeout_seconds: 60\nenv: {{ {ENV}");
+    folder.write("t.yaml", &format!("{target} }}"));
+    folder.check("--target t.yaml").assert(2, &["it was sent no chat", "Pass it {upstream}"]);
+    folder.write("t.yaml", &format!("{target}, UNREAD: '{{upstream}}' }}"));
+    folder.check("--target t.yaml").assert(2, &["never reached the fake", "no `.env` file"]);
 }
 
 #[test]
@@ -171,6 +171,9 @@ fn a_mistake_in_a_target_file_is_placed_and_never_quotes_a_secret() {
             &["{upstrem} is not a", "{upstream}"],
         ),
         ("name: t\ncommand: [x, '--port={PORT}']", &["{PORT} is not a placeholder"]),
+        ("name: t\ncommand: [x]\nenv:\n  A: b\n  P: {port}", &["needs quotes", "line 5"]),
+        ("name: t\ncommand: [x]\napi_key: 24682468", &["`api_key` needs quotes at line 3"]),
+        (&format!("name: t\n#{}", " ".repeat(1 << 20)), &["over the limit of 1048576 bytes"]),
         ("name: t\nurl: localhost:8787", &["`url` must be like http://"]),
         ("name: t\nurl: http://me:hunter2@127.0.0.1:1", &["with no user"]),
         ("name: t", &["either `command` or `url`"]),
@@ -183,16 +186,29 @@ fn a_mistake_in_a_target_file_is_placed_and_never_quotes_a_secret() {
         folder.write("t.yaml", text);
         let ran = folder.check("--target t.yaml");
         ran.assert(2, &[&["t.yaml: "], cause].concat());
-        assert!(!ran.output.contains("hunter2"));
+        assert!(!ran.output.contains("hunter2") && !ran.output.contains("24682468"));
     }
 }
 
 #[cfg(unix)]
 mod processes {
+    use std::fs::{self, File};
     use std::io::Read;
-    use std::process::Command;
+    use std::path::PathBuf;
+    use std::process::{Command, Stdio};
+
+    use rustix::process::{Pid, Signal, kill_process};
 
     use super::*;
+
+    impl Folder {
+        /// Makes `pipe`, a read of which ends only when every process that holds it has ended.
+        fn pipe(&self) -> PathBuf {
+            let pipe = self.0.path().join("pipe");
+            assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+            pipe
+        }
+    }
 
     fn shell(script: &str) -> String {
         format!(
@@ -204,10 +220,47 @@ mod processes {
     #[test]
     fn a_target_inherits_no_credentials_and_shows_its_log_if_it_does_not_start() {
         let folder = Folder::new();
-        folder.write("t.yaml", "name: t\ncommand: [sh, -c, 'echo \"cookie=[$TABBIT_COOKIE] n=$N\"; exit 3']\nenv: { N: 7 }");
-        folder
-            .check("--target t.yaml")
-            .assert(2, &["did not start", "exit status: 3", "cookie=[] n=7"]);
+        let script = r#"printf "cookie=[$TABBIT_COOKIE] {token} \033[2J"; exit 3"#;
+        folder.write("t.yaml", &format!("name: t\ncommand: [sh, -c, '{script}']"));
+        let said = ["did not start", "exit status: 3", r"cookie=[] {token} \u{1b}[2J"];
+        folder.check("--target t.yaml").assert(2, &said);
+    }
+
+    #[test]
+    fn a_word_that_looks_like_a_number_reaches_the_target_as_it_was_written() {
+        let folder = Folder::new();
+        let command = "[sh, -c, 'echo $0 $1 $A $B $C $D; exit 3', 3.10, 0x1F]";
+        let env = "{ A: 1.10, B: 12e3, C: 007, D: true }";
+        folder.write("t.yaml", &format!("name: t\ncommand: {command}\nenv: {env}"));
+        folder.check("--target t.yaml").assert(2, &["3.10 0x1F 1.10 12e3 007 true"]);
+    }
+
+    #[test]
+    fn only_a_url_announces_a_target() {
+        let folder = Folder::new();
+        let script =
+            "echo listening on stdin; \"$0\" serve --listen 127.0.0.1:0 --upstream {upstream}";
+        folder.write("t.yaml", &shell(script));
+        folder.check("--target t.yaml --filter gateway/chat/body").assert(0, &[]);
+    }
+
+    #[test]
+    fn an_interrupted_run_leaves_no_process_and_no_folder() {
+        let folder = Folder::new();
+        let (pipe, temporary) = (folder.pipe(), folder.0.path().join("temporary"));
+        fs::create_dir(&temporary).unwrap();
+        folder.write("t.yaml", &shell("touch {scratch}/state; exec sleep 9999 >pipe"));
+        let mut command = tabtape(folder.0.path());
+        command.args(["check", "--target", "t.yaml"]).env("TMPDIR", &temporary);
+        let mut check = command.stderr(Stdio::null()).spawn().unwrap();
+
+        // This waits until the target has opened the other end.
+        let mut pipe = File::open(pipe).unwrap();
+        assert_eq!(fs::read_dir(&temporary).unwrap().count(), 1);
+        kill_process(Pid::from_child(&check), Signal::TERM).unwrap();
+        assert_eq!(check.wait().unwrap().code(), Some(2));
+        assert_eq!(pipe.read_to_end(&mut Vec::new()).unwrap(), 0);
+        assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
     }
 
     #[test]
@@ -230,11 +283,8 @@ mod processes {
     #[test]
     fn the_whole_process_tree_is_ended() {
         let folder = Folder::new();
-        let pipe = folder.0.path().join("pipe");
-        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-        // The read ends only when every process that holds the pipe has ended.
-        let reader =
-            std::thread::spawn(|| std::fs::File::open(pipe).unwrap().read_to_end(&mut Vec::new()));
+        let pipe = folder.pipe();
+        let reader = std::thread::spawn(|| File::open(pipe).unwrap().read_to_end(&mut Vec::new()));
         let script =
             "exec 3>pipe; sleep 9999 & \"$0\" serve --listen 127.0.0.1:0 --upstream {upstream}";
         folder.write("t.yaml", &shell(script));

@@ -154,6 +154,15 @@ async fn a_live_check_spends_what_it_says_and_stops_at_a_refusal() {
 }
 
 #[tokio::test]
+async fn a_live_refusal_is_redacted_in_the_cases_that_it_stops_too() {
+    let user = User::of(&[("Welcome to Tabbit", "Welcome to Tabbit, wang@example.org")], &[]).await;
+    user.upstream.queue(Route::Presign, &["error-492"]).unwrap();
+    let said = ["skip upstream/upload/image (the run stopped at upstream/upload/document)"];
+    let text = user.expect("check --live --yes --filter upload --report r.md @", 1, &said).await;
+    assert!(!(text + &user.file("r.md").unwrap()).contains("wang@example.org"));
+}
+
+#[tokio::test]
 async fn the_guide_finds_a_renamed_field() {
     let user = User::of(&[("chat_session_id", "new_name")], &[]).await;
     let said = ["FAILED  panel", "missing field `chat_session_id`", "ok      quota", "Not run: v1"];

@@ -38,6 +38,21 @@ async fn a_reused_room_keeps_its_history_and_repeats_no_id() {
 }
 
 #[tokio::test]
+async fn a_history_holds_the_start_of_the_last_eight_prompts() {
+    let caller = Caller::strict().await;
+    let room = caller.session().await;
+    for turn in 1..=9 {
+        let stream = caller.join(&room, None).await;
+        caller.submit(&room, &format!("{turn} {}", "字".repeat(100))).await;
+        stream.all().await;
+    }
+    let stream = caller.join(&room, None).await.until(|stream| stream.has("snapshot_end")).await;
+    let rows = &stream.values("message_history", "/payload/messages")[0];
+    assert_eq!(rows.as_array().unwrap().len(), 16);
+    assert_eq!(rows[0]["content"], format!("2 {}", "字".repeat(84)));
+}
+
+#[tokio::test]
 async fn a_late_join_finds_the_first_text_in_the_snapshot_alone() {
     let caller = Caller::strict().await;
     let room = caller.session().await;

@@ -3,6 +3,8 @@
 use http::{HeaderMap, Method};
 use serde_json::json;
 use tabtape::fake::Rules;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 
 use super::caller::{COMPLETION, COUNT, Caller, Stream, body, runs, v1, v3};
 
@@ -84,6 +86,17 @@ async fn the_length_limit_counts_characters() {
     assert_eq!(refusal.status(), 429);
     assert_eq!(body(refusal).await["code"], 492);
     assert_eq!(caller.broken(), "length: the prompt has 20501 characters, over 20500\n");
+}
+
+#[tokio::test]
+async fn a_body_past_the_limit_is_refused_before_it_is_sent() {
+    let caller = Caller::strict().await;
+    let mut socket = TcpStream::connect(caller.fake.addr()).await.unwrap();
+    let head = format!("POST {COMPLETION} HTTP/1.1\r\ncontent-length: 67108865\r\n\r\n");
+    socket.write_all(head.as_bytes()).await.unwrap();
+    let mut reply = String::new();
+    socket.read_to_string(&mut reply).await.unwrap();
+    assert!(reply.starts_with("HTTP/1.1 413") && reply.contains("limit of 67108864"), "{reply}");
 }
 
 #[tokio::test]

@@ -144,8 +144,14 @@ fn each_dialect_writes_its_own_syntax() {
     let invoke = "<invoke name=\"f\">\n<parameter name=\"k\">v</parameter>\n\
         <parameter name=\"n\">[1]</parameter>\n</invoke>\n";
     let object = r#"{"name":"f","arguments":{"k":"v","n":[1]}}"#;
-    let raw = r#"So:<dsh_function_call name="f"><dsh_arguments>{"n":[1]}</dsh_arguments><dsh_string name="k"><![CDATA[v]]></dsh_string></dsh_function_call>"#;
-    let whole = r#"{"stop_reason":"tool_use","content":[{"type":"text","text":"So:"},{"type":"tool_use","id":"toolu_2","name":"f","input":{"k":"v","n":[1]}}]}"#;
+    let raw = concat!(
+        r#"So:<dsh_function_call name="f"><dsh_arguments>{"n":[1]}</dsh_arguments>"#,
+        r#"<dsh_string name="k"><![CDATA[v]]></dsh_string></dsh_function_call>"#,
+    );
+    let whole = concat!(
+        r#"{"stop_reason":"tool_use","content":[{"type":"text","text":"So:"},"#,
+        r#"{"type":"tool_use","id":"toolu_2","name":"f","input":{"k":"v","n":[1]}}]}"#,
+    );
     for (dialect, expected) in [
         (Dialect::TriggerXml, format!("So:\n<<CALL_a1b2c3>>\n{invoke}")),
         (Dialect::UnderscoreTrigger, format!("So:\n__CALL_a1b2c3d4__\n{invoke}")),

@@ -156,10 +156,8 @@ impl Stream {
             State::Open => {
                 reading.require("CC-35", delta["role"].is_null(), "the role is sent twice")
             }
-            _ if reason.is_some() => {
-                reading.require("CC-35", false, "a second finish reason is sent")
-            }
-            _ => reading.require("CC-35", false, "a delta follows the finish reason"),
+            _ if reason.is_some() => reading.breaks("CC-35", "a second finish reason is sent"),
+            _ => reading.breaks("CC-35", "a delta follows the finish reason"),
         }
         add_text(delta, reading);
         for part in items(&delta["tool_calls"]) {
@@ -215,7 +213,7 @@ impl Grammar for Stream {
     fn step(&mut self, frame: &sse::Event, event: &Value, reading: &mut Reading) {
         reading.require("CC-34", frame.name == "message", "a frame has an event line");
         if self.state == State::Done {
-            reading.require("CC-35", false, "a frame follows [DONE]");
+            reading.breaks("CC-35", "a frame follows [DONE]");
         } else if frame.data == "[DONE]" {
             self.close_call(reading);
             let ended = !matches!(self.state, State::Start | State::Open);
@@ -229,7 +227,7 @@ impl Grammar for Stream {
         } else if self.state == State::Failed {
             let unfinished = event["choices"][0]["finish_reason"].is_null();
             reading.require("CC-39", unfinished, "a finish reason follows the error");
-            reading.require("CC-39.1", false, "a frame other than [DONE] follows the error");
+            reading.breaks("CC-39.1", "a frame other than [DONE] follows the error");
         } else if event["error"].is_null() {
             self.chunk(event, reading);
         } else {

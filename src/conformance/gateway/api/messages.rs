@@ -118,7 +118,7 @@ impl Grammar for Stream {
         self.state = match (mem::take(&mut self.state), kind) {
             (State::Ended, _) => {
                 let rule = if reading.error.is_some() { "CC-62" } else { "CC-58" };
-                reading.require(rule, false, format_args!("{kind} follows the end"));
+                reading.breaks(rule, format_args!("{kind} follows the end"));
                 State::Ended
             }
             (_, "error") => {
@@ -145,9 +145,8 @@ impl Grammar for Stream {
                 State::Between
             }
             (State::Start, _) => {
-                reading.require(
+                reading.breaks(
                     "CC-58",
-                    false,
                     format_args!("the stream starts with {kind}, not message_start"),
                 );
                 State::Between
@@ -211,7 +210,7 @@ impl Grammar for Stream {
             (State::Concluded, "message_stop") => State::Ended,
             (state, _) => {
                 let rule = if kind.starts_with("content_block") { "CC-59" } else { "CC-58" };
-                reading.require(rule, false, format_args!("{kind} is out of order"));
+                reading.breaks(rule, format_args!("{kind} is out of order"));
                 state
             }
         };

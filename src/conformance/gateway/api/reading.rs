@@ -4,6 +4,10 @@ use std::fmt::Display;
 
 use serde_json::{Value, json};
 
+/// A stream can break a rule anew in every event. More than this many ways tell nothing more.
+const FAULTS_PER_RULE: usize = 16;
+
+/// One reply, as far as it has been read.
 #[derive(Debug, Default)]
 pub struct Reading {
     pub id: Value,
@@ -43,13 +47,19 @@ pub(super) enum Shape {
 }
 
 impl Reading {
-    /// Notes `fault` against `rule`, once, unless the rule `holds`.
-    pub fn require(&mut self, rule: &'static str, holds: bool, fault: impl Display) {
+    /// Notes `fault` against `rule`, unless the rule `holds`.
+    pub(crate) fn require(&mut self, rule: &'static str, holds: bool, fault: impl Display) {
         if !holds {
-            let violation = (rule, fault.to_string());
-            if !self.violations.contains(&violation) {
-                self.violations.push(violation);
-            }
+            self.breaks(rule, fault);
+        }
+    }
+
+    /// Notes `fault` against `rule`, once.
+    pub(super) fn breaks(&mut self, rule: &'static str, fault: impl Display) {
+        let noted = self.violations.iter().filter(|(noted, _)| *noted == rule).count();
+        let violation = (rule, fault.to_string());
+        if noted < FAULTS_PER_RULE && !self.violations.contains(&violation) {
+            self.violations.push(violation);
         }
     }
 
@@ -63,7 +73,7 @@ impl Reading {
     ) {
         for &(path, shape) in fields {
             let Some(field) = path.split('.').try_fold(value, |value, key| value.get(key)) else {
-                self.require(rule, false, format_args!("{what} has no `{path}`"));
+                self.breaks(rule, format_args!("{what} has no `{path}`"));
                 continue;
             };
             let (holds, wanted) = match shape {
@@ -135,4 +145,19 @@ pub(super) fn text(value: &Value) -> &str {
 /// The items in `value`, or none.
 pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Api;
+    use super::*;
+
+    #[test]
+    fn a_fault_in_every_event_is_noted_only_so_often_and_hides_no_other_rule() {
+        let chunk = |number| format!("data: {}\n\n", json!({ "created": format!("t{number}") }));
+        let (stream, mut reading) = (String::from_iter((0..100).map(chunk)), Reading::default());
+        Api::Chat.read_stream(stream.as_bytes(), true, false, &mut reading);
+        let noted = |rule| reading.violations.iter().filter(|(noted, _)| *noted == rule).count();
+        assert_eq!((noted("CC-34"), noted("CC-35")), (FAULTS_PER_RULE, 1));
+    }
 }

@@ -35,14 +35,15 @@ impl Api {
         let tools =
             (!tools.is_empty()).then(|| Value::from_iter(tools.iter().map(|tool| self.tool(tool))));
         let stop = Some(&ask.stop).filter(|stop| !stop.is_empty());
-        let schema = ask.json_schema.as_ref();
+        let system = ask.system.as_ref().map(|text| said("system", json!(text)));
+        let format = ask.json_schema.as_ref().map(|schema| self.output_format(schema));
         let mut body = match self {
             Chat => json!({
-                "messages": Value::from_iter(ask.system.iter().map(|text| json!({ "role": "system", "content": text })).chain(messages)),
+                "messages": Value::from_iter(system.into_iter().chain(messages)),
                 "parallel_tool_calls": ask.parallel_calls,
                 "max_tokens": ask.max_tokens,
                 "stop": stop,
-                "response_format": schema.map(|schema| json!({ "type": "json_schema", "json_schema": { "name": "answer", "schema": schema } })),
+                "response_format": format,
                 "stream_options": (ask.usage && stream).then(|| json!({ "include_usage": true })),
             }),
             Responses => json!({
@@ -50,7 +51,7 @@ impl Api {
                 "input": messages,
                 "parallel_tool_calls": ask.parallel_calls,
                 "max_output_tokens": ask.max_tokens,
-                "text": schema.map(|schema| json!({ "format": { "type": "json_schema", "name": "answer", "schema": schema } })),
+                "text": format,
                 "reasoning": ask.reasoning.then(|| json!({ "summary": "auto" })),
             }),
             Messages => json!({
@@ -58,7 +59,7 @@ impl Api {
                 "messages": messages,
                 "max_tokens": ask.max_tokens.unwrap_or(ROOMY_LIMIT),
                 "stop_sequences": stop,
-                "output_config": schema.map(|schema| json!({ "format": { "type": "json_schema", "schema": schema } })),
+                "output_config": format,
                 "thinking": ask.reasoning.then(|| json!({ "type": "adaptive" })),
             }),
         };
@@ -73,8 +74,16 @@ impl Api {
         body
     }
 
+    fn output_format(self, schema: &Value) -> Value {
+        let named = json!({ "name": "answer", "schema": schema });
+        match self {
+            Chat => json!({ "type": "json_schema", "json_schema": named }),
+            Responses => json!({ "format": typed("json_schema", named) }),
+            Messages => json!({ "format": { "type": "json_schema", "schema": schema } }),
+        }
+    }
+
     fn message(self, message: &Message) -> Vec<Value> {
-        let said = |role: &str, content: Value| json!({ "role": role, "content": content });
         vec![match (self, message) {
             (_, Message::User(content)) => said("user", self.content(content)),
             (_, Message::Assistant(text)) => said("assistant", json!(text)),
@@ -97,10 +106,12 @@ impl Api {
 
             (Chat, Message::Call { id, name, arguments }) => {
                 let function = json!({ "name": name, "arguments": arguments.to_string() });
-                json!({ "role": "assistant", "content": null, "tool_calls": [{ "id": id, "type": "function", "function": function }] })
+                let call = json!({ "id": id, "type": "function", "function": function });
+                json!({ "role": "assistant", "content": null, "tool_calls": [call] })
             }
             (Responses, Message::Call { id, name, arguments }) => {
-                json!({ "type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string() })
+                let text = arguments.to_string();
+                json!({ "type": "function_call", "call_id": id, "name": name, "arguments": text })
             }
             (Messages, Message::Call { id, name, arguments }) => said(
                 "assistant",
@@ -111,12 +122,13 @@ impl Api {
                 json!({ "role": "tool", "tool_call_id": id, "content": self.content(content) })
             }
             (Responses, Message::Result { id, content }) => {
-                json!({ "type": "function_call_output", "call_id": id, "output": self.content(content) })
+                let output = self.content(content);
+                json!({ "type": "function_call_output", "call_id": id, "output": output })
             }
-            (Messages, Message::Result { id, content }) => said(
-                "user",
-                json!([{ "type": "tool_result", "tool_use_id": id, "content": self.content(content) }]),
-            ),
+            (Messages, Message::Result { id, content }) => {
+                let result = json!({ "tool_use_id": id, "content": self.content(content) });
+                said("user", json!([typed("tool_result", result)]))
+            }
         }]
     }
 
@@ -128,7 +140,10 @@ impl Api {
     }
 
     fn part(self, part: &Part) -> Value {
-        let pdf = |data| json!({ "filename": "notes.pdf", "file_data": format!("data:application/pdf;base64,{data}") });
+        let pdf = |data| {
+            let url = format!("data:application/pdf;base64,{data}");
+            json!({ "filename": "notes.pdf", "file_data": url })
+        };
         let source = |kind, data| json!({ "type": "base64", "media_type": kind, "data": data });
         match (self, part) {
             (Chat | Messages, Part::Text(text)) => json!({ "type": "text", "text": text }),
@@ -183,6 +198,10 @@ impl Api {
         }
         choice
     }
+}
+
+fn said(role: &str, content: Value) -> Value {
+    json!({ "role": role, "content": content })
 }
 
 fn typed(kind: &str, mut object: Value) -> Value {

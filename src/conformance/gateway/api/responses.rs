@@ -4,7 +4,9 @@
 //! Start --created--> Created --in_progress--> Between --completed | incomplete--> Ended
 //!                            output_item.added  |  ^  output_item.done
 //!                                               v  |
-//!            Item: (part.added, delta..., done, part.done)...     any --error--> Failing --failed--> Ended
+//!                                               Item: (part.added, delta..., done, part.done)...
+//!
+//! any --error--> Failing --failed--> Ended
 //! ```
 
 use std::mem;
@@ -73,8 +75,8 @@ fn read_item(item: &Value, reading: &mut Reading) {
         "function_call" => {
             reading.require_fields("CC-47", "a finished call", item, CALL);
             reading.require_fields("CC-47", "a finished call", item, &[("status", Name)]);
-            reading.add_call(&item["call_id"], &item["name"], text(&item["arguments"]))["namespace"] =
-                item["namespace"].clone();
+            let call = reading.add_call(&item["call_id"], &item["name"], text(&item["arguments"]));
+            call["namespace"] = item["namespace"].clone();
         }
         "custom_tool_call" => {
             reading.require_fields("CC-47", "a finished call", item, CALL);
@@ -314,7 +316,7 @@ impl Grammar for Stream {
         }
         self.state = match (mem::take(&mut self.state), kind) {
             (State::Ended, _) => {
-                reading.require("CC-45", false, format_args!("{kind} follows the terminal event"));
+                reading.breaks("CC-45", format_args!("{kind} follows the terminal event"));
                 State::Ended
             }
             (_, "error") => {
@@ -340,9 +342,8 @@ impl Grammar for Stream {
                 State::Created
             }
             (State::Start, _) => {
-                reading.require(
+                reading.breaks(
                     "CC-45",
-                    false,
                     format_args!("the stream starts with {kind}, not response.created"),
                 );
                 State::Between
@@ -378,7 +379,7 @@ impl Grammar for Stream {
                 State::Item(item)
             }
             (state, _) => {
-                reading.require("CC-45", false, format_args!("{kind} comes outside any item"));
+                reading.breaks("CC-45", format_args!("{kind} comes outside any item"));
                 state
             }
         };
