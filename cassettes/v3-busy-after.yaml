@@ -3,6 +3,7 @@ title: An answer, a 409 just after it, then another answer
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/magpie-community/plugins, github.com/2436136932/tabbit2api
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

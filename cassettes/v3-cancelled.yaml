@@ -3,7 +3,7 @@ title: The turn is stopped from elsewhere
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit, github.com/Cvencent/client2api
-    guessed: [run_cancelled]
+    guessed: [run_cancelled, 'id:']
 exchanges:
   - request:
       method: POST

@@ -3,6 +3,7 @@ title: The server asks for a new join from a cursor
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

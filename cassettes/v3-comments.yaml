@@ -3,7 +3,7 @@ title: Comments, a retry field and an event that no client knows
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/magpie-community/plugins, github.com/whatwg/html
-    guessed: [presence_updated]
+    guessed: [presence_updated, 'id:']
 exchanges:
   - request:
       method: POST

@@ -3,6 +3,7 @@ title: Text arrives in event_message_chunk
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

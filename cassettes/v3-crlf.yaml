@@ -3,6 +3,7 @@ title: Lines end in CRLF, and chunks end between CR and LF
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/magpie-community/plugins, github.com/whatwg/html
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

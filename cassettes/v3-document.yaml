@@ -3,7 +3,7 @@ title: A document is uploaded in three steps, then referenced
 provenance:
   reconstructed:
     source: github.com/Tin-fung/tabb2, github.com/xianshengl487-star/dsh-connect-tabbit, github.com/magpie-community/plugins
-    guessed: ['POST /api/v0/cos/complete-upload']
+    guessed: ['POST /api/v0/cos/complete-upload', 'id:']
 exchanges:
   - request:
       method: POST

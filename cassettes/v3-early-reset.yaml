@@ -3,6 +3,7 @@ title: A room reset comes before the run completes
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit, github.com/Cvencent/client2api
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

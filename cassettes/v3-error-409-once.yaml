@@ -3,6 +3,7 @@ title: Busy once, then an answer
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/magpie-community/plugins, github.com/2436136932/tabbit2api
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

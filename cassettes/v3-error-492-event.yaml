@@ -3,6 +3,7 @@ title: The welcome refusal as an event
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

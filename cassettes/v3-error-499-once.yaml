@@ -3,7 +3,7 @@ title: A stale signing key once, then an answer
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/magpie-community/plugins, github.com/RongLiXu/tabbit-toy, github.com/trungking/tabbit-api
-    guessed: [message, code]
+    guessed: [message, code, 'id:']
 exchanges:
   - request:
       method: POST

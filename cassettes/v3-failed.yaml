@@ -3,7 +3,7 @@ title: The turn fails after some text
 provenance:
   reconstructed:
     source: github.com/magpie-community/plugins, github.com/xianshengl487-star/dsh-connect-tabbit, github.com/misakano7545/tabbit2api-panel
-    guessed: [error_message]
+    guessed: [error_message, 'id:']
 exchanges:
   - request:
       method: POST

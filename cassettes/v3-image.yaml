@@ -3,7 +3,7 @@ title: An image is uploaded in three steps, then referenced
 provenance:
   reconstructed:
     source: github.com/luseabook/tabbit-protocol-pool, github.com/xianshengl487-star/dsh-connect-tabbit, github.com/magpie-community/plugins
-    guessed: ['POST /api/v0/cos/complete-upload']
+    guessed: ['POST /api/v0/cos/complete-upload', 'id:']
 exchanges:
   - request:
       method: POST

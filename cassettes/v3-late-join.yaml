@@ -3,6 +3,7 @@ title: A second join gets a snapshot in place of the events that it missed
 provenance:
   reconstructed:
     source: github.com/misakano7545/tabbit2api-panel, github.com/magpie-community/plugins
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

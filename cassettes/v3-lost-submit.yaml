@@ -3,6 +3,7 @@ title: The run starts, but the reply to its submit is lost
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

@@ -3,6 +3,7 @@ title: The data of one event spans several lines
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/magpie-community/plugins, github.com/whatwg/html
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

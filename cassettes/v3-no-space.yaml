@@ -3,6 +3,7 @@ title: No space follows the colon of a field
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/magpie-community/plugins, github.com/whatwg/html
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

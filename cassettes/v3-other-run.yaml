@@ -3,6 +3,7 @@ title: Another run's events arrive in the same room
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit, github.com/misakano7545/tabbit2api-panel
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

@@ -3,7 +3,7 @@ title: The run pauses and never completes
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit, github.com/Cvencent/client2api
-    guessed: [run_paused]
+    guessed: [run_paused, 'id:']
 exchanges:
   - request:
       method: POST

@@ -3,6 +3,7 @@ title: A join by cursor repeats events that were already sent
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit, github.com/Cvencent/client2api
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

@@ -3,6 +3,7 @@ title: The connection breaks, and a join by cursor gets the rest
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit, github.com/Cvencent/client2api
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

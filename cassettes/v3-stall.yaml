@@ -3,6 +3,7 @@ title: The answer stops and the stream stays open
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/magpie-community/plugins, github.com/xianshengl487-star/dsh-connect-tabbit
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

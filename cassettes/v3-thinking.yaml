@@ -3,6 +3,7 @@ title: Reasoning, then the answer
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/misakano7545/tabbit2api-panel, github.com/magpie-community/plugins
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

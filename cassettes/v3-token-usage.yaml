@@ -3,7 +3,7 @@ title: The run reports token counts, which one source alone describes
 provenance:
   reconstructed:
     source: github.com/misakano7545/tabbit2api-panel
-    guessed: [token_usage]
+    guessed: [token_usage, 'id:']
 exchanges:
   - request:
       method: POST

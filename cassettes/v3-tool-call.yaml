@@ -3,6 +3,7 @@ title: A tool call in the dsh-json dialect, then the answer to its result
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/magpie-community/plugins, github.com/xianshengl487-star/dsh-connect-tabbit
+    guessed: ['id:']
 exchanges:
   - request:
       method: POST

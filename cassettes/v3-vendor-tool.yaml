@@ -3,7 +3,7 @@ title: Tabbit's own search tool runs, then the answer follows
 provenance:
   reconstructed:
     source: github.com/xianshengl487-star/dsh-connect-tabbit, github.com/magpie-community/plugins
-    guessed: [tool_call_name, tool_call_id, results]
+    guessed: [tool_call_name, tool_call_id, results, 'id:']
 exchanges:
   - request:
       method: POST

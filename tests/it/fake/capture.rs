@@ -93,6 +93,14 @@ async fn a_capture_of_a_different_upstream_passes_check_unedited() {
 }
 
 #[tokio::test]
+async fn id_lines_are_a_guess_that_neither_diff_nor_the_client_rests_on() {
+    let user = User::of(&[(" id: e-", " : e-")], &[]).await;
+    user.expect("capture v3 resume --out new --yes @", 0, &[]).await;
+    user.expect("diff builtin new", 0, &["Different from a guess", "id line"]).await;
+    user.expect("check --cassettes new --filter upstream/v3/", 0, &[]).await;
+}
+
+#[tokio::test]
 async fn nothing_is_sent_or_replaced_without_leave() {
     let user = User::of(&[], &[]).await;
     user.expect("capture v1 --out new @", 2, &["This spends 1 chat ", "pass --yes"]).await;
