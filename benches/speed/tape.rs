@@ -1,25 +1,22 @@
-//! Replay beside bare hyper, the recorder's cost, and the cassette commands on 100 MB.
+//! Replay beside its peers, the recorder's cost, and the cassette commands on 100 MB.
 
-use std::collections::HashMap;
-use std::convert::Infallible;
+mod peers;
+
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::ensure;
 use bytes::Bytes;
-use futures_util::{future, stream};
-use http_body_util::{BodyExt, Either, Full, StreamBody};
-use hyper::body::{Frame, Incoming};
-use hyper_util::rt::TokioIo;
+use futures_util::future;
 use tabtape::cassette::{Cassette, Exchange, Provenance, Redactor, Request, Response};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpStream;
 
-use crate::measure::{block_on, cpu, memory, quantile, row};
+use crate::measure::{cpu, memory, quantile, row, try_memory};
 use crate::support::{Server, client, tabtape};
+use peers::{Bare, Wiremock, now};
 
 const CONNECTIONS: usize = 16;
 const ROUNDS: usize = 5;
@@ -79,6 +76,7 @@ impl Replies {
 }
 
 pub async fn run() -> anyhow::Result<()> {
+    Wiremock::serve_if_ordered().await?;
     let folder = tempfile::tempdir()?;
     for replies in [Replies::Json, Replies::Events] {
         for count in [10, 10_000] {
@@ -93,29 +91,37 @@ async fn replay(folder: &Path, replies: Replies, count: usize) -> anyhow::Result
     replies.save(count, &folder.join("replay.yaml"))?;
     let ours = Server::start(tabtape(folder).args(["replay", "replay.yaml"]));
     let (pid, bare) = (ours.process.id(), Bare::start(replies, count, Duration::ZERO)?);
-    let requests = if replies == Replies::Json { 32_000 } else { 3_200 };
-    let mut costs = [Vec::new(), Vec::new(), Vec::new()];
+    let wiremock = Wiremock::start(replies, count)?;
+    let (requests, end, unchunked_end) = match replies {
+        Replies::Json => (32_000, "]}]", "]}]"),
+        Replies::Events => (3_200, "\r\n0\r\n\r\n", ".\\n\"},\"finish_reason\":null}]}\n\n"),
+    };
+    let usual = Load { replies, count, requests, padding: "", end };
+    // wiremock grows by several KB with each request, and sends a stream in one piece.
+    let bounded = Load { requests: 3_200, end: unchunked_end, ..usual };
+    let sides: [(&str, &dyn Fn() -> Duration, Load); 4] = [
+        (&ours.url, &|| cpu(pid), usual),
+        (&bare.url, &|| bare.cpu(), usual),
+        // A space more makes the request equal but not identical, so it has to be parsed.
+        (&ours.url, &|| cpu(pid), Load { padding: " ", ..usual }),
+        (&wiremock.url, &|| cpu(wiremock.process.id()), bounded),
+    ];
+    let mut costs: [Vec<f64>; 4] = Default::default();
     for _ in 0..ROUNDS {
-        let ours_cpu = || cpu(pid);
-        let sides: [(&str, &dyn Fn() -> Duration, &str); 3] = [
-            (&ours.url, &ours_cpu, ""),
-            (&bare.url, &|| bare.cpu(), ""),
-            // A space more makes the request equal but not identical, so it has to be parsed.
-            (&ours.url, &ours_cpu, " "),
-        ];
-        for ((url, cpu, padding), costs) in sides.into_iter().zip(&mut costs) {
+        for ((url, cpu, load), costs) in sides.iter().zip(&mut costs) {
             let before = cpu();
-            load(url, replies, count, requests, padding).await?;
-            costs.push((cpu() - before).as_secs_f64() * 1e6 / requests as f64);
+            load.send(url).await?;
+            costs.push((cpu() - before).as_secs_f64() * 1e6 / load.requests as f64);
         }
     }
-    let [verbatim, floor, parsed] = costs.map(|costs| quantile(costs, 0.5));
+    let [verbatim, floor, parsed, peer] = costs.map(|costs| quantile(costs, 0.5));
     let what = format!("replay: CPU per request, {count} recordings of {}", replies.name());
-    row(&what, "µs", verbatim, &[("bare hyper", floor), ("not verbatim", parsed)]);
+    let others = [("bare hyper", floor), ("not verbatim", parsed), ("wiremock", peer)];
+    row(&what, "µs", verbatim, &others);
 
     if (replies, count) == (Replies::Json, 10) {
         let before = memory(pid, "VmRSS");
-        load(&ours.url, replies, count, 1_000_000, "").await?;
+        Load { requests: 1_000_000, ..usual }.send(&ours.url).await?;
         row(
             "replay: memory after a million requests",
             "MiB",
@@ -126,107 +132,43 @@ async fn replay(folder: &Path, replies: Replies, count: usize) -> anyhow::Result
     Ok(())
 }
 
-/// Sends `requests` over raw connections, which cost the machine less than a real client would.
-async fn load(
-    url: &str,
+/// Requests that are spread over `count` recordings.
+#[derive(Clone, Copy)]
+struct Load {
     replies: Replies,
     count: usize,
     requests: usize,
-    padding: &str,
-) -> anyhow::Result<()> {
-    let body = String::from_utf8(replies.exchange(0).request.body.into())? + padding;
-    let end: &[u8] = if replies == Replies::Json { b"]}]" } else { b"\r\n0\r\n\r\n" };
-    let connection = async |first: usize| {
-        let mut socket = TcpStream::connect(url.trim_start_matches("http://")).await?;
-        let mut reply = Vec::with_capacity(1 << 16);
-        for number in (first..requests).step_by(CONNECTIONS) {
-            let head = format!("POST /chat/{} HTTP/1.1\r\nhost: a", number * 7919 % count);
-            let request = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
-            socket.write_all(request.as_bytes()).await?;
-            reply.clear();
-            while !reply.ends_with(end) {
-                ensure!(socket.read_buf(&mut reply).await? > 0, "the server hung up");
-                ensure!(reply.len() < 12 || reply.starts_with(b"HTTP/1.1 200"), "a request missed");
-            }
-        }
-        Ok(())
-    };
-    future::try_join_all((0..CONNECTIONS).map(connection)).await.map(drop)
+    /// Follows each body.
+    padding: &'static str,
+    /// The last bytes of each reply.
+    end: &'static str,
 }
 
-/// hyper on a thread of its own, which looks a path up in a table and sends its chunks.
-struct Bare {
-    url: String,
-    schedstat: std::path::PathBuf,
-    _stop: tokio::sync::oneshot::Sender<()>,
-}
-
-impl Bare {
-    /// With a `gap`, each chunk is instead the time at which it is sent.
-    fn start(replies: Replies, count: usize, gap: Duration) -> anyhow::Result<Self> {
-        let exchanges = (0..count).map(|number| replies.exchange(number));
-        let table: HashMap<_, _> =
-            exchanges.map(|it| (it.request.url.to_string(), Arc::new(it.response))).collect();
-        let table = Arc::new(table);
-        let answer = move |request: http::Request<Incoming>| {
-            let found = table[request.uri().path()].clone();
-            async move {
-                request.into_body().collect().await?;
-                let label = found.headers["content-type"].clone();
-                let body = if replies == Replies::Json {
-                    Either::Left(Full::new(found.chunks[0].bytes.clone()))
-                } else if gap.is_zero() {
-                    let chunks = (0..found.chunks.len())
-                        .map(move |index| frame(found.chunks[index].bytes.clone()));
-                    Either::Right(Either::Left(StreamBody::new(stream::iter(chunks))))
-                } else {
-                    let stamps =
-                        stream::StreamExt::then(stream::iter(&[(); 1000]), move |()| async move {
-                            tokio::time::sleep(gap).await;
-                            frame(format!("{}\n", now()).into())
-                        });
-                    Either::Right(Either::Right(StreamBody::new(stamps)))
-                };
-                anyhow::Ok(http::Response::builder().header("content-type", label).body(body)?)
-            }
-        };
-        let (started, start) = std::sync::mpsc::channel();
-        let (_stop, mut stopped) = tokio::sync::oneshot::channel();
-        thread::spawn(move || {
-            block_on(async {
-                let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-                let thread = Path::new("/proc/thread-self").canonicalize().unwrap();
-                started.send((listener.local_addr().unwrap(), thread)).unwrap();
-                while let future::Either::Left((Ok((socket, _)), _)) =
-                    future::select(std::pin::pin!(listener.accept()), &mut stopped).await
-                {
-                    socket.set_nodelay(true).unwrap();
-                    let service = hyper::service::service_fn(answer.clone());
-                    tokio::spawn(
-                        hyper::server::conn::http1::Builder::new()
-                            .serve_connection(TokioIo::new(socket), service),
-                    );
+impl Load {
+    /// Uses raw connections, which cost the machine less than a real client would.
+    async fn send(self, url: &str) -> anyhow::Result<()> {
+        let Exchange { request, response, .. } = self.replies.exchange(0);
+        let body = String::from_utf8(request.body.into())? + self.padding;
+        let shortest = response.body_len();
+        let is_whole =
+            |reply: &[u8]| reply.len() > shortest && reply.ends_with(self.end.as_bytes());
+        let connection = async |first: usize| {
+            let mut socket = TcpStream::connect(url.trim_start_matches("http://")).await?;
+            let mut reply = Vec::with_capacity(1 << 16);
+            for number in (first..self.requests).step_by(CONNECTIONS) {
+                let head = format!("POST /chat/{} HTTP/1.1\r\nhost: a", number * 7919 % self.count);
+                let request = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
+                socket.write_all(request.as_bytes()).await?;
+                reply.clear();
+                while !is_whole(&reply) {
+                    ensure!(socket.read_buf(&mut reply).await? > 0, "the server hung up");
+                    ensure!(reply.len() < 12 || reply.starts_with(b"HTTP/1.1 200"), "a miss");
                 }
-            });
-        });
-        let (address, thread) = start.recv()?;
-        Ok(Self { url: format!("http://{address}"), schedstat: thread.join("schedstat"), _stop })
+            }
+            Ok(())
+        };
+        future::try_join_all((0..CONNECTIONS).map(connection)).await.map(drop)
     }
-
-    fn cpu(&self) -> Duration {
-        let statistics = fs::read_to_string(&self.schedstat).unwrap();
-        Duration::from_nanos(statistics.split(' ').next().unwrap().parse().unwrap())
-    }
-}
-
-fn frame(bytes: Bytes) -> Result<Frame<Bytes>, Infallible> {
-    Ok(Frame::data(bytes))
-}
-
-/// Milliseconds on a clock that every thread here shares.
-fn now() -> f64 {
-    static START: std::sync::LazyLock<Instant> = std::sync::LazyLock::new(Instant::now);
-    START.elapsed().as_secs_f64() * 1e3
 }
 
 async fn record(folder: &Path) -> anyhow::Result<()> {
@@ -328,14 +270,10 @@ fn large_files(folder: &Path, replies: Replies) -> anyhow::Result<()> {
 fn measured(folder: &Path, arguments: &[&str]) -> anyhow::Result<(f64, f64)> {
     let started = Instant::now();
     let mut child = tabtape(folder).args(arguments).stdout(Stdio::null()).spawn()?;
-    let (status, mut peak) = (format!("/proc/{}/status", child.id()), 0.0);
-    // The line goes when the process ends, so the last reading is at most 5 ms old.
-    let read = || {
-        let status = fs::read_to_string(&status).ok()?;
-        status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<f64>().ok()
-    };
-    while let Some(kibibytes) = read() {
-        peak = kibibytes / 1024.0;
+    let mut peak = 0.0;
+    // The figure goes when the process ends, so the last reading is at most 5 ms old.
+    while let Some(so_far) = try_memory(child.id(), "VmHWM") {
+        peak = so_far;
         thread::sleep(Duration::from_millis(5));
     }
     ensure!(child.wait()?.success(), "{arguments:?} failed");
