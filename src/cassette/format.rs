@@ -314,8 +314,7 @@ fn file_chunks(response: &Response) -> Vec<FileChunk> {
         end += chunk.bytes.len();
         let whole = text.map_or(end, |text| text.ceil_char_boundary(end));
         let (text, base64) = text_or_base64(&body[std::mem::replace(&mut written, whole)..whole]);
-        let after_ms = chunk.gap.as_millis().try_into().unwrap_or(u64::MAX);
-        FileChunk { after_ms, text, base64, carry: whole - end }
+        FileChunk { after_ms: chunk.gap_ms(), text, base64, carry: whole - end }
     });
     chunks.collect()
 }

@@ -227,6 +227,13 @@ pub struct Chunk {
     pub bytes: Bytes,
 }
 
+impl Chunk {
+    /// The gap as files store it.
+    fn gap_ms(&self) -> u64 {
+        self.gap.as_millis().try_into().unwrap_or(u64::MAX)
+    }
+}
+
 impl From<Bytes> for Chunk {
     fn from(bytes: Bytes) -> Self {
         Self { gap: Duration::ZERO, bytes }

@@ -72,7 +72,7 @@ fn scan_file(
                 findings.map(|it| (None, format!("entry {number}, {}: {}", it.place, it.what))),
             );
         }
-    } else if has_extension(path, &["yaml", "yml"]) || text.starts_with(b"tabtape:") {
+    } else if is_meant_as_cassette(path, &text) {
         cassette =
             Cassette::from_yaml(&text).map_err(|cause| LoadError::Format(path.into(), cause))?;
         if cassette.unfinished {
@@ -105,6 +105,13 @@ fn scan_file(
         found.extend(redactor.findings_in_text(text).into_iter().map(|what| (line, what)));
     }
     Ok(found)
+}
+
+/// A folder may hold other YAML, such as a file of rules. A damaged cassette must not pass as that.
+fn is_meant_as_cassette(path: &Path, text: &[u8]) -> bool {
+    let has = |word: &str| memmem::find(text, word.as_bytes()).is_some();
+    text.starts_with(b"tabtape:")
+        || has_extension(path, store::EXTENSIONS) && (has("provenance") || has("exchanges"))
 }
 
 /// The lines on which a cassette's exchanges start, if it is laid out as usual.

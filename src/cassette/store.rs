@@ -24,6 +24,9 @@ pub enum LoadError {
     /// A file is not a HAR.
     #[error("{path}: {cause}", path = .0.display(), cause = .1)]
     Har(PathBuf, super::har::HarError),
+    /// A HAR file was given in place of a cassette.
+    #[error("{}: a HAR is not a cassette; `tabtape cassette import` makes it one", .0.display())]
+    NotImported(PathBuf),
     /// A folder has nothing to load.
     #[error("{}: the folder holds no .yaml or .yml file", .0.display())]
     NoCassettes(PathBuf),
@@ -33,8 +36,12 @@ impl Cassette {
     /// Reads a cassette file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         let path = path.as_ref();
-        Self::from_yaml(&files::read(path, MAX_FILE_BYTES)?)
-            .map_err(|cause| LoadError::Format(path.into(), cause))
+        Self::from_yaml(&files::read(path, MAX_FILE_BYTES)?).map_err(|cause| {
+            match has_extension(path, &["har"]) {
+                true => LoadError::NotImported(path.into()),
+                false => LoadError::Format(path.into(), cause),
+            }
+        })
     }
 
     /// Reads a file, or every cassette in a folder and its subfolders, in the order of their paths.

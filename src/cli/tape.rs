@@ -5,7 +5,6 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use url::Url;
 
 use super::{Outcome, announce};
 use crate::app::tape::{self, Output};
@@ -90,7 +89,7 @@ Example:
 pub struct RecordArgs {
     /// The service to record, over HTTP or HTTPS
     #[arg(long, value_name = "URL")]
-    upstream: Url,
+    upstream: String,
     #[command(flatten)]
     out: OutArgs,
     /// The address to listen on
@@ -197,10 +196,10 @@ impl Command {
 
 impl RecordArgs {
     async fn run(self) -> anyhow::Result<Outcome> {
-        Proxy::check(&self.upstream)?;
+        let upstream = Proxy::upstream(&self.upstream)?;
         let options = RecordOptions {
             title: self.title,
-            origin: self.upstream.to_string(),
+            origin: upstream.to_string(),
             rules: self.rules.load()?,
             matching: self.matching.checked()?,
             overwrite: self.out.force,
@@ -208,7 +207,7 @@ impl RecordArgs {
         };
         let (shutdown, listener) = (signal::shutdown()?, listen(self.listen)?);
         let recorder = Recorder::create(&self.out.out, options)?;
-        let proxy = Proxy::new(&self.upstream, recorder.clone())?;
+        let proxy = Proxy::new(&upstream, recorder.clone())?;
         announce(&listener)?;
         let path = self.out.out.display();
         tracing::info!("recording to {path} until Ctrl-C. {}", cassette::PRIVACY_NOTICE);

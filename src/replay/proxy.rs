@@ -42,19 +42,19 @@ pub struct Proxy {
 impl Proxy {
     /// A proxy to `upstream`. Its path, if it has one, goes before each request's.
     pub fn new(upstream: &Url, recorder: Recorder) -> io::Result<Self> {
-        Self::check(upstream)?;
+        Self::upstream(upstream.as_str())?;
         let client = net::client::builder(upstream).build().map_err(io::Error::other)?;
         Ok(Self { client, base: upstream.as_str().trim_end_matches('/').into(), recorder })
     }
 
-    /// Refuses a URL that is not a service's.
-    pub fn check(upstream: &Url) -> io::Result<()> {
-        let is_plain = upstream.query().is_none() && upstream.fragment().is_none();
-        if matches!(upstream.scheme(), "http" | "https") && is_plain {
-            return Ok(());
-        }
+    /// Reads a service's URL.
+    pub(crate) fn upstream(text: &str) -> io::Result<Url> {
+        let is_service = |url: &Url| {
+            matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none()
+        };
         let message = "the upstream must start with http:// or https://, and have no query";
-        Err(io::Error::new(io::ErrorKind::InvalidInput, message))
+        let url = text.parse().ok().filter(is_service);
+        url.ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, message))
     }
 
     /// Serves until `shutdown`.

@@ -166,9 +166,8 @@ impl Tape {
 
         let mut source = None;
         if records {
-            let url = upstream.and_then(|url| Url::parse(&url).ok());
-            let url = url.ok_or_else(|| TapeError::NoUpstream(path.clone()))?;
-            Proxy::check(&url)?;
+            let upstream = upstream.ok_or_else(|| TapeError::NoUpstream(path.clone()))?;
+            let url = Proxy::upstream(&upstream)?;
             let options = RecordOptions {
                 origin: url.to_string(),
                 rules: options.rules.clone(),

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 
 use crate::cassette::drift::{Drift, Flow, Flows, Requirement};
 use crate::cassette::har::{Filter, Har, Imported};
@@ -91,9 +91,11 @@ pub fn diff(old: &Path, new: &Path) -> anyhow::Result<Drift> {
         found.map(|it| Requirement { id: it.id.clone(), text: it.text.clone() }).collect()
     };
     let drift = Drift::between(&old?, &new?, &resting_on);
-    if drift.compared.is_empty() {
-        bail!("nothing to compare: flows are paired by file name, and the two sets share none");
-    }
+    ensure!(
+        !drift.compared.is_empty(),
+        "nothing to compare: flows are paired by file name, or a lone new file by its routes, \
+         and the two sets share none"
+    );
     Ok(drift)
 }
 

@@ -51,10 +51,10 @@ fn entry(exchange: &Exchange, origin: &str, began: &str) -> Value {
     let Exchange { request, response, redacted } = exchange;
     let origin = if request.url.scheme().is_some() { "" } else { origin };
     let query = url::form_urlencoded::parse(request.url.query().unwrap_or_default().as_bytes());
-    let gap = |chunk: &crate::cassette::Chunk| chunk.gap.as_millis().try_into().unwrap_or(u64::MAX);
+    let query = Vec::from_iter(query.map(|(name, value)| json!({ "name": name, "value": value })));
     let exact = Exact {
         url: request.url.to_string(),
-        chunks: response.chunks.iter().map(|chunk| (chunk.bytes.len(), gap(chunk))).collect(),
+        chunks: response.chunks.iter().map(|chunk| (chunk.bytes.len(), chunk.gap_ms())).collect(),
         end: response.end,
         redacted: redacted.clone(),
     };
@@ -67,7 +67,7 @@ fn entry(exchange: &Exchange, origin: &str, began: &str) -> Value {
             "httpVersion": "HTTP/1.1",
             "cookies": [],
             "headers": header_list(&request.headers),
-            "queryString": Vec::from_iter(query.map(|(name, value)| json!({ "name": name, "value": value }))),
+            "queryString": query,
             "headersSize": -1,
             "bodySize": request.body.len(),
         },

@@ -139,6 +139,8 @@ fn a_mistake_gets_its_file_line_and_cause_but_no_secret() {
         assert!(error.contains("bad.yaml: ") && error.contains(cause), "{error}");
         assert!(!error.contains(&secret[3..]), "{error}");
     }
+    let error = Cassette::load(repository("tests/fixtures/browser.har")).unwrap_err().to_string();
+    assert!(error.contains("`tabtape cassette import`"), "{error}");
 }
 
 #[test]

@@ -227,6 +227,16 @@ async fn an_upstream_that_gives_no_reply_is_an_error_and_no_recording() {
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
 }
 
+#[test]
+fn an_upstream_that_is_no_service_is_refused_unquoted() {
+    let folder = tempfile::tempdir().unwrap();
+    for upstream in ["me:hunter2@127.0.0.1", "127.0.0.1/hunter2", "http://127.0.0.1/?key=hunter2"] {
+        let (code, output) = run(folder.path(), &["record", "--upstream", upstream, "--out=a"]);
+        assert!(code == 2 && output.contains("http:// or https://"), "{output}");
+        assert!(!output.contains("hunter2"), "{output}");
+    }
+}
+
 /// Elsewhere the trusted roots are the system's, and no variable adds one.
 #[cfg(target_os = "linux")]
 #[tokio::test]

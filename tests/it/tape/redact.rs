@@ -326,6 +326,11 @@ fn scan_finds_a_secret_and_does_not_print_it() {
     );
     fs::write(folder.path().join("leaky.yaml"), clean).unwrap();
     assert_eq!(run(folder.path(), &["cassette", "scan", "."]), (0, "0 secrets in 1 file\n".into()));
+    // Other YAML is text, but a damaged cassette is an error.
+    for (text, code) in [("owner: ada@example.org", 1), (&clean.replace("tabtape: 1", ""), 2)] {
+        fs::write(folder.path().join("leaky.yaml"), text).unwrap();
+        assert_eq!(run(folder.path(), &["cassette", "scan", "."]).0, code);
+    }
     fs::remove_file(folder.path().join("leaky.yaml")).unwrap();
     assert_eq!(run(folder.path(), &["cassette", "scan", "."]).0, 2);
 }
