@@ -65,7 +65,7 @@ pub(crate) fn create_parent(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), |folder| fs::create_dir_all(folder).map_err(files::about(folder)))
 }
 
-/// Whether a file is at `path`. One that is there is an error, unless the user asked to `overwrite`.
+/// Whether a file is at `path`. One that is there is an error, unless told to `overwrite`.
 pub(crate) fn may_replace(path: &Path, overwrite: bool) -> io::Result<bool> {
     let refuse = |kind, message| Err(files::about(path)(io::Error::new(kind, message)));
     match path.metadata() {

@@ -112,7 +112,8 @@ pub async fn serve(
         shutdown: shutdown.clone(),
         config,
     });
-    net::server::serve_with(listener, shutdown, gateway.config.patience, move |request| {
+    let writes = net::server::Writes { timeout: gateway.config.patience, gathered: false };
+    net::server::serve_with(listener, shutdown, writes, move |request| {
         let gateway = gateway.clone();
         async move { Ok(gateway.respond(request).await) }
     })

@@ -22,10 +22,26 @@ pub const MAX_CONNECTIONS: usize = 4096;
 /// How long a connection may take to send a request's headers, or stay idle between requests.
 /// reqwest and Go keep an idle connection for 90 s, and lose a request if we close it under them.
 pub const HEADER_TIMEOUT: Duration = Duration::from_secs(100);
-/// How long a client may leave a reply unread before its connection is dropped.
+/// The usual [`Writes::timeout`].
 pub const WRITE_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long replies under way may take to finish once shutdown starts.
 pub const SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
+
+/// How a server writes its replies.
+#[derive(Clone, Copy, Debug)]
+pub struct Writes {
+    /// How long a client may leave a reply unread before its connection is dropped.
+    pub timeout: Duration,
+    /// Whether frames that are ready together are copied into one write. Otherwise hyper holds each
+    /// until it is sent, and writes at most 16 at once.
+    pub gathered: bool,
+}
+
+impl Default for Writes {
+    fn default() -> Self {
+        Self { timeout: WRITE_TIMEOUT, gathered: false }
+    }
+}
 
 /// Binds `address`, with a queue long enough for a burst of clients.
 pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
@@ -51,14 +67,14 @@ pub async fn serve<Handle, Reply, B>(
     Reply: Future<Output = io::Result<Response<B>>> + Send + 'static,
     B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
 {
-    serve_with(listener, shutdown, WRITE_TIMEOUT, handle).await;
+    serve_with(listener, shutdown, Writes::default(), handle).await;
 }
 
-/// Like [`serve`], with another wait than [`WRITE_TIMEOUT`].
+/// Like [`serve`], with another way to write.
 pub async fn serve_with<Handle, Reply, B>(
     listener: TcpListener,
     shutdown: CancellationToken,
-    write_timeout: Duration,
+    writes: Writes,
     handle: Handle,
 ) where
     Handle: Fn(Request<Incoming>) -> Reply + Clone + Send + 'static,
@@ -66,11 +82,11 @@ pub async fn serve_with<Handle, Reply, B>(
     B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
 {
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).writev(!writes.gathered);
     let stop = shutdown.clone();
     accept(listener, MAX_CONNECTIONS, &stop, move |stream, _| {
         let mut stream = TimeoutWriter::new(stream);
-        stream.set_timeout(Some(write_timeout));
+        stream.set_timeout(Some(writes.timeout));
         let stream = TokioIo::new(Box::pin(stream));
         let connection = http.serve_connection(stream, service_fn(handle.clone()));
         let shutdown = shutdown.child_token();

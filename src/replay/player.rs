@@ -12,7 +12,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::index::Index;
 use super::{Fault, Miss, Playback, Timing, play, prepare, to_wiremock};
-use crate::cassette::{Cassette, MAX_BODY_BYTES, Request, Response, Rules};
+use crate::cassette::{Cassette, Ending, MAX_BODY_BYTES, Request, Response, Rules};
+use crate::net::server::Writes;
 use crate::net::{self, BodyError};
 
 /// How cassettes are played.
@@ -71,8 +72,22 @@ impl Player {
 
     /// Serves until `shutdown`. A miss is a 404 that explains itself.
     pub async fn serve(self, listener: TcpListener, shutdown: CancellationToken) {
-        let player = Arc::new(self);
-        net::server::serve(listener, shutdown, move |request| player.clone().answer(request)).await;
+        let (writes, player) = (self.writes(), Arc::new(self));
+        let answer = move |request| player.clone().answer(request);
+        net::server::serve_with(listener, shutdown, writes, answer).await;
+    }
+
+    /// Gathering saves a stream most of its system calls. But a cut can only wait for bytes that
+    /// hyper has not copied, and a large chunk is not worth copying.
+    pub(super) fn writes(&self) -> Writes {
+        const LARGEST_COPY: usize = 1 << 20;
+        let may_be_copied = |response: &Response| {
+            response.end != Ending::Cut
+                && response.chunks.iter().all(|chunk| chunk.bytes.len() <= LARGEST_COPY)
+        };
+        let gathered = self.options.faults.is_empty()
+            && self.index.recordings.iter().all(|recording| may_be_copied(&recording.response));
+        Writes { gathered, ..Writes::default() }
     }
 
     async fn answer(

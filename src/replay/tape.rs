@@ -57,7 +57,7 @@ pub enum TapeError {
     #[error(transparent)]
     Io(#[from] io::Error),
     /// There is no cassette, and the mode forbids recording one.
-    #[error("{}: no such cassette, and the record mode is none (the default under CI)", .0.display())]
+    #[error("{}: no such cassette, and the record mode is none (the default in CI)", .0.display())]
     Missing(PathBuf),
     /// The mode calls for recording, and there is nothing to record from.
     #[error("{}: to record this cassette, give the tape an upstream URL", .0.display())]
@@ -132,7 +132,9 @@ impl Tape {
         let uri = format!("http://{}", listener.local_addr()?);
         let (shutdown, recorder) = (CancellationToken::new(), deck.recorder());
         let proxy = deck.proxy().transpose()?;
-        tokio::spawn(net::server::serve(listener, shutdown.clone(), move |request| {
+        // A live reply may be cut at any time.
+        let writes = if proxy.is_some() { Default::default() } else { deck.player.writes() };
+        tokio::spawn(net::server::serve_with(listener, shutdown.clone(), writes, move |request| {
             let (deck, proxy) = (deck.clone(), proxy.clone());
             async move { Ok(deck.answer(proxy.as_ref(), request).await) }
         }));

@@ -120,6 +120,8 @@ impl Bare {
                     let service = hyper::service::service_fn(answer.clone());
                     tokio::spawn(
                         hyper::server::conn::http1::Builder::new()
+                            // Its cheapest way to send many small chunks.
+                            .writev(false)
                             .serve_connection(TokioIo::new(socket), service),
                     );
                 }

@@ -12,8 +12,8 @@ use crate::sse;
 
 /// Headers that come and go with caches, proxies and the HTTP version. `*` stands for any end.
 const VOLATILE_HEADERS: &str = "accept-encoding age alt-svc cf-* connection content-encoding \
-    content-length date eo-* etag expires host keep-alive last-modified nel priority report-to sec-* \
-    server-timing set-cookie transfer-encoding vary via x-amz-cf-* x-cache*";
+    content-length date eo-* etag expires host keep-alive last-modified nel priority report-to \
+    sec-* server-timing set-cookie transfer-encoding vary via x-amz-cf-* x-cache*";
 
 /// The protocol that one cassette shows.
 #[derive(Debug)]

@@ -98,7 +98,8 @@ fn content(headers: &HeaderMap, body: &[u8], encoding_key: &str) -> Value {
     match str::from_utf8(body) {
         Ok(text) => json!({ "mimeType": label, "text": text }),
         Err(_) => {
-            json!({ "mimeType": label, "text": BASE64_STANDARD.encode(body), encoding_key: "base64" })
+            let text = BASE64_STANDARD.encode(body);
+            json!({ "mimeType": label, "text": text, encoding_key: "base64" })
         }
     }
 }

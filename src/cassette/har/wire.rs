@@ -1,4 +1,4 @@
-//! The parts of a HAR file that an import reads. Writers omit nearly anything, so little is required.
+//! The parts of a HAR file that an import reads. Writers may omit nearly any of them.
 
 use std::fmt;
 

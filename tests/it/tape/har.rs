@@ -38,7 +38,8 @@ proptest! {
         let mut har = BROWSER.as_bytes().to_vec();
         har[at] = byte;
         if let Ok(har) = Har::from_json(&har) {
-            property::comes_back(&har.import(&Filter::default(), &mut Redactor::default()).cassette);
+            let imported = har.import(&Filter::default(), &mut Redactor::default());
+            property::comes_back(&imported.cassette);
         }
     }
 }

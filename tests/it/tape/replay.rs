@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use http_body_util::BodyExt;
 use tabtape::cassette::{Cassette, Ending, Matching, Redactor, Request, Response};
-use tabtape::replay::{Fault, PlayOptions, Playback, Player, Timing, play, prepare};
+use tabtape::replay::{Fault, PlayOptions, Playback, Player, Timing, prepare};
 
-use super::{cassette, chunks_of, compress, reply, request, run, stream, text, upstream};
+use super::{cassette, chunks_of, compress, reply, request, run, stream, text};
 use crate::support::{Server, client, tabtape};
 
 const EVENTS: [&str; 3] = ["data: 1\n\n", "data: 2\n\n", "data: 3\n\n"];
@@ -179,13 +179,22 @@ async fn recorded_timing_waits_out_each_gap() {
 
 #[tokio::test]
 async fn a_cut_delivers_every_byte_before_it_and_then_an_error() {
-    // The last is more than the sockets hold, so the cut has to wait for the reader.
-    for length in [0, 18, 16 << 20] {
-        let cut = Response {
-            end: Ending::Cut,
-            ..reply(&[("content-length", "18")], &[vec![b'a'; length]])
-        };
-        let url = upstream(move |_| std::future::ready(play(cut.clone())));
+    // The longest is more than the sockets hold, so its cut has to wait for the reader.
+    for (length, end, fault) in [
+        (0, Ending::Cut, None),
+        (18, Ending::Cut, None),
+        (16 << 20, Ending::Cut, None),
+        (16 << 20, Ending::Finished, Some(Fault::Cut(usize::MAX))),
+    ] {
+        let body = vec![b'a'; length];
+        let chunks = Vec::from_iter(body.chunks(1 << 20));
+        let response = Response { end, ..reply(&[("content-length", "18")], &chunks) };
+        let tape = cassette([(request("GET /", &[], ""), response)]);
+        let options = PlayOptions { faults: Vec::from_iter(fault), ..PlayOptions::default() };
+        let listener = tabtape::net::server::listen(([127, 0, 0, 1], 0).into()).unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let player = Player::new([(String::new(), tape)], options);
+        tokio::spawn(player.serve(listener, Default::default()));
         let (chunks, is_clean) = chunks_of(client().get(url).send().await.unwrap()).await;
         assert_eq!((chunks.iter().map(|it| it.len()).sum::<usize>(), is_clean), (length, false));
     }
