@@ -1,6 +1,5 @@
 //! SQLite files that survive a crash and that several processes can share.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,6 +7,7 @@ use rusqlite::Connection;
 use rusqlite_migration::{M, Migrations};
 
 use super::files;
+use crate::net::BoxError;
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -16,18 +16,17 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 #[error("{}: {cause}", path.display())]
 pub struct OpenError {
     path: PathBuf,
-    cause: Box<dyn std::error::Error + Send + Sync>,
+    cause: BoxError,
 }
 
 /// Opens or creates the database at `path`. `schema` holds one SQL script for each format version.
 pub fn open(path: &Path, schema: &[&str]) -> Result<Connection, OpenError> {
-    let open = || -> Result<_, Box<dyn std::error::Error + Send + Sync>> {
+    let open = || -> Result<_, BoxError> {
         if let Some(folder) = path.parent() {
             files::create_private_folder(folder)?;
         }
         // Neither the switch to WAL nor a migration waits its turn, so openers queue here.
-        let opening = File::create(path.with_extension("opening"))?;
-        opening.lock()?;
+        let _opening = files::lock(&path.with_extension("opening"))?;
         if !path.exists() {
             // SQLite gives its journal the permissions of the database.
             files::replace(path, files::Readers::Owner, b"")?;
