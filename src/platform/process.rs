@@ -1,13 +1,19 @@
 //! A child process and all that it starts, watched while it runs and ended together.
 
 use std::io;
+use std::pin::pin;
 use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
 
+use futures_util::future::{FusedFuture, FutureExt, join};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
 
 /// How much of a process's latest output is kept.
 const KEPT_BYTES: usize = 16 * 1024;
+/// How long the outputs may stay open after the exit. A descendant that left the group holds them
+/// for as long as it lives.
+const LAST_WORDS: Duration = Duration::from_millis(250);
 
 /// A running command. Dropping it ends the process and its descendants.
 #[derive(Debug)]
@@ -34,15 +40,18 @@ impl ProcessTree {
         let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
         let (sender, state) = watch::channel(State::default());
         tokio::spawn(async move {
-            let exit = async {
-                let status = child.wait().await;
-                // Descendants would hold the pipes open, and the exit is told only after the
-                // last of the output, so that a crash is never reported without its cause.
-                end_group(id);
-                status
+            let mut output = pin!(join(collect(stdout, &sender), collect(stderr, &sender)).fuse());
+            let status = loop {
+                tokio::select! {
+                    status = child.wait() => break status,
+                    _ = &mut output => {}
+                }
             };
-            let (status, (), ()) =
-                tokio::join!(exit, collect(stdout, &sender), collect(stderr, &sender));
+            end_group(id);
+            // The exit is told after the output, so that a crash is reported with its cause.
+            if !output.is_terminated() {
+                let _ = tokio::time::timeout(LAST_WORDS, output).await;
+            }
             sender.send_modify(|state| state.exit = Some(status.unwrap_or_default()));
         });
         Ok(Self { id, state })
@@ -157,5 +166,20 @@ pub fn detach(command: &mut Command) {
             command,
             NEW_PROCESS_GROUP | NO_WINDOW,
         );
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_exit_is_told_though_a_daemon_holds_the_output_open() {
+        let mut command = Command::new("sh");
+        command.args(["-c", "setsid sh -c 'sleep 100 & echo $$'; exit 3"]);
+        let tree = ProcessTree::spawn(command).unwrap();
+        let status = tokio::time::timeout(Duration::from_secs(30), tree.wait()).await;
+        end_group(tree.output().trim().parse().unwrap());
+        assert_eq!(status.unwrap().code(), Some(3));
     }
 }
