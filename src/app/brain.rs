@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
+use clap::builder::NonEmptyStringValueParser;
 
 use super::account::profile::{self, Profile};
 use super::account::settings::{key_in, variable};
@@ -16,7 +17,7 @@ const GATEWAY_URL: &str = "TABBIT_GATEWAY_URL";
 #[derive(Clone, Debug, clap::Args)]
 pub struct Options {
     /// Whose conversations to use [default: the working folder]
-    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub owner: Option<String>,
     /// The profile whose key to present, unless the key's variable is set
     #[arg(long, value_name = "NAME")]

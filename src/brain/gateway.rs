@@ -1,29 +1,21 @@
-//! Brain's side of Chat Completions: text in, text out, and a gateway started if need be.
+//! Brain's side of Chat Completions: text in, text out.
 
-use std::fs::File;
-use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
-use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::str::FromStr;
 use std::time::Duration;
 
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use serde_json::{Value, json};
-use tokio::net::TcpStream;
 use url::{Host, Url};
 
-use super::settings::AutoStart;
 use super::store::Role;
 use crate::net::{self, client};
-use crate::platform::{files, process};
 
 /// The largest reply, in bytes.
-pub const MAX_REPLY: usize = 16 << 20;
+const MAX_REPLY: usize = 16 << 20;
 /// How much of a gateway's own error message is passed on, in characters.
 const MAX_MESSAGE: usize = 1000;
-const POLL: Duration = Duration::from_millis(50);
 
 /// Why the gateway gave no answer.
 #[derive(Debug, thiserror::Error)]
@@ -57,9 +49,7 @@ pub enum Error {
     #[error("the gateway's reply is not a whole answer: {0}")]
     Incomplete(String),
     /// Another model answered.
-    #[error(
-        "the reply is from the model {answered:?}, not {asked:?}; give the name that the gateway lists"
-    )]
+    #[error("the reply is from the model {answered:?}, not {asked:?}; use the gateway's own name")]
     OtherModel {
         /// The model in the request.
         asked: String,
@@ -186,7 +176,7 @@ impl Gateway {
         let (status, body) = exchanged.map_err(|_| Error::Timeout(limit))??;
 
         let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
-        // A gateway that keeps a long request alive has sent its status before it knows the outcome.
+        // A gateway that keeps a long request alive sends its status before it knows the outcome.
         if status.is_success() && reply["error"].is_null() {
             return Ok(reply);
         }
@@ -194,45 +184,6 @@ impl Gateway {
         let message = message.unwrap_or_default().replace(key.expose_secret(), "…");
         let message = message.chars().take(MAX_MESSAGE).collect();
         Err(Error::Status { status: status.as_u16(), message })
-    }
-
-    /// Starts `tabtape serve` unless something listens at the address.
-    ///
-    /// The gateway outlives this process, since other Brains and agents come to depend on it.
-    pub(super) async fn ensure_running(&self, launch: &Launch<'_>) -> Result<(), Error> {
-        let address = self.local_address().ok_or_else(|| {
-            Error::Start("`auto_start` needs a plain HTTP address on loopback".into())
-        })?;
-        let listens = async || TcpStream::connect(address).await.is_ok();
-        if listens().await {
-            return Ok(());
-        }
-        let failed = |why: &dyn std::fmt::Display| {
-            Error::Start(format!("{why}; see {}", launch.log().display()))
-        };
-        let mut child = launch.spawn(address).map_err(|error| Error::Start(error.to_string()))?;
-        let come_up = async {
-            loop {
-                // Another Brain may win the port, and then its gateway serves as well as ours.
-                let exit = child.try_wait().map_err(|error| failed(&error))?;
-                if listens().await {
-                    return Ok(exit.is_none());
-                }
-                if let Some(status) = exit {
-                    return Err(failed(&status));
-                }
-                tokio::time::sleep(POLL).await;
-            }
-        };
-        let limit = Duration::from(launch.settings.start_timeout_seconds);
-        let Ok(is_ours) = tokio::time::timeout(limit, come_up).await else {
-            let _ = child.kill().await;
-            return Err(failed(&format_args!("it did not listen within {} s", limit.as_secs())));
-        };
-        if let (true, Some(pid)) = (is_ours?, child.id()) {
-            tracing::info!("started the gateway on {address} as process {pid}");
-        }
-        Ok(())
     }
 
     /// Where a gateway that Brain starts would listen, if one can serve this address.
@@ -243,36 +194,5 @@ impl Gateway {
             Host::Ipv6(address) => address.into(),
         };
         Some(SocketAddr::new(host, self.base.port_or_known_default()?))
-    }
-}
-
-/// What starting a gateway takes.
-pub(super) struct Launch<'a> {
-    pub settings: &'a AutoStart,
-    pub profile: Option<&'a str>,
-    pub key: &'a SecretString,
-    /// Where its log goes.
-    pub folder: &'a Path,
-}
-
-impl Launch<'_> {
-    fn log(&self) -> PathBuf {
-        self.folder.join("gateway.log")
-    }
-
-    fn spawn(&self, address: SocketAddr) -> io::Result<tokio::process::Child> {
-        let log = File::options().create(true).append(true).open(self.log());
-        let mut command = std::process::Command::new(std::env::current_exe()?);
-        command
-            .args(["serve", "--listen", &address.to_string()])
-            .args(self.profile.iter().flat_map(|profile| ["--profile", profile]))
-            .args(&self.settings.args)
-            .env("TABBIT_API_KEY", self.key.expose_secret())
-            // Our own standard streams carry MCP, and the host waits for them to close.
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(log.map_err(files::about(&self.log()))?);
-        process::detach(&mut command);
-        tokio::process::Command::from(command).spawn()
     }
 }

@@ -21,9 +21,9 @@ use super::store::{Conversation, Job, Kind, Page, Receipt, Selector};
 use super::{Error, Result, instructions};
 
 /// The most messages or conversations in one reply.
-pub const MAX_PAGE: u32 = 200;
+const MAX_PAGE: u32 = 200;
 /// The longest wait for a job. Many hosts give up on a tool call after 60 seconds.
-pub const MAX_WAIT: Duration = Duration::from_secs(50);
+const MAX_WAIT: Duration = Duration::from_secs(50);
 const DEFAULT_PAGE: u32 = 20;
 
 /// Serves `brain` on standard input and output, until the host hangs up or `shutdown`.
@@ -79,8 +79,7 @@ impl Server {
         &self,
         Parameters(status): Parameters<Status>,
     ) -> Result<Json<Job>> {
-        let seconds = status.wait_seconds.unwrap_or(0.0).clamp(0.0, MAX_WAIT.as_secs_f64());
-        self.brain.status(&status.job_id, Duration::from_secs_f64(seconds)).await.map(Json)
+        self.brain.status(&status.job_id, wait_time(status.wait_seconds)).await.map(Json)
     }
 
     /// End a queued or running job, upstream too. Its turn does not enter the history. A job that
@@ -231,6 +230,10 @@ fn page_size(limit: Option<u32>) -> u32 {
     limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE)
 }
 
+fn wait_time(seconds: Option<f64>) -> Duration {
+    Duration::from_secs_f64(seconds.unwrap_or(0.0).clamp(0.0, MAX_WAIT.as_secs_f64()))
+}
+
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Listing {
@@ -250,5 +253,17 @@ struct Removed {
 impl From<Conversation> for Removed {
     fn from(Conversation { conversation_id, conversation, messages, .. }: Conversation) -> Self {
         Self { conversation_id, conversation, removed_messages: messages }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_is_at_most_50_seconds() {
+        for (asked, milliseconds) in [(-1.0, 0), (0.5, 500), (51.0, 50_000), (1e300, 50_000)] {
+            assert_eq!(wait_time(Some(asked)), Duration::from_millis(milliseconds));
+        }
     }
 }

@@ -1,24 +1,26 @@
 //! Private reasoning conversations for any agent, as an MCP server.
 //!
 //! ```text
-//! mcp -> service -> store      conversations, and the queue of turns that every process shares
-//!                -> gateway    one Chat Completions request for each turn
+//! mcp -> service -> store        conversations, and the queue of turns that every process shares
+//!                -> gateway      one Chat Completions request for each turn
+//!                -> auto_start   `tabtape serve`, if the settings say so and none is running
 //! ```
 //!
 //! Brain reaches the gateway only over HTTP, and inherits nothing from its caller but the task.
 
+mod auto_start;
 mod diagnostics;
 pub mod gateway;
 mod instructions;
-pub mod mcp;
+pub(crate) mod mcp;
 mod service;
-pub mod settings;
+pub(crate) mod settings;
 pub mod store;
 
 use std::io;
 use std::path::PathBuf;
 
-pub use service::{Brain, Setup};
+pub(crate) use service::{Brain, Setup};
 
 /// Why a tool call failed. The text goes to the calling agent, so it says what to do next.
 #[derive(Debug, thiserror::Error)]

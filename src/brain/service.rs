@@ -1,4 +1,4 @@
-//! Runs turns: admits a task, waits for its place in the queue, asks the gateway, stores the result.
+//! Runs turns: admits a task, waits for its place in line, asks the gateway, stores the result.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 use secrecy::SecretString;
 use tokio::sync::watch;
 
-use super::gateway::{self, Chat, Gateway, Launch};
+use super::auto_start::Launch;
+use super::gateway::{self, Chat, Gateway};
 use super::settings::Settings;
 use super::store::{self, Job, Kind, Receipt, Role, State, Store};
 use super::{Error, Result, diagnostics};
 use crate::net::BoxError;
 
 /// The longest label, description and model name, in characters.
-pub const MAX_NAME: usize = 500;
+const MAX_NAME: usize = 500;
 /// How often a waiting job looks for what other processes have done.
 const POLL: Duration = Duration::from_millis(50);
 /// How long to wait before trying again to record a failure that the disk refused.
@@ -202,7 +203,7 @@ impl Brain {
             let _starting = self.starting.lock().await;
             let (profile, folder) = (self.setup.profile.as_deref(), &self.setup.folder);
             let launch = Launch { settings: &settings.gateway, profile, key, folder };
-            let started = self.setup.gateway.ensure_running(&launch).await;
+            let started = launch.ensure_running(&self.setup.gateway).await;
             started.inspect_err(|error| tracing::warn!("{error}"))?;
         }
         Ok(())

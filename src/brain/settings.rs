@@ -1,6 +1,5 @@
 //! Brain's settings file, which is read afresh for each request.
 
-use std::io;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,7 +11,7 @@ use crate::platform::files;
 use crate::yaml;
 
 /// The largest settings file, in bytes.
-pub const MAX_FILE: u64 = 1 << 20;
+const MAX_FILE: u64 = 1 << 20;
 
 /// Everything that the file can say. Each key is optional.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -102,9 +101,8 @@ impl Settings {
     /// Reads `path`. A missing or empty file gives the defaults.
     pub fn load(path: &Path) -> Result<Self> {
         let refuse = |cause: &str| Error::Settings { path: path.to_owned(), cause: cause.into() };
-        let bytes = match files::read(path, MAX_FILE) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-            read => read?,
+        let Some(bytes) = files::read_if_present(path, MAX_FILE)? else {
+            return Ok(Self::default());
         };
         let settings = yaml::from_slice::<Option<Self>>(&bytes);
         let mut settings = settings.map_err(|it| refuse(&it.to_string()))?.unwrap_or_default();

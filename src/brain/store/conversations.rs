@@ -187,6 +187,8 @@ impl Store {
             change.execute(statement, [&found.conversation_id])?;
         }
         change.commit()?;
+        // Until then the removed text stays readable, in the write-ahead log or in the file itself.
+        self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
         Ok(found)
     }
 }

@@ -114,7 +114,7 @@ impl Store {
         )?;
         if unfinished >= MAX_UNFINISHED {
             return Err(Error::Refused(format!(
-                "the limit of {MAX_UNFINISHED} unfinished jobs is reached; wait for one, or cancel one"
+                "the limit of {MAX_UNFINISHED} unfinished jobs is reached; wait, or cancel one"
             )));
         }
         let conversation: String = change.query_row(
@@ -178,8 +178,10 @@ impl Store {
                 |row| row.get(0),
             )?;
             change.execute(
-                "INSERT INTO messages (conversation, seq, role, request_id, model, created_at, content)
-                 VALUES (?1, ?2 - 1, 'user', ?3, ?4, ?5, ?6), (?1, ?2, 'assistant', ?3, ?4, ?5, ?7)",
+                "INSERT INTO messages
+                     (conversation, seq, role, request_id, model, created_at, content)
+                 VALUES (?1, ?2 - 1, 'user', ?3, ?4, ?5, ?6),
+                     (?1, ?2, 'assistant', ?3, ?4, ?5, ?7)",
                 params![conversation_id, last_seq, request_id, model, now, prompt, content],
             )?;
         }

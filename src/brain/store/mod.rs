@@ -1,7 +1,8 @@
 //! One owner's view of the history that every Brain process shares.
 //!
 //! A conversation or job is found only through a query that names the owner, and each change is
-//! one transaction: a turn's question, its answer and its job's result are stored together or not at all.
+//! one transaction: a turn's question, its answer and its job's result are stored together or not
+//! at all.
 
 mod conversations;
 mod jobs;
@@ -59,22 +60,22 @@ pub fn path(folder: &Path) -> PathBuf {
     folder.join("history.sqlite")
 }
 
-/// Checks that this version can open the history in `folder`, and says whether there is one.
+/// Checks that this version can open the history in `folder`, if there is one.
 ///
-/// It reads the [header](https://sqlite.org/fileformat.html#the_database_header) itself, since even
-/// a read-only connection creates files.
-pub fn inspect(folder: &Path) -> Result<bool> {
+/// It reads the [header](https://sqlite.org/fileformat.html#the_database_header) itself,
+/// since even a read-only connection creates files.
+pub fn inspect(folder: &Path) -> Result<()> {
     let (path, mut header) = (path(folder), Vec::new());
     match File::open(&path).and_then(|file| file.take(64).read_to_end(&mut header)) {
-        Ok(0) => return Ok(false),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
+        Ok(0) => return Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
         read => read.map_err(files::about(&path))?,
     };
     let refuse = |why: &str| Err(Error::Refused(format!("{}: {why}", path.display())));
     match header.strip_prefix(b"SQLite format 3\0").and_then(|rest| rest.get(44..)?.last_chunk()) {
         None => refuse("not an SQLite database"),
         Some(version) => match u32::from_be_bytes(*version) as usize {
-            version if version <= SCHEMA.len() => Ok(true),
+            version if version <= SCHEMA.len() => Ok(()),
             version => refuse(&format!("format version {version} is newer than {}", SCHEMA.len())),
         },
     }

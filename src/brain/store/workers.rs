@@ -29,8 +29,7 @@ impl Worker {
             }
         }
         let id = random_uuid();
-        let lock = File::create(folder.join(&id)).map_err(files::about(folder))?;
-        lock.lock()?;
+        let lock = files::lock(&folder.join(&id))?;
         Ok(Self { id, folder: folder.to_owned(), _lock: lock })
     }
 

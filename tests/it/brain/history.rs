@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tabtape::brain::store::{self, MAX_UNFINISHED, Store};
+use tabtape::brain::store;
 
 use super::{Host, World, column};
 use crate::support::repository;
@@ -112,17 +112,21 @@ fn reset_keeps_the_remote_session_and_delete_starts_afresh() {
 }
 
 #[test]
-fn the_queue_of_one_owner_is_bounded() {
-    let folder = tempfile::tempdir().unwrap();
-    let open = |owner: &str| Store::open(folder.path(), owner.into()).unwrap();
-    let mut store = open("ann");
-    let jobs = Vec::from_iter((0..MAX_UNFINISHED).map(|_| store.enqueue("a", "d").unwrap()));
-    assert!(
-        store.enqueue("b", "d").unwrap_err().to_string().contains("limit of 256 unfinished jobs")
-    );
-    open("bob").enqueue("a", "d").unwrap();
-    store.cancel(&jobs[7].job_id).unwrap();
-    store.enqueue("b", "d").unwrap();
+fn removed_text_is_gone_from_the_disk_even_after_a_crash() {
+    for tool in ["_reset", "_delete"] {
+        let world = World::new();
+        let mut host = world.brain();
+        world.turn(&mut host, "a", "a private question", "yes");
+        host.call(tool, json!({ "conversation": "a" }));
+        drop(host);
+
+        for entry in fs::read_dir(world.path("home/brain")).unwrap() {
+            let path = entry.unwrap().path();
+            let bytes = fs::read(&path).unwrap_or_default();
+            let is_there = String::from_utf8_lossy(&bytes).contains("a private question");
+            assert!(!is_there, "{tool}: {}", path.display());
+        }
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@
 mod auto_start;
 mod history;
 mod jobs;
+mod limits;
 mod turns;
 
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
@@ -117,7 +118,8 @@ impl Asked {
 }
 
 fn completion(model: &str, text: &str, finish_reason: &str) -> Value {
-    json!({ "model": model, "choices": [{ "message": { "content": text }, "finish_reason": finish_reason }] })
+    let choice = json!({ "message": { "content": text }, "finish_reason": finish_reason });
+    json!({ "model": model, "choices": [choice] })
 }
 
 /// One text field of each object in a list.

@@ -90,11 +90,6 @@ fn the_budget_drops_old_whole_pairs_and_never_trims_the_task() {
         "11 characters, and the context budget of 12 leaves room for 10",
     );
     host.refused("", ask(" \n"), "`prompt` is empty");
-    host.refused(
-        "",
-        json!({ "description": "d".repeat(501), "prompt": "p" }),
-        "1 to 500 characters",
-    );
     host.refused("", json!({ "prompt": "p" }), "description");
     host.refused("", json!({ "description": "d", "prompt": "p", "tools": [] }), "unknown field");
     assert_eq!(column(&host.call("_list", json!({}))["conversations"], "conversation"), ["a"]);
