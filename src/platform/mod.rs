@@ -1,7 +1,8 @@
 //! Everything that differs between operating systems, and the storage that rests on it.
 
-pub mod browser;
-pub mod database;
+pub(crate) mod browser;
+pub(crate) mod database;
 pub mod files;
-pub mod process;
-pub mod signal;
+pub(crate) mod process;
+pub(crate) mod signal;
+pub mod socket;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, anyhow, ensure};
 use futures_util::future::BoxFuture;
 
-use super::profile::{self, Profile, Stored};
+use super::profile::{Profile, Stored};
 use super::renewal::{self, Renewer};
 use super::settings::Site;
 use crate::tabbit::{Credentials, Login, LoginError, Version};
@@ -64,7 +64,7 @@ impl ProfileCredentials {
 
     /// Compares bytes rather than times: two logins can fall within one tick of a file's clock.
     fn read(&self) -> anyhow::Result<Option<Stored>> {
-        let Some(bytes) = profile::read_if_present(&self.profile.login_path())? else {
+        let Some(bytes) = self.profile.read()? else {
             return Ok(None);
         };
         let mut parsed = self.parsed.lock().expect("nothing panics under this lock");

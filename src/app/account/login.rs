@@ -116,7 +116,7 @@ fn read_pasted(file: Option<&Path>) -> anyhow::Result<Vec<Pasted>> {
     paste::parse(&bytes).context("standard input")
 }
 
-/// Reads on to the end of the curl commands, or their other lines would be left for the shell to run.
+/// Reads to the end of the curl commands, or their other lines would be left for the shell to run.
 fn read_hidden() -> io::Result<String> {
     let prompt = "Paste a Cookie header, a token or a \"Copy as cURL\" command (it stays hidden): ";
     let mut text = rpassword::prompt_password(prompt)?;

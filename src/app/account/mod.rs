@@ -2,11 +2,11 @@
 
 mod credentials;
 pub mod curl;
-pub mod doctor;
-pub mod figures;
-pub mod login;
+pub(crate) mod doctor;
+pub(crate) mod figures;
+pub(crate) mod login;
 pub mod paste;
-pub mod profile;
+pub(crate) mod profile;
 mod renewal;
-pub mod settings;
+pub(crate) mod settings;
 mod verify;

@@ -1,4 +1,4 @@
-//! Finds the login in whatever the user pasted: a Cookie header, a token, curl commands or a HAR file.
+//! Finds the login in what the user pasted: a Cookie header, a token, curl commands or a HAR file.
 //!
 //! No error here quotes the text.
 
@@ -37,7 +37,8 @@ pub fn parse(bytes: &[u8]) -> anyhow::Result<Vec<Pasted>> {
     ensure!(text.len() <= MAX_TEXT, "the text is over the limit of {MAX_TEXT} bytes");
     if curl::is_command(text) {
         return logins(curl::parse(text)?).context(
-            "the curl command has no `token` cookie; copy a request to Tabbit, made while signed in",
+            "the curl command has no `token` cookie; copy a request to Tabbit, \
+             made while signed in",
         );
     }
     Ok(vec![Pasted { origin: None, cookie: cookie(text)?, version: None }])

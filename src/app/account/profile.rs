@@ -5,7 +5,7 @@
 use std::fmt;
 use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
@@ -21,7 +21,7 @@ use crate::tabbit::{Cookie, Login, LoginError, Origin, Version};
 use crate::yaml;
 
 /// The largest login or key file, in bytes.
-pub const MAX_FILE: u64 = 1 << 20;
+const MAX_FILE: u64 = 1 << 20;
 const FORMAT_VERSION: u32 = 1;
 
 /// A profile's name, which is safe as a folder's name and in a suggested command.
@@ -43,7 +43,8 @@ impl FromStr for Name {
             && name.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
         // Folders ignore letter case on Windows and macOS, so names ignore it everywhere.
         is_valid.then(|| Self(name.to_lowercase())).ok_or(
-            "a profile's name is up to 64 letters, digits, `-` and `_`, with a letter or digit first",
+            "a profile's name is up to 64 letters, digits, `-` and `_`, \
+             with a letter or digit first",
         )
     }
 }
@@ -89,18 +90,23 @@ impl Profile {
 
     /// The stored login, if there is one.
     pub fn load(&self) -> anyhow::Result<Option<Stored>> {
-        read_if_present(&self.login_path())?.map(|bytes| self.parse(&bytes)).transpose()
+        self.read()?.map(|bytes| self.parse(&bytes)).transpose()
     }
 
-    /// Reads the bytes of the login file.
+    /// The bytes of the login file, if there is one.
+    pub(super) fn read(&self) -> io::Result<Option<Vec<u8>>> {
+        files::read_if_present(&self.login_path(), MAX_FILE)
+    }
+
+    /// The login in those bytes.
     pub(super) fn parse(&self, bytes: &[u8]) -> anyhow::Result<Stored> {
         Stored::parse(bytes).with_context(|| self.login_path().display().to_string())
     }
 
     /// Waits until no other process is changing the login. Dropping the file lets them in.
     pub(super) async fn lock(&self) -> anyhow::Result<File> {
-        let lock = self.lock_file("login.lock")?;
-        Ok(tokio::task::spawn_blocking(|| lock.lock().map(|()| lock)).await??)
+        let profile = self.clone();
+        Ok(tokio::task::spawn_blocking(move || profile.wait_for("login.lock")).await??)
     }
 
     /// Replaces the login. The caller holds [`Self::lock`].
@@ -115,7 +121,7 @@ impl Profile {
             parse_key(&String::from_utf8_lossy(&bytes))
                 .with_context(|| format!("{} (delete it to get a new key)", path.display()))
         };
-        read_if_present(&path)?.map(parse).transpose()
+        files::read_if_present(&path, MAX_FILE)?.map(parse).transpose()
     }
 
     /// The gateway's key. Processes that start together get the same one.
@@ -123,8 +129,7 @@ impl Profile {
         if let Some(key) = self.key()? {
             return Ok(key);
         }
-        let lock = self.lock_file("key.lock").context("cannot keep a key; set TABBIT_API_KEY")?;
-        lock.lock()?;
+        let _lock = self.wait_for("key.lock").context("cannot keep a key; set TABBIT_API_KEY")?;
         if let Some(key) = self.key()? {
             return Ok(key);
         }
@@ -133,15 +138,9 @@ impl Profile {
         Ok(key.into())
     }
 
-    fn lock_file(&self, name: &str) -> io::Result<File> {
+    fn wait_for(&self, lock: &str) -> io::Result<File> {
         files::create_private_folder(&self.folder)?;
-        let path = self.folder.join(name);
-        File::options()
-            .create(true)
-            .truncate(false)
-            .write(true)
-            .open(&path)
-            .map_err(files::about(&path))
+        files::lock(&self.folder.join(lock))
     }
 }
 
@@ -151,13 +150,6 @@ pub fn parse_key(text: &str) -> anyhow::Result<SecretString> {
     let is_valid = !key.is_empty() && key.chars().all(|it| it.is_ascii_graphic());
     ensure!(is_valid, "a key is one word of ASCII letters, digits and punctuation");
     Ok(key.into())
-}
-
-pub(super) fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match files::read(path, MAX_FILE) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        read => read.map(Some),
-    }
 }
 
 /// A later release wrote the login, so this one neither reads nor replaces it.

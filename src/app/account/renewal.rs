@@ -13,7 +13,7 @@ use crate::platform::browser::{self, Browser, Visit};
 use crate::tabbit::{Cookie, Origin, Version};
 
 /// How long a failed renewal stands, so that a client's retries do not each start a browser.
-pub const RETRY_AFTER: Duration = Duration::from_secs(30);
+const RETRY_AFTER: Duration = Duration::from_secs(30);
 /// A token this close to its end is renewed before it is used.
 const EXPIRY_MARGIN: TimeDelta = TimeDelta::seconds(60);
 /// Tabbit's pages can ask the browser for its version. In any other browser this throws.

@@ -77,9 +77,7 @@ impl Selection {
     pub(super) fn site(&self) -> anyhow::Result<Option<Site>> {
         match &self.upstream {
             Some(upstream) => Ok(Some(Site::from(upstream.clone()))),
-            None => parsed("TABBIT_REGION").map(|region: Option<RegionName>| {
-                region.map(|RegionName(region)| Site::Region(region))
-            }),
+            None => Ok(parsed("TABBIT_REGION")?.map(|RegionName(region)| Site::Region(region))),
         }
     }
 }
@@ -123,7 +121,7 @@ impl FromStr for RegionName {
 }
 
 /// The signing keys that the environment gives.
-pub fn sign_keys() -> SignKeys {
+fn sign_keys() -> SignKeys {
     SignKeys {
         fixed: variable("TABBIT_SIGN_KEY").map(SecretString::from),
         default: variable("TABBIT_DEFAULT_SIGN_KEY").map(SecretString::from),

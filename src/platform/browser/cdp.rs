@@ -1,4 +1,5 @@
-//! The few DevTools commands that a visit needs: <https://chromedevtools.github.io/devtools-protocol/>.
+//! The few DevTools commands that a visit needs:
+//! <https://chromedevtools.github.io/devtools-protocol/>.
 
 use std::fmt::Display;
 use std::net::Ipv4Addr;

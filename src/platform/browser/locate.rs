@@ -70,16 +70,16 @@ fn folder(variable: &str) -> Option<PathBuf> {
 
 /// The paths in one program's uninstall entry. Its display name is localised, so it is not read.
 #[derive(Debug, Default)]
-pub struct UninstallEntry {
+struct UninstallEntry {
     /// `DisplayIcon`: a path, perhaps quoted, perhaps followed by `,INDEX`.
-    pub icon: String,
+    icon: String,
     /// `InstallLocation`: a folder, perhaps quoted.
-    pub location: String,
+    location: String,
 }
 
 impl UninstallEntry {
     /// Where the browser's program would be, if this entry is its own.
-    pub fn programs(&self) -> Vec<String> {
+    fn programs(&self) -> Vec<String> {
         let icon_folder = self.icon.rsplit_once('\\').map_or("", |(folder, _)| folder);
         let location = self.location.trim_matches(['"', ' ']).trim_end_matches('\\');
         let mut folders = vec![icon_folder.trim_matches(['"', ' ']).to_owned()];
@@ -113,4 +113,29 @@ fn uninstall_entries() -> Vec<UninstallEntry> {
 #[cfg(not(windows))]
 fn uninstall_entries() -> Vec<UninstallEntry> {
     Vec::new()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_uninstall_entry_is_known_by_its_paths() {
+        let programs = |icon: &str, location: &str| {
+            UninstallEntry { icon: icon.into(), location: location.into() }.programs()
+        };
+        let program = r"D:\下载\Tabbit\Application\Tabbit Browser.exe".to_owned();
+        for (icon, location) in [
+            (r"D:\下载\Tabbit\Application\Tabbit Browser.exe,0", ""),
+            (r#""D:\下载\Tabbit\Application\Tabbit Browser.exe",-1"#, ""),
+            ("", r#""D:\下载\Tabbit\Application\""#),
+            (r"C:\Windows\Installer\icon.ico", r"D:\下载\Tabbit"),
+        ] {
+            assert!(programs(icon, location).contains(&program), "{icon} {location}");
+        }
+        assert!(
+            programs(r"C:\Other\other.exe", "").iter().all(|path| !path.ends_with("other.exe"))
+        );
+        assert_eq!(programs("", ""), [""; 0]);
+    }
 }

@@ -2,7 +2,7 @@
 
 mod cdp;
 mod headless;
-pub mod locate;
+mod locate;
 
 use std::io;
 use std::path::{Path, PathBuf};

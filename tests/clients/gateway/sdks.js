@@ -10,7 +10,12 @@ import Anthropic from "@anthropic-ai/sdk";
 import { zodOutputFormat } from "@anthropic-ai/sdk/helpers/zod";
 import * as ai from "ai";
 import OpenAI from "openai";
-import { zodFunction, zodResponseFormat, zodResponsesFunction, zodTextFormat } from "openai/helpers/zod";
+import {
+  zodFunction,
+  zodResponseFormat,
+  zodResponsesFunction,
+  zodTextFormat,
+} from "openai/helpers/zod";
 import { z } from "zod";
 
 /**
@@ -114,7 +119,9 @@ async function responses(task, outcome) {
     model: task.model,
     input,
     store: false,
-    ...(task.weather && { tools: [zodResponsesFunction({ name: "get_weather", parameters: Place })] }),
+    ...(task.weather && {
+      tools: [zodResponsesFunction({ name: "get_weather", parameters: Place })],
+    }),
     ...(task.structured && { text: { format: zodTextFormat(Forecast, "forecast") } }),
   };
   for (;;) {
@@ -147,7 +154,10 @@ async function messages(task, outcome) {
   /** @type {Anthropic.ContentBlockParam[]} */
   let content = [{ type: "text", text: task.prompt }];
   if (task.image) {
-    content.push({ type: "image", source: { type: "base64", media_type: "image/png", data: task.image } });
+    content.push({
+      type: "image",
+      source: { type: "base64", media_type: "image/png", data: task.image },
+    });
   }
   /** @type {Anthropic.MessageParam[]} */
   const history = [];
@@ -188,17 +198,24 @@ const vercel = (provider) => async (task, outcome) => {
   /** @type {ai.UserContent} */
   const content = [{ type: "text", text: task.prompt }];
   if (task.image) content.push({ type: "image", image: task.image, mediaType: "image/png" });
-  const get_weather = ai.tool({ inputSchema: Place, execute: (place) => outcome.runTool(task, place) });
+  const get_weather = ai.tool({
+    inputSchema: Place,
+    execute: (place) => outcome.runTool(task, place),
+  });
   const request = {
     model: provider(task),
     messages: [{ role: /** @type {const} */ ("user"), content }],
     maxRetries: 0,
     stopWhen: ai.stepCountIs(3),
-    providerOptions: { anthropic: { thinking: { type: "adaptive" }, structuredOutputMode: "outputFormat" } },
+    providerOptions: {
+      anthropic: { thinking: { type: "adaptive" }, structuredOutputMode: "outputFormat" },
+    },
     ...(task.weather && { tools: { get_weather } }),
     ...(task.structured && { output: ai.Output.object({ schema: Forecast }) }),
   };
-  const result = task.stream ? ai.streamText({ ...request, onError() {} }) : await ai.generateText(request);
+  const result = task.stream
+    ? ai.streamText({ ...request, onError() {} })
+    : await ai.generateText(request);
   for await (const part of "fullStream" in result ? result.fullStream : []) {
     if (part.type === "text-delta") outcome.deltas += part.text;
     if (part.type === "error") throw new Reported(inspect(part.error, { depth: 1 }));
@@ -239,7 +256,9 @@ for await (const line of createInterface({ input: process.stdin })) {
   const reply = await SDKS[task.sdk](task, outcome).then(
     () => outcome,
     (error) =>
-      [OpenAI.APIError, Anthropic.APIError, ai.APICallError, Reported].some((kind) => error instanceof kind)
+      [OpenAI.APIError, Anthropic.APIError, ai.APICallError, Reported].some(
+        (kind) => error instanceof kind,
+      )
         ? { raised: error.message }
         : { crashed: inspect(error) },
   );

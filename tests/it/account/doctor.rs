@@ -36,11 +36,12 @@ fn finds(command: &mut Command, start: &str, part: &str) {
     );
 }
 
-fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+/// Every file under `folder`, with its bytes unless a lock keeps them from being read.
+fn files(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let contents = |path: PathBuf| match fs::read(&path) {
-        Ok(bytes) => [(path, bytes)].into(),
-        Err(_) => files(&path),
+    let contents = |path: PathBuf| match path.is_dir() {
+        true => files(&path),
+        false => [(path.clone(), fs::read(path).ok())].into(),
     };
     entries.flat_map(contents).collect()
 }

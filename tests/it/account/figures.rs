@@ -33,7 +33,13 @@ free_metered    0.5x        yes     no        Example Lite
 free_metered    0.2x        yes     no        示例/极速
 ";
     assert_eq!(user.run("account models").ok(), table);
-    let pro = json!({ "name": "Example-2.5 Pro", "access": "premium_only", "multiplier": 1.5, "images": true, "thinking": true });
+    let pro = json!({
+        "name": "Example-2.5 Pro",
+        "access": "premium_only",
+        "multiplier": 1.5,
+        "images": true,
+        "thinking": true,
+    });
     assert_eq!(json(&user, "models")["models"][2], pro);
 }
 

@@ -94,11 +94,14 @@ fn a_har_gives_the_last_cookie_of_each_origin_and_an_earlier_version() {
                 pairs.iter().map(|(name, value)| json!({ "name": name, "value": value })),
             )
         };
-        let request = json!({ "method": "GET", "url": url, "headers": list(headers), "cookies": list(cookies) });
+        let (headers, cookies) = (list(headers), list(cookies));
+        let request =
+            json!({ "method": "GET", "url": url, "headers": headers, "cookies": cookies });
         json!({ "request": request, "response": { "status": 200 } })
     };
+    let context = ("X-Req-Ctx", "MS45LjIyKDEwMTA5MDIyKQ==");
     let har = json!({ "log": { "entries": [
-        entry("https://web.tabbit.ai/1", &[("Cookie", "token=old"), ("X-Req-Ctx", "MS45LjIyKDEwMTA5MDIyKQ==")], &[]),
+        entry("https://web.tabbit.ai/1", &[("Cookie", "token=old"), context], &[]),
         entry("https://web.tabbit.ai/2", &[("cookie", "a=b"), ("cookie", "token=new")], &[]),
         entry("https://web.tabbit.ai/3", &[], &[]),
         entry("https://web.tabbit.com/", &[], &[("token", "cn"), ("c", "d")]),

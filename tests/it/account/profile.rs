@@ -91,6 +91,8 @@ fn the_key_comes_from_the_environment_first_and_is_never_empty() {
     assert_eq!(user.run("key").ok(), "edited\n");
     fs::write(&file, "\n").unwrap();
     user.run("key").refused("delete it to get a new key");
+    fs::write(&file, "k".repeat((1 << 20) + 1)).unwrap();
+    user.run("key").refused("limit of 1048576 bytes");
 }
 
 #[test]

@@ -5,12 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
-use tabtape::platform::browser::locate::UninstallEntry;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use wiremock::MockServer;
 
-use super::{LATER, Ran, User, cookie, seen, tabbit};
+use super::{LATER, User, cookie, seen, tabbit};
 
 #[derive(Default)]
 struct Browser {
@@ -109,7 +108,7 @@ async fn a_browser_that_cannot_be_read_keeps_the_old_cookie_and_says_what_to_do(
     user.store(&profile);
     let with = |program: &str, folder: &str| {
         let paths = [("TABBIT_EXE", program), ("TABBIT_USER_DATA_DIR", folder)];
-        Ran::from(user.command("account usage").envs(paths))
+        super::Ran::from(user.command("account usage").envs(paths))
     };
 
     with("/usr/bin/false", "missing").refused("set TABBIT_USER_DATA_DIR");
@@ -120,22 +119,4 @@ async fn a_browser_that_cannot_be_read_keeps_the_old_cookie_and_says_what_to_do(
     with("/usr/bin/false", ".")
         .refused("quit it and try again, or start it with --remote-debugging-port=0");
     assert_eq!(user.stored(), profile);
-}
-
-#[test]
-fn an_uninstall_entry_is_known_by_its_paths() {
-    let programs = |icon: &str, location: &str| {
-        UninstallEntry { icon: icon.into(), location: location.into() }.programs()
-    };
-    let program = r"D:\下载\Tabbit\Application\Tabbit Browser.exe".to_owned();
-    for (icon, location) in [
-        (r"D:\下载\Tabbit\Application\Tabbit Browser.exe,0", ""),
-        (r#""D:\下载\Tabbit\Application\Tabbit Browser.exe",-1"#, ""),
-        ("", r#""D:\下载\Tabbit\Application\""#),
-        (r"C:\Windows\Installer\icon.ico", r"D:\下载\Tabbit"),
-    ] {
-        assert!(programs(icon, location).contains(&program), "{icon} {location}");
-    }
-    assert!(programs(r"C:\Other\other.exe", "").iter().all(|path| !path.ends_with("other.exe")));
-    assert_eq!(programs("", ""), [""; 0]);
 }
