@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
+use super::account::settings::variable;
 use crate::platform;
 use crate::webproxy::Mode;
-use crate::webproxy::capability::{Host, Secret};
+use crate::webproxy::capability::{Host, SECRET_VARIABLE, Secret};
 use crate::webproxy::registry::{Backend, Profile};
 use crate::webproxy::relay::files;
 use crate::webproxy::token::TokenKey;
-
-const SECRET_VARIABLE: &str = "TABTAPE_WEBPROXY_SECRET";
 
 /// The profiles in `file`, or else the one that the flags and the environment describe.
 pub fn profiles(
@@ -44,8 +43,7 @@ pub fn token_key(file: Option<PathBuf>) -> anyhow::Result<TokenKey> {
 }
 
 fn secret() -> anyhow::Result<Secret> {
-    let text = std::env::var(SECRET_VARIABLE).ok().filter(|text| !text.is_empty());
-    let text = text.with_context(|| {
+    let text = variable(SECRET_VARIABLE).with_context(|| {
         format!("set {SECRET_VARIABLE} to the MTProxy secret, or give a file of --profiles")
     })?;
     text.parse().context(SECRET_VARIABLE)

@@ -59,7 +59,7 @@ pub struct RelayFlags {
     #[arg(long, value_name = "ADDR", conflicts_with = "profiles")]
     backend: Option<Backend>,
     /// How frames travel
-    #[arg(long, value_enum, default_value_t, conflicts_with = "profiles")]
+    #[arg(long, value_enum, ignore_case = true, default_value_t, conflicts_with = "profiles")]
     mode: Mode,
     /// Where to listen; without TLS, on loopback only
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]

@@ -220,7 +220,7 @@ impl Budget {
         &self.pool.limits
     }
 
-    /// Charges `cost` if both ledgers have room. If not, the task is woken when it may have changed.
+    /// Charges `cost` if both ledgers have room. If not, the task is woken when room is freed.
     pub(super) fn poll_claim(&mut self, claim: Claim, cost: Cost, cx: &Context<'_>) -> Poll<()> {
         let mut shared = lock(&self.pool.shared);
         let mut ledgers = [&mut self.ledger, &mut shared.ledger];
@@ -231,7 +231,10 @@ impl Budget {
             return Poll::Pending;
         }
         for ledger in ledgers {
-            *if claim == Claim::Uplink { &mut ledger.up } else { &mut ledger.down } += cost;
+            match claim {
+                Claim::Uplink => ledger.up += cost,
+                Claim::FirstChunk | Claim::Backlog => ledger.down += cost,
+            }
         }
         Poll::Ready(())
     }

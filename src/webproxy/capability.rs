@@ -10,6 +10,9 @@ use secrecy::{ExposeSecret, SecretSlice};
 
 use super::token::{Token, keyed};
 
+/// The variable that holds a relay's [`Secret`].
+pub(crate) const SECRET_VARIABLE: &str = "TABTAPE_WEBPROXY_SECRET";
+
 /// The relay's public name, in the canonical form that both ends hash (WP-1).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Host(String);

@@ -139,7 +139,7 @@ impl Limits {
 }
 
 /// A positive whole number with a unit.
-pub trait Quantity: Sized {
+trait Quantity: Sized {
     /// Reads it, or says how to write it.
     fn parse(text: &str) -> Result<Self, &'static str>;
 }

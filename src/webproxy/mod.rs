@@ -23,7 +23,7 @@ use serde::Deserialize;
 
 /// How frames travel between the bridge page and the relay.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
+#[serde(try_from = "String")]
 pub enum Mode {
     /// Numbered uploads and one long poll, shared by all streams
     #[default]
@@ -49,6 +49,16 @@ impl Mode {
     /// Whether the carrier is WebSockets rather than uploads and polls.
     pub fn has_sockets(self) -> bool {
         matches!(self, Self::Websocket | Self::WebsocketLanes)
+    }
+}
+
+/// Takes any letter case, as people type it in a file.
+impl TryFrom<String> for Mode {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        clap::ValueEnum::from_str(&name, true)
+            .map_err(|_| "a mode is https, https-lanes, websocket or websocket-lanes")
     }
 }
 

@@ -6,12 +6,13 @@ use std::net::SocketAddr;
 
 use bytes::{Buf, Bytes};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpSocket, TcpStream};
+use tokio::net::TcpStream;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use crate::net::server;
+use crate::platform::socket;
 
 /// How much of each connection's input is kept as it came.
 const KEPT: usize = 4096;
@@ -32,6 +33,18 @@ pub struct Connection {
     pub orders: mpsc::UnboundedSender<Order>,
 }
 
+impl Connection {
+    fn new(orders: mpsc::UnboundedSender<Order>) -> Self {
+        Self { head: Vec::new(), received: 0, last_byte: None, is_closed: false, orders }
+    }
+
+    fn note(&mut self, input: &[u8]) {
+        self.head.extend(input.iter().take(KEPT - self.head.len()));
+        self.received += input.len();
+        self.last_byte = input.last().copied();
+    }
+}
+
 pub enum Order {
     Push(Bytes),
     HangUp,
@@ -48,10 +61,7 @@ impl Backend {
             server::accept(listener, usize::MAX, &stop, |tcp, _| {
                 let (orders, inbox) = mpsc::unbounded_channel();
                 let (all, stop, index) = (all.clone(), stop.clone(), all.borrow().len());
-                let (head, received, last_byte, is_closed) = Default::default();
-                all.send_modify(|all| {
-                    all.push(Connection { head, received, last_byte, is_closed, orders })
-                });
+                all.send_modify(|all| all.push(Connection::new(orders)));
                 async move {
                     stop.run_until_cancelled(serve(tcp, inbox, &all, index)).await;
                     all.send_modify(|all| all[index].is_closed = true);
@@ -64,9 +74,7 @@ impl Backend {
 
     /// Holds the address without listening, so that connections are refused.
     pub fn absent(address: SocketAddr, stop: CancellationToken) -> io::Result<Self> {
-        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        socket.set_reuseaddr(cfg!(unix) && address.port() != 0)?;
-        socket.bind(address)?;
+        let socket = socket::reserve(address)?;
         let address = socket.local_addr()?;
         let task = tokio::spawn(async move {
             stop.cancelled().await;
@@ -94,31 +102,26 @@ async fn serve(
     while !is_ending || !output.is_empty() {
         let unsent: Bytes = output.front().cloned().unwrap_or_default();
         tokio::select! {
-                    biased;
-                    written = writer.write(&unsent), if !unsent.is_empty() => {
-                        output[0].advance(written?);
-                        output.pop_front_if(|piece| piece.is_empty());
-                    }
-                    Some(order) = orders.recv() => match order {
-                        Order::Push(bytes) => output.push_back(bytes),
-                        Order::HangUp => is_ending = true,
-                        Order::Deafen => (is_reading, is_echoing) = (false, false),
-                        Order::Listen => is_reading = true,
-                    },
-                    read = reader.read_buf(&mut input), if is_reading => {
-                        if read? == 0 {
-                            return Ok(());
-                        }
-                        all.send_modify(|all| {
-                            let Connection { head, received, last_byte, .. } = &mut all[index];
-                            head.extend(input.iter().take(KEPT - head.len()));
-                            *received += input.len();
-        *last_byte = input.last().copied();
-                        });
-                        if is_echoing {
-                            output.push_back(Bytes::copy_from_slice(&input));
-                        }
-                        input.clear();
+            biased;
+            written = writer.write(&unsent), if !unsent.is_empty() => {
+                output[0].advance(written?);
+                output.pop_front_if(|piece| piece.is_empty());
+            }
+            Some(order) = orders.recv() => match order {
+                Order::Push(bytes) => output.push_back(bytes),
+                Order::HangUp => is_ending = true,
+                Order::Deafen => (is_reading, is_echoing) = (false, false),
+                Order::Listen => is_reading = true,
+            },
+            read = reader.read_buf(&mut input), if is_reading => {
+                if read? == 0 {
+                    return Ok(());
+                }
+                all.send_modify(|all| all[index].note(&input));
+                if is_echoing {
+                    output.push_back(Bytes::copy_from_slice(&input));
+                }
+                input.clear();
             }
         }
     }

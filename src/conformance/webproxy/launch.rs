@@ -13,18 +13,17 @@ use tempfile::TempDir;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::Dispatch;
 use tracing::instrument::WithSubscriber;
-use url::Url;
 
 use super::client::Endpoint;
 use super::script::{Given, Script};
 use crate::conformance::{Error, Running, Target};
 use crate::webproxy::Mode;
+use crate::webproxy::capability::SECRET_VARIABLE;
 use crate::webproxy::limits::Limits;
 use crate::webproxy::registry::Profile;
 use crate::webproxy::relay::{Config, Relay, Site};
 use crate::webproxy::token::TokenKey;
 
-const SECRET_VARIABLE: &str = "TABTAPE_WEBPROXY_SECRET";
 const ANY_PORT: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
 /// A timer or limit that a case may need to choose. A target takes it as a placeholder.
@@ -232,7 +231,7 @@ impl<'a> Outside<'a> {
         if fixed.iter().flatten().any(|address| !address.ip().is_loopback()) {
             return Err(target.invalid("`backend` and `site` must be loopback addresses"));
         }
-        if target.url.as_ref().is_some_and(is_https) && options.ca.is_none() {
+        if target.url.as_ref().is_some_and(|url| url.scheme() == "https") && options.ca.is_none() {
             return Err(
                 target.invalid("an https `url` needs `ca`, a file of certificates to trust")
             );
@@ -257,10 +256,6 @@ impl<'a> Outside<'a> {
             target,
         })
     }
-}
-
-fn is_https(url: &Url) -> bool {
-    url.scheme() == "https"
 }
 
 impl Launcher for Outside<'_> {

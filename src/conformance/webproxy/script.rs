@@ -208,9 +208,12 @@ pub struct Answer {
 
 impl Script {
     pub fn needs_site(&self) -> bool {
-        self.steps.iter().any(|step| {
-            matches!(step, Step::Page(it) | Step::Create(it) | Step::Delete(it) | Step::Up(it)
-                | Step::Down(it) | Step::Upgrade(it) if matches!(it.expect, Expect::Kind(Kind::Public)))
+        use Step::{Create, Delete, Down, Page, Up, Upgrade};
+        self.steps.iter().any(|step| match step {
+            Page(it) | Create(it) | Delete(it) | Up(it) | Down(it) | Upgrade(it) => {
+                matches!(it.expect, Expect::Kind(Kind::Public))
+            }
+            _ => false,
         })
     }
 

@@ -104,12 +104,11 @@ impl Connection {
     async fn supervise<Http: Future>(&self, http: Http, wind_down: impl Fn(Pin<&mut Http>)) {
         let (mut http, limits) = (pin!(http), self.relay.limits());
         let went_idle = async {
-            let first = timeout(limits.header_deadline, self.requested.notified()).await;
-            while first.is_ok()
-                && timeout(limits.connection_idle, self.requested.notified()).await.is_ok()
-            {
+            let (mut patience, mut was_used) = (limits.header_deadline, false);
+            while timeout(patience, self.requested.notified()).await.is_ok() {
+                (patience, was_used) = (limits.connection_idle, true);
             }
-            first.is_ok()
+            was_used
         };
         tokio::select! {
             biased;

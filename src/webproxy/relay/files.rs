@@ -121,7 +121,7 @@ fn read<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
     if let Ok(Versioned { version }) = yaml::from_slice(&bytes)
         && version > VERSION
     {
-        let cause = format!("the file has version {version}, and this tabtape reads {VERSION}");
+        let cause = format!("format version {version} is newer than {VERSION}; upgrade tabtape");
         return Err(invalid(path, cause));
     }
     yaml::from_slice(&bytes).map_err(|error| {

@@ -97,6 +97,12 @@ impl Relay {
                  on 127.0.0.1 behind a front proxy"
             )));
         }
+        // Each visit would be passed round and round until it held every connection.
+        if matches!(self.site, Site::Server(site) if site.address() == address) {
+            return Err(io::Error::other(format!(
+                "--site is the relay's own address, {address}: give --listen another port"
+            )));
+        }
         server::listen(address)
     }
 

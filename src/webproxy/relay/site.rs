@@ -39,7 +39,7 @@ impl FromStr for Site {
         }
         let address = text.strip_prefix("http://").unwrap_or(text).trim_end_matches('/');
         address.parse().map(Self::Server).map_err(|_| {
-            "the site is a folder that exists, or a server such as http://127.0.0.1:8080".into()
+            "the site is a folder that exists, or a server such as http://127.0.0.1:3000".into()
         })
     }
 }

@@ -78,14 +78,13 @@ impl Carrier {
         };
         let deadline = limits.write_deadline;
         drop(self);
-        let _ = timeout(deadline, async {
+        if finished.is_some() {
             // Closing on unread input resets the connection, which would destroy a finished
             // lane's last frames on their way.
-            while finished.is_some() && sink.close().await.is_ok() && source.next().await.is_some()
-            {
-            }
-        })
-        .await;
+            let drain =
+                async { while sink.close().await.is_ok() && source.next().await.is_some() {} };
+            let _ = timeout(deadline, drain).await;
+        }
         // A polite peer is owed a close frame, but a stalled one is not waited for.
         let _ = futures_util::FutureExt::now_or_never(sink.close());
     }

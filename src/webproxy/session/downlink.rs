@@ -1,4 +1,4 @@
-//! Batches for the client: cut from a lane's queue, and kept until a later cursor acknowledges them.
+//! Batches for the client: cut from a lane's queue, and kept until a cursor acknowledges them.
 
 use std::num::NonZeroU32;
 use std::task::{Context, Poll};
@@ -11,7 +11,7 @@ use super::{LaneId, Refusal, Session, Violation, wake};
 use crate::webproxy::budget::Cost;
 use crate::webproxy::frame::{Frame, HEADER, MAX_FRAMES};
 
-/// A WebSocket pays no round trip for each batch, so it sends smaller ones, which stay in the cache.
+/// A WebSocket pays no round trip for each batch, so it sends small ones, which stay in the cache.
 const SOCKET_BATCH: usize = 256 << 10;
 
 /// One poll of one lane.

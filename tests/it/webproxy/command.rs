@@ -40,7 +40,8 @@ fn url_prints_the_bridge_url_of_each_secret() {
     };
     let start = format!("https://{HOST}/?bridge=");
     assert_eq!(url(&[]), (0, format!("{start}{PLAIN}\n")));
-    let as_windows_saves_it = format!("\u{feff}\n{}\n", profiles()).replace('\n', "\r\n");
+    let as_typed = profiles().replace("websocket-lanes", "WebSocket-Lanes");
+    let as_windows_saves_it = format!("\u{feff}\n{as_typed}\n").replace('\n', "\r\n");
     fs::write(folder.path().join("配 置.YAML"), as_windows_saves_it).unwrap();
     let both = format!("family\t{start}{PLAIN}\nfriends\t{start}{PADDED}\n");
     assert_eq!(url(&["--profiles", "配 置.YAML"]), (0, both));
@@ -50,13 +51,17 @@ fn url_prints_the_bridge_url_of_each_secret() {
 fn a_mistake_in_the_profiles_is_named_and_no_secret_is_quoted() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("profiles.yaml");
+    let many = "profiles:".to_owned()
+        + &"\n  - { name: a, secret: AAECAwQFBgcICQoLDA0ODw, backend: 127.0.0.1:1 }".repeat(31);
     for (from, to, cause) in [
+        ("profiles:", &*many, "1 to 32 profiles"),
+        ("profiles:", &"#".repeat(1 << 20), "limit of 1048576 bytes"),
         ("secret: dd", "secret: ee", "17 starting with dd"),
         ("secret: dd", "secret: ", "family and friends share a name or a secret"),
         ("secret: dd", "mode: dd", "line 7"),
         ("127.0.0.1", "192.0.2.1", "numeric loopback"),
         ("streams", "steams", "steams"),
-        ("version: 1", "version: 2\nnew: key", "has version 2"),
+        ("version: 1", "version: 2\nnew: key", "format version 2 is newer than 1"),
     ] {
         fs::write(&path, profiles().replace(from, to)).unwrap();
         let error = files::profiles(&path, &HOST.parse().unwrap()).unwrap_err().to_string();
@@ -69,11 +74,16 @@ fn a_mistake_in_the_profiles_is_named_and_no_secret_is_quoted() {
 async fn a_relay_that_cannot_be_safe_does_not_start() {
     let (folder, (_held, backend)) = (tempdir().unwrap(), listen());
     fs::write(folder.path().join("junk"), "key: short").unwrap();
+    fs::write(folder.path().join("huge"), "#".repeat((1 << 20) + 1)).unwrap();
+    let too_large = "huge: the file is over the limit of 1048576 bytes";
     for (secret, flags, cause) in [
         ("", "", "set TABTAPE_WEBPROXY_SECRET"),
         ("0123456789", "", "a secret is 16 bytes"),
         (SECRET, "--listen 0.0.0.0:0", "without TLS"),
         (SECRET, "--site absent", "a folder that exists"),
+        (SECRET, &format!("--site {backend} --listen {backend}"), "the relay's own address"),
+        (SECRET, "--token-key huge", too_large),
+        (SECRET, "--tls-cert huge --tls-key junk", too_large),
         (SECRET, "--token-key junk", "junk: `key` must be 64 hex digits"),
         (SECRET, "--tls-cert junk --tls-key junk", "junk: this is not a PEM certificate"),
     ] {
@@ -123,7 +133,6 @@ async fn each_profile_has_its_own_mode_backend_and_limits() {
     assert_eq!(family.transfer(1, 10).await.unwrap_err().to_string(), "stream 1 was closed");
 }
 
-#[cfg(unix)]
 #[tokio::test(flavor = "multi_thread")]
 async fn tls_offers_http2_and_even_a_full_log_holds_no_token() {
     let folder = tempdir().unwrap();
@@ -140,7 +149,7 @@ async fn tls_offers_http2_and_even_a_full_log_holds_no_token() {
         "--site",
         &mirror().to_string(),
     ]);
-    let mut server = Server::start(command.env("TABTAPE_LOG", "trace"));
+    let server = Server::start(command.env("TABTAPE_LOG", "trace"));
     assert!(server.url.starts_with("https://"));
 
     let mut endpoint = endpoint_of(&server);
@@ -161,10 +170,11 @@ async fn tls_offers_http2_and_even_a_full_log_holds_no_token() {
     let client = connect(endpoint, Mode::Websocket).await;
     client.transfer(1, 100).await.unwrap();
     client.endpoint.exchange(&client.endpoint.create(&client.token)).await.unwrap();
-    assert!(server.terminate().success());
     let log = server.log();
     assert!(log.contains("a session began") && log.contains("refused a request"));
     assert!(![SECRET, PLAIN, &client.token].iter().any(|secret| log.contains(secret)));
+    #[cfg(unix)]
+    assert!({ server }.terminate().success());
 }
 
 /// Each case's id and outcome, after a run of `check` on `target`.

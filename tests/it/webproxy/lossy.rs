@@ -67,6 +67,7 @@ impl Meddler for Network {
 }
 
 async fn a_hundred_streams_survive(mode: Mode) {
+    tabtape::platform::files::raise_open_file_limit();
     let (relay, endpoint) = relay(mode, tcp_server(echo), Site::Empty, &[]);
     let dice = Mutex::new(StdRng::seed_from_u64(7));
     let network = Arc::new(Network { relay: endpoint, dice, history: Mutex::default() });

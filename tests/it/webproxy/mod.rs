@@ -2,6 +2,7 @@
 
 mod command;
 mod faults;
+mod limits;
 mod lossy;
 mod middlebox;
 mod properties;

@@ -148,6 +148,16 @@ fn tiny_frames_and_refused_streams_run_into_the_item_limit() {
 }
 
 #[test]
+fn the_relays_item_limit_counts_every_session() {
+    let pool = pool(&["relay_items=9000", "relay_streams=8"]);
+    let mut rigs = [(); 3].map(|()| Rig::new(Mode::Https, &pool));
+    let upload = |rig: &mut Rig| rig.up(0, "OPEN 1, 4000 x DATA 1 *1");
+    assert_eq!(rigs.each_mut().map(upload), [Ok(vec![1]), Ok(vec![1]), Err(Refusal::Busy)]);
+    rigs[0].session.close();
+    assert_eq!(upload(&mut rigs[2]), Ok(vec![1]));
+}
+
+#[test]
 fn a_reader_that_the_relays_budget_stopped_is_woken_by_another_session() {
     struct Flag(AtomicBool);
     impl Wake for Flag {
@@ -221,4 +231,11 @@ fn tokens_and_sessions_are_limited_by_rate_and_address() {
     assert!(registry.create(&first, HERE, at(0)).is_ok());
     assert_eq!(registry.create(&second, HERE, at(9)), Err(Refusal::Busy));
     assert!(registry.create(&second, HERE, at(11)).is_ok());
+}
+
+#[test]
+fn pages_are_limited_by_rate() {
+    let (mut registry, at) = registry(&["bootstrap_rate=6", "bootstrap_burst=1"]);
+    let issued = [0, 9, 11].map(|second| registry.issue(0, HERE, at(second)).is_some());
+    assert_eq!(issued, [true, false, true]);
 }

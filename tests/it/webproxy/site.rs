@@ -10,7 +10,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::{echo, relay, tcp_server};
 
-fn front(site: Site, limits: &[&str]) -> Endpoint {
+pub fn front(site: Site, limits: &[&str]) -> Endpoint {
     relay(Mode::Https, tcp_server(echo), site, limits).1
 }
 
@@ -85,37 +85,4 @@ async fn a_server_gets_the_very_bytes_and_may_upgrade() {
 async fn a_server_that_fails_is_a_502() {
     let endpoint = front(tcp_server(async |_| {}).to_string().parse().unwrap(), &[]);
     assert_eq!(get(&endpoint, "GET", "/").await.status, 502);
-}
-
-#[tokio::test]
-async fn a_long_head_is_refused() {
-    let endpoint = front(Site::Empty, &[]);
-    for (length, status) in [(15 << 10, 404), (17 << 10, 431)] {
-        let ask = endpoint.page("").with("X-Filler", "A".repeat(length));
-        assert_eq!(endpoint.exchange(&ask).await.unwrap().status, status);
-    }
-}
-
-#[tokio::test]
-async fn a_connection_that_asks_for_nothing_is_closed() {
-    let endpoint = front(Site::Empty, &["header_deadline=10ms", "connection_idle=60m"]);
-    assert_eq!(endpoint.dial().await.unwrap().read(&mut [0]).await.unwrap(), 0);
-}
-
-#[tokio::test]
-async fn a_visitor_who_stops_reading_is_dropped() {
-    let (ended, mut ends) = tokio::sync::mpsc::unbounded_channel();
-    let endless = tcp_server(move |mut tcp| {
-        let ended = ended.clone();
-        async move {
-            tcp.readable().await.unwrap();
-            tcp.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await.unwrap();
-            while tcp.write_all(&[0; 64 << 10]).await.is_ok() {}
-            ended.send(()).unwrap();
-        }
-    });
-    let endpoint = front(endless.to_string().parse().unwrap(), &["write_deadline=10ms"]);
-    let mut connection = endpoint.dial().await.unwrap();
-    connection.write_all(&endpoint.page("").to_bytes()).await.unwrap();
-    assert_eq!(ends.recv().await, Some(()));
 }

@@ -218,11 +218,11 @@ impl Stage<'_> {
             String::from_iter(format!("{step:?}").chars().take_while(char::is_ascii_alphabetic));
         let mut failure = Failure::new(format!("step {number} ({step}): {stop}"));
         failure.traffic = self.endpoint.traffic();
-        if let Some((process, crash)) =
-            self.relay.0.as_ref().and_then(|it| it.crash().map(|how| (it, how)))
+        if let Some(process) = &self.relay.0
+            && let Some(crash) = process.crash()
         {
-            (failure.message, failure.log) =
-                (format!("{}\n{crash}", failure.message), process.log());
+            failure.message = format!("{}\n{crash}", failure.message);
+            failure.log = process.log();
         }
         // Named where they are known. Earlier tokens and altered ones are as secret.
         let known = ["capability", "bootstrap", "session", "random"]
