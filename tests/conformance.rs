@@ -24,6 +24,7 @@ type Suites = &'static [Box<dyn Suite>];
 const THREADS: usize = 8;
 
 fn main() -> ExitCode {
+    tabtape::platform::files::raise_open_file_limit();
     let runtime = Runtime::new().unwrap();
     if let Some(wrapper) = seeded::Wrapper::from_arguments() {
         return runtime.block_on(wrapper.run());

@@ -60,12 +60,7 @@ impl Outputs {
     /// Writes each report, and returns the paths.
     pub fn write(&self, results: &Results) -> anyhow::Result<Vec<&Path>> {
         for (path, render) in self.renderers() {
-            let text = render(results);
-            // Replacing a link or a device, such as /dev/stdout, would destroy it.
-            match fs::symlink_metadata(path).is_ok_and(|found| !found.is_file()) {
-                true => fs::write(path, text).map_err(files::about(path))?,
-                false => files::replace(path, Readers::Usual, text.as_bytes())?,
-            }
+            files::replace(path, Readers::Usual, render(results).as_bytes())?;
         }
         Ok(self.renderers().map(|(path, _)| path).collect())
     }

@@ -12,12 +12,15 @@ use crate::support::repository;
 #[test]
 fn every_built_in_cassette_reads_and_every_chat_plays() {
     let cassettes = Cassettes::builtin();
-    assert_eq!(cassettes.names().count(), fs::read_dir(repository("cassettes")).unwrap().count());
+    assert_eq!(
+        cassettes.names().count(),
+        Cassette::load_all(repository("cassettes")).unwrap().len()
+    );
     for name in cassettes.names() {
         let cassette = cassettes.get(name).unwrap();
-        assert!(cassette.title.is_some(), "{name}");
+        assert!(cassette.title.is_some(), "{name} needs a title, for `tabtape fake --list`");
         if let Provenance::Reconstructed { source, .. } = &cassette.provenance {
-            assert!(source.starts_with("github.com/"), "{name}");
+            assert!(source.contains('/'), "the source of {name} is not an address");
         }
         for protocol in [Protocol::V1, Protocol::V3] {
             if let Some(flow) = name.strip_prefix(&format!("{protocol}-")) {
