@@ -9,7 +9,7 @@ use crate::gateway::bindings::{Binding, Bindings, Listed, Provenance, Scope, rea
 use crate::platform::files;
 
 /// The largest session map.
-pub const MAX_SESSION_MAP_BYTES: u64 = 64 << 20;
+const MAX_SESSION_MAP_BYTES: u64 = 64 << 20;
 
 pub struct AccountBindings {
     bindings: Bindings,

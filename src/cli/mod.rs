@@ -51,8 +51,9 @@ enum Command {
     Webproxy(webproxy::Command),
     /// Print a shell's completion script
     #[command(after_help = "\
-Example:
-  tabtape completions bash > ~/.local/share/bash-completion/completions/tabtape")]
+Examples:
+  source <(tabtape completions bash)
+  tabtape completions powershell | Out-String | Invoke-Expression")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
@@ -93,8 +94,9 @@ fn start_logging() -> anyhow::Result<()> {
     let filter = std::env::var("TABTAPE_LOG").ok().filter(|filter| !filter.is_empty());
     let filter: Targets =
         filter.as_deref().unwrap_or("warn,tabtape=info").parse().context("TABTAPE_LOG")?;
-    let coloured = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
-    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    // Left to strip the colours, anstream would take several writes for each line.
+    let coloured = anstream::stderr().current_choice() != anstream::ColorChoice::Never;
+    let lines = tracing_subscriber::fmt::layer().with_writer(anstream::stderr).with_target(false);
     tracing_subscriber::registry().with(filter).with(lines.with_ansi(coloured)).init();
     Ok(())
 }

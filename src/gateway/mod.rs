@@ -64,7 +64,7 @@ pub struct Config {
 impl Config {
     pub const MAX_TURNS: usize = 16;
     pub const MAX_WAITING: usize = 1024;
-    pub const MAX_HELD_BYTES: usize = 1 << 30;
+    const MAX_HELD_BYTES: usize = 1 << 30;
     pub const MAX_PROMPT_TOKENS: u64 = 4_000_000;
     pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
     pub const PATIENCE: Duration = net::server::WRITE_TIMEOUT;

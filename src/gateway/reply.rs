@@ -16,7 +16,7 @@ use crate::tabbit::TurnEvent;
 /// With the first turn and one repair, a request spends at most four turns.
 const MAX_CONTINUATIONS: usize = 2;
 /// The most calls in one answer.
-pub const MAX_CALLS: usize = 1024;
+const MAX_CALLS: usize = 1024;
 
 /// What follows a turn.
 #[derive(Debug, PartialEq, Eq)]

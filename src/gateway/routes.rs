@@ -22,7 +22,7 @@ use crate::net::{self, BodyError};
 use crate::text::quoted;
 
 /// The largest request body.
-pub const MAX_REQUEST_BYTES: usize = 64 << 20;
+const MAX_REQUEST_BYTES: usize = 64 << 20;
 
 enum Route<'a> {
     Chat,

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::NamedTempFile;
@@ -54,7 +54,7 @@ impl Server {
 
     /// Sends SIGTERM and waits for the exit.
     #[cfg(unix)]
-    pub fn terminate(&mut self) -> ExitStatus {
+    pub fn terminate(&mut self) -> std::process::ExitStatus {
         use rustix::process::{Pid, Signal, kill_process};
         kill_process(Pid::from_child(&self.process), Signal::TERM).unwrap();
         self.process.wait().unwrap()

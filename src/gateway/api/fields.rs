@@ -16,10 +16,10 @@ use crate::tabbit::Category;
 use crate::text::quoted;
 
 /// The most stop strings, and the most bytes in one.
-pub const MAX_STOPS: usize = 64;
-pub const MAX_STOP_BYTES: usize = 1024;
+const MAX_STOPS: usize = 64;
+const MAX_STOP_BYTES: usize = 1024;
 /// The largest schema for JSON output.
-pub const MAX_SCHEMA_BYTES: usize = 1 << 20;
+const MAX_SCHEMA_BYTES: usize = 1 << 20;
 
 /// Turns one of an API's content parts into one of ours, or into nothing.
 type ReadPart = fn(&Object) -> Result<Option<Part>, Error>;

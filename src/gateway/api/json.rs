@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 use crate::gateway::error::{Error, Kind};
 
 /// The most list items and object fields that are read from one request.
-pub const MAX_ENTRIES: usize = 500_000;
+const MAX_ENTRIES: usize = 500_000;
 /// The longest name of a model or tool. Names are repeated, in prompts and in every event.
 pub const MAX_NAME_BYTES: usize = 256;
 

@@ -11,7 +11,7 @@ use super::MAX_FILE_BYTES;
 use crate::net::{self, client};
 
 /// How long one URL may take, redirects included.
-pub const FETCH_TIMEOUT: Duration = Duration::from_secs(30);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_REDIRECTS: usize = 3;
 
 #[derive(Clone, Copy, Debug)]

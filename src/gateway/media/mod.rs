@@ -16,8 +16,8 @@ pub use fetch::{Fetcher, is_public};
 /// The largest image or document.
 pub const MAX_FILE_BYTES: usize = 20 << 20;
 /// The most files in one request, and the most bytes in all of them.
-pub const MAX_FILES: usize = 256;
-pub const MAX_TOTAL_BYTES: usize = 64 << 20;
+const MAX_FILES: usize = 256;
+const MAX_TOTAL_BYTES: usize = 64 << 20;
 
 #[derive(Debug, Default)]
 pub struct Attachments {

@@ -124,6 +124,12 @@ impl Answer {
         Ok(())
     }
 
+    /// The cursor has moved to a snapshot, which covers all that was passed on.
+    pub fn handle_cursor_move(&mut self) {
+        self.reasoning.handle_cursor_move();
+        self.text.handle_cursor_move();
+    }
+
     /// Whether only the room's final history can show that the ended messages are whole.
     pub fn is_in_doubt(&self) -> bool {
         !self.doubts.is_empty()

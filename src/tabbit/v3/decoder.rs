@@ -318,6 +318,7 @@ impl Decoder {
             self.forget_cursor();
             self.move_cursor(end_id);
             self.move_cursor(&last_event_id);
+            self.answer.handle_cursor_move();
         }
         Ok(())
     }

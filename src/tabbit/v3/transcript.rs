@@ -17,6 +17,8 @@ pub(super) struct Transcript {
     sent: String,
     /// `sent[start..]` may arrive again as deltas, and `sent[start..end]` just has.
     echo: Option<(usize, usize)>,
+    /// How much of `sent` the cursor covers. It is less while a replay is under way.
+    at_cursor: usize,
     /// How many bytes of deltas were taken for an echo.
     dropped: usize,
 }
@@ -35,12 +37,13 @@ impl Transcript {
             if self.sent[end..].starts_with(delta) {
                 let end = end + delta.len();
                 self.echo = (end < self.sent.len()).then_some((start, end));
-                self.dropped += delta.len();
+                (self.at_cursor, self.dropped) = (end, self.dropped + delta.len());
                 return;
             }
             self.settle(sink);
         }
         self.sent.push_str(delta);
+        self.at_cursor = self.sent.len();
         sink(delta);
     }
 
@@ -61,13 +64,15 @@ impl Transcript {
         let missed = &whole[common..];
         self.sent.push_str(missed);
         // A replay starts at the cursor, so it never repeats what a lagging snapshot lacks.
-        let may_echo = match join {
-            Join::FromCursor => !missed.is_empty(),
-            Join::BeforeSubmit | Join::Afresh => whole.len() < self.sent.len(),
-        };
-        self.echo = may_echo.then_some((common, common));
+        let echo = if join == Join::FromCursor { self.at_cursor } else { whole.len() };
+        self.echo = (echo < self.sent.len()).then_some((echo, echo));
         sink(missed);
         Ok(())
+    }
+
+    /// The cursor has moved to a snapshot, which covers all the text.
+    pub fn handle_cursor_move(&mut self) {
+        self.at_cursor = self.sent.len();
     }
 
     /// Passes on deltas that began like an echo and turned out to be new text.

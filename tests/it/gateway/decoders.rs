@@ -1,7 +1,7 @@
 //! The v1 and v3 decoders, on streams that no cassette holds.
 
 #[path = "../properties/turn.rs"]
-mod property;
+pub mod property;
 
 use property::{Decoded, decode_v1, decode_v3, event, lend};
 use proptest::prelude::*;
@@ -12,7 +12,7 @@ use tabtape::tabbit::{Error, Reason, TurnEvent, v3};
 
 use crate::support::{replay_seeds, seeded};
 
-fn frame(name: &str, id: &str, payload: Value) -> Event {
+pub fn frame(name: &str, id: &str, payload: Value) -> Event {
     event(name, &json!({"event_id": id, "event_type": name, "payload": payload}).to_string())
 }
 
@@ -35,7 +35,7 @@ fn script(words: &str) -> Vec<Event> {
     events.collect()
 }
 
-fn snapshot(message: &str, text: &str, run: &str) -> Vec<Event> {
+pub fn snapshot(message: &str, text: &str, run: &str) -> Vec<Event> {
     let messages =
         json!([{"message_id": "old", "content": "OLD"}, {"message_id": message, "content": text}]);
     vec![

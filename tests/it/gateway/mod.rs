@@ -10,6 +10,7 @@ mod operating;
 mod prompt;
 mod reply;
 mod requests;
+mod resume;
 mod rig;
 mod routes;
 mod snapshots;

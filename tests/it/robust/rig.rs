@@ -33,6 +33,7 @@ impl Rig {
         options: fake::Options,
         adjust: impl FnOnce(&mut gateway::Config, &mut tabbit::Config),
     ) -> Self {
+        tabtape::platform::files::raise_open_file_limit();
         let (fake, home) = (Fake::start(options).await.unwrap(), TempDir::new().unwrap());
         let login = tabbit::Login {
             origin: fake.url().parse().unwrap(),

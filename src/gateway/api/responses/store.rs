@@ -12,7 +12,7 @@ use crate::text::quoted;
 
 /// The oldest responses are dropped past either limit. The newest is always kept.
 pub const MAX_STORED_BYTES: usize = 64 << 20;
-pub const MAX_STORED_RESPONSES: usize = 4096;
+const MAX_STORED_RESPONSES: usize = 4096;
 
 #[derive(Default)]
 pub struct Store(Mutex<Shelf>);
