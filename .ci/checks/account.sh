@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
-# Brain under the official MCP client, `login` with real Chromium, and the guide's own commands.
+# Brain under the official MCP client, `login` with real Chromium, the guide's own commands, and
+# the commands in a terminal.
 set -euo pipefail
 pytest --quiet --capture=no tests/clients/account

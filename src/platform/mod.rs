@@ -6,3 +6,4 @@ pub mod files;
 pub(crate) mod process;
 pub(crate) mod signal;
 pub mod socket;
+pub(crate) mod terminal;

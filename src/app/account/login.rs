@@ -1,18 +1,16 @@
 //! `login`: takes a cookie, decides the one origin that may see it, checks it there, and stores it.
 
 use std::fmt;
-use std::io::{self, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 
-use super::paste::{self, Pasted};
+use super::paste::Pasted;
 use super::profile::{Newer, Profile, Stored};
 use super::settings::{self, Selection, Site};
-use super::{curl, renewal, verify};
-use crate::cassette::MAX_FILE_BYTES;
+use super::{input, renewal, verify};
 use crate::platform::browser::Browser;
-use crate::platform::{files, signal};
+use crate::platform::signal;
 use crate::tabbit::{Login, Region};
 
 const NO_REGION: &str = "the region is never guessed: pass --region cn (web.tabbit.com) or \
@@ -46,6 +44,12 @@ pub struct LoggedIn {
 
 /// Nothing is stored unless Tabbit accepts the login.
 pub async fn run(options: Options) -> anyhow::Result<LoggedIn> {
+    // Ending by a signal's default action would leave a headless browser running, or the terminal
+    // without its echo.
+    signal::shutdown()?.run_until_cancelled(log_in(options)).await.context("interrupted")?
+}
+
+async fn log_in(options: Options) -> anyhow::Result<LoggedIn> {
     let profile = options.account.profile()?;
     let asked = match (&options.account.upstream, options.region) {
         (None, Some(region)) => Some(Site::Region(region)),
@@ -65,10 +69,11 @@ pub async fn run(options: Options) -> anyhow::Result<LoggedIn> {
         let chosen = Browser { cdp_port: options.cdp_port.or(known.cdp_port), ..known }.located();
         // A renewal may have a headless browser on the same folder just now.
         _lock = profile.lock().await?;
-        pasted = from_browser(&chosen, &site).await?;
+        let (cookie, version) = renewal::read_browser(&chosen, &site.origin(), None).await?;
+        pasted = Pasted { origin: None, cookie, version };
         browser = Some(chosen);
     } else {
-        (site, pasted) = choose(read_pasted(options.file.as_deref())?, asked, last_site)?;
+        (site, pasted) = choose(input::read(options.file).await?, asked, last_site)?;
         _lock = profile.lock().await?;
         browser = None;
     }
@@ -89,42 +94,6 @@ pub async fn run(options: Options) -> anyhow::Result<LoggedIn> {
     profile.save(&stored)?;
     let replaced_account = previous.is_some_and(|previous| previous.account != stored.account);
     Ok(LoggedIn { profile, stored, replaced_account })
-}
-
-async fn from_browser(browser: &Browser, site: &Site) -> anyhow::Result<Pasted> {
-    // Ending by a signal's default action would leave the headless browser running.
-    let (interrupted, origin) = (signal::shutdown()?, site.origin());
-    let read = interrupted.run_until_cancelled(renewal::read_browser(browser, &origin, None)).await;
-    let (cookie, version) = read.context("interrupted")??;
-    Ok(Pasted { origin: Some(origin), cookie, version })
-}
-
-fn read_pasted(file: Option<&Path>) -> anyhow::Result<Vec<Pasted>> {
-    if let Some(path) = file {
-        let bytes = files::read(path, MAX_FILE_BYTES)?;
-        return paste::parse(&bytes).with_context(|| path.display().to_string());
-    }
-    if io::stdin().is_terminal() {
-        return paste::parse(read_hidden()?.as_bytes());
-    }
-    let mut bytes = Vec::new();
-    io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() as u64 <= MAX_FILE_BYTES,
-        "standard input is over the limit of {MAX_FILE_BYTES} bytes"
-    );
-    paste::parse(&bytes).context("standard input")
-}
-
-/// Reads to the end of the curl commands, or their other lines would be left for the shell to run.
-fn read_hidden() -> io::Result<String> {
-    let prompt = "Paste a Cookie header, a token or a \"Copy as cURL\" command (it stays hidden): ";
-    let mut text = rpassword::prompt_password(prompt)?;
-    let goes_on = |text: &str| text.trim_end().ends_with([';', '&']) || curl::parse(text).is_err();
-    while curl::is_command(&text) && goes_on(&text) {
-        text = format!("{text}\n{}", rpassword::read_password()?);
-    }
-    Ok(text)
 }
 
 /// The login to use, and its site. Another site's `token` cookie is never sent to Tabbit, and a

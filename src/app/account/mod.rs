@@ -4,6 +4,7 @@ mod credentials;
 pub mod curl;
 pub(crate) mod doctor;
 pub(crate) mod figures;
+mod input;
 pub(crate) mod login;
 pub mod paste;
 pub(crate) mod profile;

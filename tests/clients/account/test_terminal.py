@@ -6,13 +6,15 @@ import re
 import shutil
 import signal
 import subprocess
+import termios
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
 
 import pytest
-from running import TABTAPE, environment
+from running import TABTAPE, environment, server
 
 SERVE = ["serve", "--fake", "--listen", "127.0.0.1:0"]
 COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
@@ -44,7 +46,7 @@ def terminal(
         subprocess.Popen(
             command, cwd=folder, env=env, stdin=device, stdout=device, stderr=device
         ) as process,
-        FileIO(screen) as output,
+        FileIO(screen, "r+") as output,
     ):
         os.close(device)
         try:
@@ -72,11 +74,39 @@ def test_no_color_is_obeyed(tmp_path: Path, arguments: list[str]) -> None:
         assert bool(COLOUR.search(shown)) == (not no_color), shown
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{cookie}; long={filler}\r",
+        "GET / HTTP/1.1\rReferer: {url}/\rCookie: {cookie}\rAccept: */*\r\r",
+        "curl '{url}' " + "-H 'a: {filler:.50}' \\\r" * 500 + "-b '{cookie}; c={filler}'\r",
+    ],
+    ids=["long-line", "headers", "long-curl"],
+)
+def test_all_of_a_paste_is_read_and_none_is_shown(tmp_path: Path, text: str) -> None:
+    with server(environment(tmp_path), "fake") as (url, output):
+        cookie = output.readline().split()[-1]
+        with terminal(tmp_path, [TABTAPE, "login", "--upstream", url]) as (_, screen):
+            read_until(screen, b"hidden")
+            paste = text.format(cookie=cookie, url=url, filler="z" * 5000).encode()
+            threading.Thread(target=screen.write, args=[paste], daemon=True).start()
+            shown = read_until(screen, b"Next, run")
+    assert b"Logged in" in shown and b"token=" not in shown and b"zz" not in shown, shown
+
+
+def test_ctrl_c_at_the_prompt_gives_the_echo_back(tmp_path: Path) -> None:
+    with terminal(tmp_path, [TABTAPE, "login"]) as (login, screen):
+        read_until(screen, b"hidden")
+        screen.write(b"\x03")
+        assert login.wait() == 2
+        assert termios.tcgetattr(screen)[3] & termios.ECHO
+
+
 def test_closing_the_terminal_is_a_clean_stop(tmp_path: Path) -> None:
-    with terminal(tmp_path, [TABTAPE, *SERVE]) as (server, screen):
+    with terminal(tmp_path, [TABTAPE, *SERVE]) as (gateway, screen):
         read_until(screen, b"prints the API key")
         screen.close()
-        assert server.wait() == 0
+        assert gateway.wait() == 0
 
 
 def test_under_nohup_a_hang_up_stays_ignored(tmp_path: Path) -> None:
