@@ -41,6 +41,9 @@ const AWKWARD: &[&[u8]] = &[
     b"\xe2\x80\xa8",
     b"\xef\xbb\xbf",
     b"\xe9\x9b\xa8",
+    // The property ends a chunk inside each of these two.
+    b"\xe3\x80\x81",
+    b"\xe6\x96\x87",
     b"\xf0\x9f\x98\x80",
 ];
 

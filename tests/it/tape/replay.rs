@@ -183,15 +183,18 @@ async fn a_cut_delivers_every_byte_before_it_and_then_an_error() {
     for (length, end, fault) in [
         (0, Ending::Cut, None),
         (18, Ending::Cut, None),
-        (16 << 20, Ending::Cut, None),
-        (16 << 20, Ending::Finished, Some(Fault::Cut(usize::MAX))),
+        (2 << 20, Ending::Cut, None),
+        (2 << 20, Ending::Finished, Some(Fault::Cut(usize::MAX))),
     ] {
         let body = vec![b'a'; length];
-        let chunks = Vec::from_iter(body.chunks(1 << 20));
+        let chunks = Vec::from_iter(body.chunks(1 << 14));
         let response = Response { end, ..reply(&[("content-length", "18")], &chunks) };
         let tape = cassette([(request("GET /", &[], ""), response)]);
         let options = PlayOptions { faults: Vec::from_iter(fault), ..PlayOptions::default() };
-        let listener = tabtape::net::server::listen(([127, 0, 0, 1], 0).into()).unwrap();
+        let socket = tokio::net::TcpSocket::new_v4().unwrap();
+        socket.set_send_buffer_size(1 << 16).unwrap();
+        socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        let listener = socket.listen(1).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let player = Player::new([(String::new(), tape)], options);
         tokio::spawn(player.serve(listener, Default::default()));
