@@ -18,8 +18,10 @@ impl Redacted<Cassette> {
             Provenance::Recorded { origin, date } => (origin.as_str(), date.as_str()),
             Provenance::Reconstructed { .. } => ("", ""),
         };
-        let is_url =
-            |origin: &&str| origin.starts_with("http") && origin.parse::<http::Uri>().is_ok();
+        let is_url = |origin: &&str| {
+            let is_http = |url: http::Uri| matches!(url.scheme_str(), Some("http" | "https"));
+            origin.parse().is_ok_and(is_http) && !origin.contains(['?', '#'])
+        };
         let origin =
             Some(origin).filter(is_url).unwrap_or("http://localhost").trim_end_matches('/');
         // A cassette keeps the day alone, so the entries follow each other from midnight.

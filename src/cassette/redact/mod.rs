@@ -208,9 +208,13 @@ impl Redactor {
             (!edits.is_empty()).then(|| handle(search.secrets, place, text, edits))?
         };
 
-        if let Some(url) = run(request.url.to_string().as_bytes(), Piece::Text, &|| "URL".into()) {
+        let url = request.url.to_string();
+        // The scheme stays even if the whole URL is a secret, such as a link to a private file.
+        let scheme = &url[..request.url.scheme_str().map_or(0, str::len)];
+        if let Some(new) = run(url.as_bytes(), Piece::Text, &|| "URL".into()) {
             // A placeholder keeps what makes a URL valid, unless the secret was its port.
-            request.url = url.try_into().unwrap_or_default();
+            request.url =
+                [scheme.as_bytes(), &new[scheme.len()..]].concat().try_into().unwrap_or_default();
         }
         for (side, headers) in
             [("request", &mut request.headers), ("response", &mut response.headers)]

@@ -8,10 +8,10 @@ use std::fs;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 use tabtape::cassette::har::{Filter, Har, Imported};
-use tabtape::cassette::{Cassette, Ending, Exchange, Redactor};
+use tabtape::cassette::{Cassette, Ending, Exchange, Provenance, Redactor};
 use tabtape::replay::Player;
 
-use super::{request, run, text};
+use super::{reply, request, run, text};
 use crate::support::{reference_data, replay_seeds, repository, seeded};
 
 const BROWSER: &str = include_str!("../../fixtures/browser.har");
@@ -199,6 +199,22 @@ fn an_export_imports_as_the_same_cassette() {
     let har: Value =
         serde_json::from_slice(&fs::read(folder.path().join("a.har")).unwrap()).unwrap();
     assert_eq!(har["log"]["entries"][1]["response"]["content"]["text"], "stored\n");
+}
+
+#[test]
+fn an_export_holds_http_urls_whatever_the_origin_or_the_secrets() {
+    let link = "https://files.example/private/f1";
+    let listing = reply(&[], &[json!({"user_info": {"avatar": link}}).to_string()]);
+    let traffic = super::cassette([
+        (request("GET /me", &[], ""), listing),
+        (request(&format!("GET {link}"), &[], ""), reply(&[], &["picture"])),
+    ]);
+    for origin in ["httpbin.org", "https://a.example/#top"] {
+        let provenance = Provenance::recorded_today(origin);
+        let redacted = Redactor::default().cassette(Cassette { provenance, ..traffic.clone() });
+        assert_eq!(redacted.exchanges[1].request.url, "https://xxxxx.xxxxxxx/xxxxxxx/x1");
+        property::comes_back(&redacted);
+    }
 }
 
 #[test]
