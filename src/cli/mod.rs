@@ -84,7 +84,8 @@ pub fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("error: {error:#}");
+            // The terminal may be gone, and `eprintln!` would then panic.
+            _ = writeln!(io::stderr(), "error: {error:#}");
             ExitCode::from(2)
         }
     }

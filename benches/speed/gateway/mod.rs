@@ -49,8 +49,9 @@ async fn beside_others(rigs: &[Rig]) -> anyhow::Result<()> {
         });
         print(&format!("CPU per chat, {}", load.name), "ms", &costs.await?);
     }
-    let peaks = Vec::from_iter(rigs.iter().map(Rig::peak_memory));
-    print(&format!("peak memory at {CONNECTIONS} connections"), "MiB", &peaks);
+    let memory = |line| Vec::from_iter(rigs.iter().map(|rig| rig.memory(line)));
+    print(&format!("peak memory at {CONNECTIONS} connections"), "MiB", &memory("VmHWM"));
+    print("of that, pages of the program and its libraries", "MiB", &memory("RssFile"));
     let starts = medians(rigs.len(), async |index| rigs[index].start_up().await).await?;
     print("start to first answer", "ms", &starts);
     let mut delays = Vec::new();

@@ -57,9 +57,9 @@ impl Rig {
         &self.target.name
     }
 
-    /// In MiB.
-    pub fn peak_memory(&self) -> f64 {
-        memory(self.pid, "VmHWM")
+    /// A line of its `/proc/PID/status`, in MiB.
+    pub fn memory(&self, line: &str) -> f64 {
+        memory(self.pid, line)
     }
 
     /// The gateway's processor time for one request of a round, in milliseconds.

@@ -115,6 +115,16 @@ async fn a_submit_may_be_refused_under_the_status_200() {
 }
 
 #[tokio::test]
+async fn a_refusal_in_plain_text_is_quoted_and_a_web_page_is_not() {
+    for (kind, ending) in [("text/plain", "400: no such room"), ("text/html", "400")] {
+        let server = MockServer::builder().start().await;
+        on(&server, "join", ResponseTemplate::new(400).set_body_raw("no such room\n", kind)).await;
+        let turn = begin(&Client::new(config(&server.uri())), Protocol::V3).await;
+        assert_eq!(turn.err().unwrap().to_string(), format!("Tabbit refused with {ending}"));
+    }
+}
+
+#[tokio::test]
 async fn a_turn_waits_for_the_stop_of_the_one_before() {
     let (server, delay) = (MockServer::builder().start().await, Duration::from_millis(300));
     on(&server, "stop", ResponseTemplate::new(200).set_delay(delay)).await;
