@@ -1,10 +1,10 @@
 //! Composes the other modules into what the commands do.
 
 pub mod account;
-pub mod bindings;
-pub mod brain;
-pub mod capture;
-pub mod check;
-pub mod serve;
-pub mod tape;
-pub mod webproxy;
+pub(crate) mod bindings;
+pub(crate) mod brain;
+pub(crate) mod capture;
+pub(crate) mod check;
+pub(crate) mod serve;
+pub(crate) mod tape;
+pub(crate) mod webproxy;

@@ -93,7 +93,8 @@ impl Bindings {
                 if unusable > 0 {
                     writeln!(
                         out,
-                        "{unusable} may share a session with other chats, and get 409 until `tabtape bindings forget ID`."
+                        "{unusable} may share a session with other chats, and get 409 until \
+                         `tabtape bindings forget ID`."
                     )?;
                 }
                 for binding in clashing {

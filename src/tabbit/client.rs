@@ -27,7 +27,8 @@ const BRIEF_SILENCE: Duration = Duration::from_secs(60);
 /// How long [`Client::close`] waits for stops and cancels to be delivered.
 const CLOSE_GRACE: Duration = Duration::from_secs(3);
 const MAX_REDIRECTS: usize = 3;
-const USER_AGENT: &str = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/146.0.0.0 Safari/537.36";
+const USER_AGENT: &str = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 \
+    (KHTML, like Gecko) Chrome/146.0.0.0 Safari/537.36";
 
 /// What a [`Client`] is made from.
 #[derive(Clone)]

@@ -130,9 +130,9 @@ impl Refusal {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
         let seconds = header("retry-after").and_then(|seconds| seconds.parse().ok());
         let is_text = header("content-type").is_some_and(|kind| kind.starts_with("text/plain"));
-        let body = serde_json::from_slice(body).unwrap_or_else(|_| {
-            json!({"message": is_text.then(|| String::from_utf8_lossy(body.trim_ascii()))})
-        });
+        let body = serde_json::from_slice(body).unwrap_or_else(
+            |_| json!({"message": is_text.then(|| String::from_utf8_lossy(body.trim_ascii()))}),
+        );
         let refusal = Self::new(Some(status.as_u16()), &body);
         Self { retry_after: seconds.map(Duration::from_secs), ..refusal }
     }

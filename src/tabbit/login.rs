@@ -43,7 +43,8 @@ impl Credentials for Login {
     }
 
     fn renew<'a>(&'a self, _: &'a Login) -> BoxFuture<'a, Result<Login, LoginError>> {
-        let advice = "set TABBIT_COOKIE to a fresh cookie for this region, or unset it and run `tabtape login`";
+        let advice = "set TABBIT_COOKIE to a fresh cookie for this region, \
+                      or unset it and run `tabtape login`";
         Box::pin(std::future::ready(Err(LoginError(advice.into()))))
     }
 }

@@ -62,7 +62,8 @@ async fn soak_one(protocol: &str) -> anyhow::Result<()> {
             let (files, turns) = (served.open_files(), served.crowd().fake.active_turns());
             let (chats, memory) = (chats.get(), floors[floors.len() - 1]);
             println!(
-                "{protocol}: minute {minute:>2}, {chats:>6} chats, {memory:>6.1} MiB, {files} files, {turns} held turns"
+                "{protocol}: minute {minute:>2}, {chats:>6} chats, {memory:>6.1} MiB, \
+                 {files} files, {turns} held turns"
             );
         }
         anyhow::Ok(floors)

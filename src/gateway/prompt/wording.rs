@@ -97,7 +97,9 @@ pub(super) fn closing(conversation: &Conversation) -> String {
         ));
     }
     if conversation.prefilled {
-        rules.push("Continue the assistant's last message from exactly where it stops, without repeating it.".into());
+        let rule = "Continue the assistant's last message from exactly where it stops, \
+                    without repeating it.";
+        rules.push(rule.into());
     }
     if rules.is_empty() { String::new() } else { format!("[How to reply]\n{}", rules.join("\n")) }
 }

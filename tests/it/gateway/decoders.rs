@@ -327,7 +327,10 @@ fn wire(events: &[Event]) -> Vec<u8> {
 proptest! {
     #![proptest_config(seeded(200))]
     #[test]
-    fn any_v3_stream(words in prop::collection::vec(select(&["1:a", "2:雨", "3:a", "+m", "+n", "[a]", "[a雨a]", "|", "."][..]), 1..10)) {
+    fn any_v3_stream(words in prop::collection::vec(
+        select(&["1:a", "2:雨", "3:a", "+m", "+n", "[a]", "[a雨a]", "|", "."][..]),
+        1..10,
+    )) {
         property::v3(&wire(&script(&words.join(" "))));
     }
 

@@ -103,7 +103,12 @@ fn long_messages_share_the_room_and_keep_both_ends() {
 proptest! {
     #![proptest_config(seeded(24))]
     #[test]
-    fn content_always_fits(roles in "[suat]{1,300}", size in 0..400usize, tools in 0..900usize, schema in 0..9000usize) {
+    fn content_always_fits(
+        roles in "[suat]{1,300}",
+        size in 0..400usize,
+        tools in 0..900usize,
+        schema in 0..9000usize,
+    ) {
         let mut request = history(&roles, |index| "a🐇雨".repeat(size * (index % 3)));
         request["tools"] = (0..tools).map(|index| json!({
             "function": {"name": format!("a_tool_with_a_long_name_{index}")},

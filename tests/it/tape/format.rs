@@ -168,8 +168,8 @@ fn the_schema_is_fresh_and_accepts_every_cassette() {
 
     let validator = jsonschema::validator_for(&committed).unwrap();
     let parse = |text: &[u8]| tabtape::yaml::from_slice::<Value>(text).unwrap();
-    for entry in fs::read_dir(repository("cassettes")).unwrap() {
-        let path = entry.unwrap().path();
+    let paths = fs::read_dir(repository("cassettes")).unwrap().map(|entry| entry.unwrap().path());
+    for path in paths.filter(|path| path.extension().is_some_and(|kind| kind == "yaml")) {
         let outcome =
             validator.validate(&parse(&fs::read(&path).unwrap())).map_err(|it| it.to_string());
         assert_eq!(outcome, Ok(()), "{}", path.display());

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::future::try_join_all;
 use rand::rngs::StdRng;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use tabtape::conformance::webproxy::client::{Answer, Ask, Endpoint};
 use tabtape::webproxy::Mode;
 use tabtape::webproxy::budget::Usage;
