@@ -1,7 +1,6 @@
 //! Past each limit, the refusal names the limit, and comes within the cap on memory and time.
 
 use std::fs::{self, File};
-use std::future::ready;
 use std::path::Path;
 use std::pin::pin;
 use std::time::{Duration, Instant};
@@ -9,8 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 use async_compression::tokio::bufread::GzipEncoder;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
+use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 use tabtape::fake::{Hold, Turn};
 use tabtape::gateway::Config;
@@ -138,10 +136,11 @@ async fn bodies(table: &mut Table) -> anyhow::Result<()> {
 /// With every turn taken, requests wait until their number or their size reaches its limit.
 async fn crowds(table: &mut Table) -> anyhow::Result<()> {
     for (what, named, count, bytes) in [
-        ("requests waiting", "1024 requests", Config::MAX_WAITING + 1, 10),
-        ("requests' memory", "1073741824 bytes", 103, 10 * MIB),
+        ("requests waiting", "1024 requests", Config::MAX_WAITING, 10),
+        ("requests' memory", "1073741824 bytes", 1000, MIB),
     ] {
-        let served = Served::start("v1", &[]).await?;
+        // A request that waits is told so by its first keep-alive.
+        let served = Served::start("v1", &["--keepalive-ms", "1000"]).await?;
         let (crowd, mut running) = (served.crowd(), Vec::new());
         for id in 0..Config::MAX_TURNS {
             let held = Turn { hold: Some(Hold::AfterText), ..Turn::default() };
@@ -150,13 +149,18 @@ async fn crowds(table: &mut Table) -> anyhow::Result<()> {
         let body = Work::saying(prose(bytes).into()).body.to_string();
         let request = crowd.client.post(format!("{}{}", crowd.url, CHAT.api.path()));
         let request = request.bearer_auth(API_KEY).body(body);
-        let send = |_| request.try_clone().expect("its body is bytes").send();
-        let mut replies = FuturesUnordered::from_iter((0..count).map(send));
-        // A client that is refused while it still sends may see only a broken connection.
-        let refusal = replies.by_ref().filter_map(|reply| ready(reply.ok())).next().await;
-        let refusal: Value = refusal.context("none was refused")?.json().await?;
+        let send = || request.try_clone().expect("its body is bytes").send();
+        let mut waiting = try_join_all((0..count).map(|_| send())).await?;
+        let (refusal, cpu) = loop {
+            ensure!(waiting.len() < 2 * count, "{what}: none was refused");
+            let before = served.cpu();
+            match send().await? {
+                reply if reply.status().is_success() => waiting.push(reply),
+                reply => break (reply.json::<Value>().await?, served.cpu() - before),
+            }
+        };
         let refusal = refusal["error"]["message"].as_str().unwrap_or_default();
-        table.row(what, named, refusal, served.cpu(), served.memory("VmHWM"));
+        table.row(what, named, refusal, cpu, served.memory("VmHWM"));
     }
     Ok(())
 }
