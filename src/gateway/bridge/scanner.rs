@@ -98,6 +98,12 @@ enum Code {
     Fence(usize),
 }
 
+enum Closing {
+    Tag(usize),
+    Undecided,
+    Absent,
+}
+
 /// The next state, or the current one if it needs more text.
 type Step = Result<State, State>;
 
@@ -301,14 +307,14 @@ impl Scanner {
         self.cursor += if closed { closing.len() } else { 0 };
         let written = &self.buffer[self.start..self.cursor];
         match otherwise {
-            Otherwise::Mention
-                if !closed && !written.contains("\"name\"") && !written.contains("name=") =>
-            {
+            Otherwise::Mention if !closed && is_mention(written) => {
                 (self.cursor, self.mid_line) = (self.start + MARKER.len(), true);
                 return Ok(State::Text);
             }
-            Otherwise::Foreign
-                if !closed && !self.rest().is_empty() && !written.contains("name") => {}
+            Otherwise::Foreign if !closed && !self.rest().is_empty() && is_wrapper(written) => {
+                self.cursor += MARKER.len();
+                return Ok(State::Header);
+            }
             Otherwise::Call(call) if !closed => {
                 sink(Piece::Call(&call.json));
                 self.cursor = self.start + call.length;
@@ -351,12 +357,17 @@ fn begins(text: &str, starts: &[&str]) -> Option<bool> {
     (whole || !starts.iter().any(|start| start.starts_with(text))).then_some(whole)
 }
 
-fn backticks(text: &str) -> usize {
-    text.bytes().take(MAX_BACKTICKS).take_while(|byte| *byte == b'`').count()
+/// Whether what follows a marker shows no attempt at a call.
+fn is_mention(written: &str) -> bool {
+    written.starts_with(MARKER) && !written.contains("\"name\"") && !written.contains("name=")
 }
 
-enum Closing {
-    Tag(usize),
-    Undecided,
-    Absent,
+/// Whether nothing is lost if `written` is dropped: it is bare tags, and names no tool.
+fn is_wrapper(written: &str) -> bool {
+    let is_tag = |word: &str| word.starts_with('<') && word.ends_with('>');
+    written.split_whitespace().all(is_tag) && !written.contains("name")
+}
+
+fn backticks(text: &str) -> usize {
+    text.bytes().take(MAX_BACKTICKS).take_while(|byte| *byte == b'`').count()
 }

@@ -105,6 +105,9 @@ fn another_syntax_at_the_start_of_a_line_is_a_broken_call() {
     check("So.\n <｜DSML｜function_calls>\n<｜DSML｜invoke name=\"f\">", "So.\n ✗");
     check("<invoke name=\"f\"></invoke>\n«{}»", "✗⟦{}⟧");
     check("<function_calls>\n«{}»\n</function_calls>", "⟦{}⟧");
+    // Only tags are dropped as a wrapper, and only around a call.
+    check("<function_calls>\nDelete the copy.\n«{}»", "✗⟦{}⟧");
+    check("<function_calls>\n«is the tag", "✗");
     for text in ["<tool_call> is a tag", "As in <tool_call>{}", "```\n<tool_call>{}\n```"] {
         check(text, text);
     }

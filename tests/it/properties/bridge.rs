@@ -13,8 +13,9 @@ pub enum Found {
 pub fn holds(input: &[u8]) {
     let text = String::from_utf8_lossy(input);
     let found = scan_any_split(&text);
-    if !["_call", "<invoke", "DSML"].iter().any(|markup| text.contains(markup)) && !text.is_empty()
-    {
+    let has_markup = ["_call", "<invoke", "DSML"].iter().any(|markup| text.contains(markup));
+    let only_text = found.iter().all(|piece| matches!(piece, Found::Text(_)));
+    if (only_text || !has_markup) && !text.is_empty() {
         assert_eq!(found, [Found::Text(text.to_string())]);
     }
     let mut rest = &*text;
