@@ -46,8 +46,10 @@ fn failures() -> Vec<Failure> {
     let stalls = [0, 5].map(Fault::Stall);
     match stride_asked() {
         Some(stride) => {
-            let faults = statuses.into_iter().chain(others).chain(stalls);
-            once.chain(faults.chain(cuts.step_by(stride | 1)).map(Failure::Always)).collect()
+            // A reply of single bytes gets one each time round the run queue. So it goes last,
+            // when thousands of other cases are no longer being started.
+            let faults = stalls.into_iter().chain(statuses).chain(cuts.step_by(stride | 1));
+            once.chain(faults.chain(others).map(Failure::Always)).collect()
         }
         None => {
             let faults = [Fault::Status(http::StatusCode::INTERNAL_SERVER_ERROR), Fault::End(5)];
