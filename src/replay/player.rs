@@ -45,6 +45,7 @@ impl Player {
             let (name, matching) = (name.into(), Arc::new(cassette.matching));
             for (number, mut exchange) in (1..).zip(cassette.exchanges) {
                 exchange.response = prepare(exchange.response, options.timing, &[]);
+                pack(&mut exchange.response);
                 index.add(&name, number, &matching, exchange);
             }
         }
@@ -122,6 +123,16 @@ impl From<&wiremock::Request> for Request {
             url: target.parse().unwrap_or_default(),
             headers: request.headers.clone(),
             body: Bytes::copy_from_slice(&request.body),
+        }
+    }
+}
+
+/// Moves a stream's chunks into one buffer, so that playing it reads memory in order.
+fn pack(response: &mut Response) {
+    if response.chunks.len() > 1 {
+        let mut body = response.body();
+        for chunk in &mut response.chunks {
+            chunk.bytes = body.split_to(chunk.bytes.len());
         }
     }
 }
