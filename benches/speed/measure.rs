@@ -22,7 +22,8 @@ pub fn thread_cpu() -> Duration {
     on_cpu(Path::new("/proc/thread-self")).expect("this is Linux")
 }
 
-fn on_cpu(thread: &Path) -> Option<Duration> {
+/// The processor time of the thread with this folder in `/proc`, unless it has ended.
+pub fn on_cpu(thread: &Path) -> Option<Duration> {
     let statistics = fs::read_to_string(thread.join("schedstat")).ok()?;
     statistics.split(' ').next()?.parse().ok().map(Duration::from_nanos)
 }

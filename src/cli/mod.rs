@@ -18,6 +18,8 @@ use tokio::runtime;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::app::account::settings::variable;
+
 /// Record, replay and conformance-test gateways to the Tabbit browser's chat backend.
 #[derive(Parser)]
 #[command(name = "tabtape", version, after_help = AFTER_HELP)]
@@ -92,7 +94,7 @@ pub fn main() -> ExitCode {
 }
 
 fn start_logging() -> anyhow::Result<()> {
-    let filter = std::env::var("TABTAPE_LOG").ok().filter(|filter| !filter.is_empty());
+    let filter = variable("TABTAPE_LOG");
     let filter: Targets =
         filter.as_deref().unwrap_or("warn,tabtape=info").parse().context("TABTAPE_LOG")?;
     // Left to strip the colours, anstream would take several writes for each line.

@@ -11,6 +11,7 @@ use tokio::sync::Semaphore;
 use super::error::Error;
 use crate::net::BoxError;
 
+#[derive(Clone)]
 pub struct Memory {
     limit: usize,
     /// One permit for each byte.
@@ -19,8 +20,7 @@ pub struct Memory {
 
 /// What one request holds, until this is dropped.
 pub struct Share {
-    limit: usize,
-    free: Arc<Semaphore>,
+    memory: Memory,
     bytes: usize,
 }
 
@@ -36,7 +36,7 @@ impl Memory {
     }
 
     pub fn share(&self) -> Share {
-        Share { limit: self.limit, free: self.free.clone(), bytes: 0 }
+        Share { memory: self.clone(), bytes: 0 }
     }
 }
 
@@ -46,9 +46,10 @@ impl Share {
     }
 
     pub fn grow_to(&mut self, bytes: usize) -> Result<(), Error> {
+        let Memory { limit, free } = &self.memory;
         let more = u32::try_from(bytes.saturating_sub(self.bytes)).ok();
-        let permits = more.and_then(|more| self.free.try_acquire_many(more).ok());
-        let full = || format!("the requests under way are at their limit of {} bytes", self.limit);
+        let permits = more.and_then(|more| free.try_acquire_many(more).ok());
+        let full = || format!("the requests under way are at their limit of {limit} bytes");
         permits.ok_or_else(|| Error::full(full()))?.forget();
         self.bytes = self.bytes.max(bytes);
         Ok(())
@@ -57,7 +58,7 @@ impl Share {
 
 impl Drop for Share {
     fn drop(&mut self) {
-        self.free.add_permits(self.bytes);
+        self.memory.free.add_permits(self.bytes);
     }
 }
 

@@ -6,8 +6,8 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use anyhow::Context;
 use bytes::Bytes;
@@ -20,7 +20,7 @@ use tokio::net::TcpListener;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
 
 use super::Replies;
-use crate::measure::block_on;
+use crate::measure::{block_on, on_cpu};
 
 /// wiremock with a mock for each exchange, in a copy of this process. Killed when dropped.
 pub struct Wiremock {
@@ -73,7 +73,8 @@ impl Drop for Wiremock {
 /// hyper on a thread of its own, which looks a path up in a table and sends its chunks.
 pub struct Bare {
     pub url: String,
-    schedstat: std::path::PathBuf,
+    /// Its thread's folder in `/proc`.
+    thread: std::path::PathBuf,
     _stop: tokio::sync::oneshot::Sender<()>,
 }
 
@@ -128,12 +129,11 @@ impl Bare {
             });
         });
         let (address, thread) = start.recv()?;
-        Ok(Self { url: format!("http://{address}"), schedstat: thread.join("schedstat"), _stop })
+        Ok(Self { url: format!("http://{address}"), thread, _stop })
     }
 
     pub fn cpu(&self) -> Duration {
-        let statistics = fs::read_to_string(&self.schedstat).unwrap();
-        Duration::from_nanos(statistics.split(' ').next().unwrap().parse().unwrap())
+        on_cpu(&self.thread).expect("its thread is running")
     }
 }
 
