@@ -19,6 +19,8 @@ pub mod conformance;
 #[doc(hidden)]
 pub mod gateway;
 #[doc(hidden)]
+pub mod model;
+#[doc(hidden)]
 pub mod net;
 #[doc(hidden)]
 pub mod platform;

@@ -11,7 +11,7 @@ use super::conversation::{
 use super::error::{Error, Kind};
 use super::limiter::{Limiter, MAX_OUTPUT_BYTES};
 use super::prompt::FollowUp;
-use crate::tabbit::TurnEvent;
+use crate::model::TurnEvent;
 
 /// With the first turn and one repair, a request spends at most four turns.
 const MAX_CONTINUATIONS: usize = 2;
@@ -111,6 +111,7 @@ impl<'a> Reply<'a> {
                 *total = total.saturating_add(output);
             }
             TurnEvent::Reasoning(_) | TurnEvent::Widget(_) => {}
+            TurnEvent::ToolCall { .. } | TurnEvent::OtherModel(_) => {}
         }
     }
 

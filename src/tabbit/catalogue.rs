@@ -3,25 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::{Call, Client, Error, Proof};
+use super::{Call, Client, Error, Model, Proof};
 
 /// A catalogue this young is trusted even when it lacks the model that a caller names.
 const RECHECK_AFTER: Duration = Duration::from_secs(30);
-
-/// A row of the catalogue. There is no id: `display_name` is what a turn selects.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Model {
-    pub display_name: String,
-    /// `free_unlimited`, `free_metered` or `premium_only`.
-    pub model_access_type: Option<String>,
-    /// The relative cost in quota.
-    pub display_multiplier: Option<serde_json::Value>,
-    pub supports_images: Option<bool>,
-    pub support_thinking: Option<bool>,
-    pub hidden: Option<bool>,
-}
 
 impl Client {
     /// The chat models, hidden ones included. Only a catalogue that was fetched is ever returned.

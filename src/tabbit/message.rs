@@ -5,11 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Upload;
-
-/// The most UTF-16 units of `content` that the vendor's own editor sends. Tabbit refuses a
-/// little above it.
-pub const MAX_CONTENT_UNITS: usize = 20_000;
+use super::{TurnEvent, Upload};
 
 /// Which of Tabbit's chat protocols to speak.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -66,22 +62,6 @@ fn html(text: &str) -> String {
         }
     }
     html + "</p>"
-}
-
-/// Something that the model produced.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TurnEvent<'a> {
-    Reasoning(&'a str),
-    Text(&'a str),
-    /// Any further text belongs to another message, as after one of the vendor's tools.
-    MessageEnd,
-    /// The HTML or SVG that the vendor's `show_widget` tool drew.
-    Widget(&'a str),
-    /// Token counts, which Tabbit is not known to send but for one report.
-    Usage {
-        input: u64,
-        output: u64,
-    },
 }
 
 /// A JSON string that is borrowed unless it holds escapes. A bare `Option<Cow>` always copies.

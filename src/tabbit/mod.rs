@@ -17,13 +17,13 @@ mod upload;
 pub mod v1;
 pub mod v3;
 
-pub use catalogue::Model;
+pub use crate::model::{Category, MAX_CONTENT_UNITS, Model, TurnEvent};
 pub use client::{Call, Client, Config, Proof};
 pub use error::{Error, Reason, Refusal};
 pub use login::{Claims, Cookie, Credentials, Login, LoginError, Origin, Region, Version};
-pub use message::{MAX_CONTENT_UNITS, Prompt, Protocol, TurnEvent};
+pub use message::{Prompt, Protocol};
 pub use session::SessionId;
 pub use sign::SignKeys;
 pub use transport::{Reply, Tap, Tapped};
 pub use turn::{Batch, Turn};
-pub use upload::{Category, File, Upload};
+pub use upload::{File, Upload};

@@ -2,11 +2,11 @@
 
 use bytes::Bytes;
 use http::{HeaderValue, Method, header};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Call, Client, Error, Proof, Protocol, Reason, Refusal, SessionId};
+use super::{Call, Category, Client, Error, Proof, Protocol, Reason, Refusal, SessionId};
 use crate::net::client::is_confidential;
 
 /// How long an image's download URL lasts, in seconds: what the vendor's client asks for.
@@ -19,13 +19,6 @@ pub struct File {
     pub name: String,
     pub content_type: HeaderValue,
     pub bytes: Bytes,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Category {
-    Document,
-    Image,
 }
 
 /// A file that Tabbit now holds.

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use crate::support::repository;
 
-const PLUMBING: &str = "net platform text yaml";
+const PLUMBING: &str = "model net platform text yaml";
 
 /// Each module, and what it may import besides the plumbing.
 const LAYERS: [(&str, &str); 11] = [
