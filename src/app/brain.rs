@@ -9,7 +9,7 @@ use super::account::profile::{self, Profile};
 use super::account::settings::{key_in, variable};
 use crate::brain::gateway::Gateway;
 use crate::brain::{Brain, Setup, mcp};
-use crate::platform::{files, signal};
+use crate::platform::{files, process, signal};
 
 const GATEWAY_URL: &str = "TABBIT_GATEWAY_URL";
 
@@ -29,6 +29,8 @@ pub struct Options {
 
 /// Serves MCP on standard input and output until the host hangs up.
 pub async fn run(options: Options) -> anyhow::Result<()> {
+    // The host waits for them to close, and a gateway that Brain starts lives on.
+    process::withhold_standard_streams()?;
     let owner = match options.owner {
         Some(owner) => owner,
         None => std::env::current_dir()

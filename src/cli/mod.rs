@@ -10,6 +10,8 @@ mod webproxy;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
@@ -19,6 +21,10 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::app::account::settings::variable;
+use crate::platform::log::Log;
+
+/// How long the exit waits for someone to read the end of the log.
+const LOG_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Record, replay and conformance-test gateways to the Tabbit browser's chat backend.
 #[derive(Parser)]
@@ -75,7 +81,11 @@ pub enum Outcome {
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     crate::platform::files::raise_open_file_limit();
-    match start_logging().and_then(|()| run(command)) {
+    let log = match Log::start(anstream::stderr()) {
+        Ok(log) => log,
+        Err(error) => return failure(io::stderr(), &error.into()),
+    };
+    let code = match start_logging(log.clone()).and_then(|()| run(command)) {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),
         Err(error)
@@ -85,21 +95,25 @@ pub fn main() -> ExitCode {
         {
             ExitCode::SUCCESS
         }
-        Err(error) => {
-            // The terminal may be gone, and `eprintln!` would then panic.
-            _ = writeln!(io::stderr(), "error: {error:#}");
-            ExitCode::from(2)
-        }
-    }
+        Err(error) => failure(&*log, &error),
+    };
+    log.drain(LOG_PATIENCE);
+    code
 }
 
-fn start_logging() -> anyhow::Result<()> {
+fn failure(mut output: impl Write, error: &anyhow::Error) -> ExitCode {
+    // The terminal may be gone, and `eprintln!` would then panic.
+    _ = output.write_all(format!("error: {error:#}\n").as_bytes());
+    ExitCode::from(2)
+}
+
+fn start_logging(log: Arc<Log>) -> anyhow::Result<()> {
     let filter = variable("TABTAPE_LOG");
     let filter: Targets =
         filter.as_deref().unwrap_or("warn,tabtape=info").parse().context("TABTAPE_LOG")?;
     // Left to strip the colours, anstream would take several writes for each line.
     let coloured = anstream::stderr().current_choice() != anstream::ColorChoice::Never;
-    let lines = tracing_subscriber::fmt::layer().with_writer(anstream::stderr).with_target(false);
+    let lines = tracing_subscriber::fmt::layer().with_writer(log).with_target(false);
     tracing_subscriber::registry().with(filter).with(lines.with_ansi(coloured)).init();
     Ok(())
 }
@@ -129,7 +143,7 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
         }
     });
     // A read of standard input cannot be interrupted, so do not wait for one for ever.
-    runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+    runtime.shutdown_timeout(Duration::from_secs(1));
     outcome
 }
 

@@ -7,7 +7,8 @@ use rusqlite::Connection;
 use rusqlite_migration::{M, Migrations};
 
 use super::files;
-use crate::net::BoxError;
+
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 

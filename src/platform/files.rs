@@ -37,7 +37,8 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
 pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let read = || {
         let file = File::open(path)?;
-        let (stated, mut bytes) = (file.metadata()?.len(), Vec::new());
+        let stated = file.metadata()?.len();
+        let mut bytes = Vec::new();
         if stated <= limit {
             bytes.reserve_exact(stated as usize + 1);
             // A pipe states no length.
@@ -129,6 +130,29 @@ pub fn raise_open_file_limit() {
             let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum });
         }
     }
+}
+
+/// How many files and sockets this process may hold, where the system has such a limit.
+pub fn open_file_limit() -> Option<u64> {
+    #[cfg(unix)]
+    return rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
+    #[cfg(windows)]
+    None
+}
+
+/// Whether `error` is the system's own, and says that it is out of descriptors, processes or
+/// memory.
+pub fn is_shortage(error: &io::Error) -> bool {
+    #[cfg(unix)]
+    let codes = {
+        use rustix::io::Errno;
+        [Errno::MFILE, Errno::NFILE, Errno::NOMEM, Errno::NOBUFS, Errno::AGAIN]
+            .map(Errno::raw_os_error)
+    };
+    // Too many open files, not enough memory, and the two that Winsock has for the same.
+    #[cfg(windows)]
+    let codes = [4, 8, 10024, 10055];
+    error.raw_os_error().is_some_and(|code| codes.contains(&code))
 }
 
 /// Adds the path to an error, which the standard library leaves out.

@@ -3,7 +3,12 @@
 pub(crate) mod browser;
 pub(crate) mod database;
 pub mod files;
+pub(crate) mod log;
 pub(crate) mod process;
+pub mod scratch;
 pub(crate) mod signal;
 pub mod socket;
 pub(crate) mod terminal;
+pub mod tether;
+#[cfg(unix)]
+mod watchdog;

@@ -3,23 +3,28 @@
 use std::io;
 use std::pin::pin;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::{FusedFuture, FutureExt, join};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::watch;
 
+use super::tether::{self, Tether};
+
 /// How much of a process's latest output is kept.
 const KEPT_BYTES: usize = 16 * 1024;
 /// How long the outputs may stay open after the exit. A descendant that left the group holds them
 /// for as long as it lives.
-const LAST_WORDS: Duration = Duration::from_millis(250);
+const OUTPUT_GRACE: Duration = Duration::from_millis(250);
 
-/// A running command. Dropping it ends the process and its descendants.
+/// A running command. The process and its descendants end when this is dropped, or when we die.
 #[derive(Debug)]
 pub struct ProcessTree {
     id: u32,
     state: watch::Receiver<State>,
+    /// Released by whichever comes first: the exit, or dropping this.
+    tether: Arc<Mutex<Option<Tether>>>,
 }
 
 #[derive(Debug, Default)]
@@ -35,10 +40,13 @@ impl ProcessTree {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
         command.process_group(0);
-        let mut child = command.spawn()?;
+        let (mut child, tether) = tether::spawn(&mut command)?;
         let id = child.id().ok_or_else(|| io::Error::other("it ended at once"))?;
-        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+        let stdout = child.stdout.take();
+        let stderr = child.stderr.take();
         let (sender, state) = watch::channel(State::default());
+        let tether = Arc::new(Mutex::new(Some(tether)));
+        let tree = Self { id, state, tether: tether.clone() };
         tokio::spawn(async move {
             let mut output = pin!(join(collect(stdout, &sender), collect(stderr, &sender)).fuse());
             let status = loop {
@@ -47,14 +55,14 @@ impl ProcessTree {
                     _ = &mut output => {}
                 }
             };
-            end_group(id);
+            release(&tether);
             // The exit is told after the output, so that a crash is reported with its cause.
             if !output.is_terminated() {
-                let _ = tokio::time::timeout(LAST_WORDS, output).await;
+                let _ = tokio::time::timeout(OUTPUT_GRACE, output).await;
             }
             sender.send_modify(|state| state.exit = Some(status.unwrap_or_default()));
         });
-        Ok(Self { id, state })
+        Ok(tree)
     }
 
     /// The id of the command's own process.
@@ -104,17 +112,12 @@ impl ProcessTree {
 
 impl Drop for ProcessTree {
     fn drop(&mut self) {
-        // After the exit the group is already ended, and its id may be someone else's.
-        if self.exit().is_none() {
-            let mut tree = vec![self.id];
-            let mut next = 0;
-            while let Some(&id) = tree.get(next) {
-                tree.extend(children(id));
-                next += 1;
-            }
-            tree.into_iter().for_each(end_group);
-        }
+        release(&self.tether);
     }
+}
+
+fn release(tether: &Mutex<Option<Tether>>) {
+    *tether.lock().unwrap_or_else(PoisonError::into_inner) = None;
 }
 
 async fn collect(pipe: Option<impl AsyncRead + Unpin>, state: &watch::Sender<State>) {
@@ -130,28 +133,24 @@ async fn collect(pipe: Option<impl AsyncRead + Unpin>, state: &watch::Sender<Sta
     }
 }
 
-/// A descendant may lead a group of its own. Only Linux lists children this cheaply; elsewhere
-/// the list is empty.
-fn children(id: u32) -> Vec<u32> {
-    let threads = std::fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
-    let lists =
-        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
-    let lists = String::from_iter(lists);
-    lists.split_whitespace().filter_map(|id| id.parse().ok()).collect()
-}
-
-/// Ends the process group that `id` leads. There being none is not a fault.
-#[cfg(unix)]
-fn end_group(id: u32) {
-    use rustix::process::{Pid, Signal, kill_process_group};
-    if let Some(group) = i32::try_from(id).ok().and_then(Pid::from_raw) {
-        kill_process_group(group, Signal::KILL).ok();
+/// Keeps our standard streams from every child that is not given them. Call it before using them.
+///
+/// On Windows a child gets every inheritable handle (rust-lang/rust#54760), and so would hold our
+/// parent's pipes open. Each stream is swapped for a copy that cannot be inherited.
+pub fn withhold_standard_streams() -> io::Result<()> {
+    #[cfg(windows)]
+    {
+        use filedescriptor::{FileDescriptor, StdioDescriptor};
+        let originals = [
+            FileDescriptor::redirect_stdio(&io::stdin(), StdioDescriptor::Stdin),
+            FileDescriptor::redirect_stdio(&io::stdout(), StdioDescriptor::Stdout),
+            FileDescriptor::redirect_stdio(&io::stderr(), StdioDescriptor::Stderr),
+        ];
+        for original in originals {
+            drop(original.map_err(io::Error::other)?);
+        }
     }
-}
-
-#[cfg(windows)]
-fn end_group(id: u32) {
-    Command::new("taskkill").args(["/T", "/F", "/PID", &id.to_string()]).output().ok();
+    Ok(())
 }
 
 /// Lets what `command` starts outlive this process: no signal or console of ours reaches it.
@@ -171,6 +170,8 @@ pub fn detach(command: &mut Command) {
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
+    use rustix::process::{Pid, Signal, kill_process_group};
+
     use super::*;
 
     #[tokio::test]
@@ -179,7 +180,8 @@ mod tests {
         command.args(["-c", "setsid sh -c 'sleep 100 & echo $$'; exit 3"]);
         let tree = ProcessTree::spawn(command).unwrap();
         let status = tokio::time::timeout(Duration::from_secs(30), tree.wait()).await;
-        end_group(tree.output().trim().parse().unwrap());
+        let daemon = Pid::from_raw(tree.output().trim().parse().unwrap()).unwrap();
+        kill_process_group(daemon, Signal::KILL).unwrap();
         assert_eq!(status.unwrap().code(), Some(3));
     }
 }

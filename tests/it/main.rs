@@ -6,6 +6,8 @@ mod check;
 mod fake;
 mod gateway;
 mod layers;
+#[cfg(target_os = "linux")]
+mod platform;
 mod robust;
 mod sse;
 pub mod support;

@@ -52,6 +52,13 @@ impl Server {
         fs::read_to_string(&self.log).unwrap()
     }
 
+    /// Its standard error, once that holds `text`. A line is written a moment after its event.
+    #[track_caller]
+    pub fn log_with(&self, text: &str) -> String {
+        eventually(&format!("the log holds {text:?}"), || self.log().contains(text));
+        self.log()
+    }
+
     /// Sends SIGTERM and waits for the exit.
     #[cfg(unix)]
     pub fn terminate(&mut self) -> std::process::ExitStatus {
@@ -66,6 +73,18 @@ impl Drop for Server {
         let _ = self.process.kill();
         let _ = self.process.wait();
     }
+}
+
+/// Waits until `is_true`, for what gives no event. It fails after a minute.
+#[track_caller]
+pub fn eventually(what: &str, mut is_true: impl FnMut() -> bool) {
+    for _ in 0..6000 {
+        if is_true() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    panic!("it never came true that {what}");
 }
 
 /// A client for loopback servers.

@@ -9,7 +9,6 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, FutureExt};
 use regex::Regex;
 use serde::Deserialize;
-use tempfile::TempDir;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tracing::Dispatch;
 use tracing::instrument::WithSubscriber;
@@ -17,6 +16,7 @@ use tracing::instrument::WithSubscriber;
 use super::client::Endpoint;
 use super::script::{Given, Script};
 use crate::conformance::{Error, Running, Target};
+use crate::platform::scratch::Scratch;
 use crate::webproxy::Mode;
 use crate::webproxy::capability::SECRET_VARIABLE;
 use crate::webproxy::limits::Limits;
@@ -89,7 +89,7 @@ pub struct Plan {
     pub settings: BTreeMap<Setting, u64>,
     /// What the relay keeps over a restart.
     key: [u8; 32],
-    scratch: std::sync::OnceLock<TempDir>,
+    scratch: std::sync::OnceLock<Scratch>,
 }
 
 /// A relay that is listening. Dropping it stops the relay.
@@ -265,7 +265,7 @@ impl Launcher for Outside<'_> {
 
     fn launch<'a>(&'a self, plan: &'a Plan) -> BoxFuture<'a, Result<Launched, Error>> {
         async move {
-            let scratch = TempDir::with_prefix("tabtape-")?;
+            let scratch = Scratch::new()?;
             let scratch = plan.scratch.get_or_init(|| scratch).path().to_string_lossy();
             let mut values = vec![
                 ("host", self.offer.host.clone()),

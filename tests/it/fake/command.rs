@@ -21,11 +21,8 @@ async fn it_prints_a_cookie_that_works_and_logs_why_it_refuses() {
     let session: Value = post("/panel/session").send().await.unwrap().json().await.unwrap();
     let chat = v1(session["chat_session_id"].as_str().unwrap(), "hi");
     assert_eq!(post("/api/v1/chat/completion").json(&chat).send().await.unwrap().status(), 499);
-    let log = server.log();
-    assert!(
-        log.contains("refused POST /api/v1/chat/completion: signature: the request is not signed"),
-        "{log}"
-    );
+    let log = server
+        .log_with("refused POST /api/v1/chat/completion: signature: the request is not signed");
     assert!(!log.contains(&cookie["token=".len()..]));
 }
 

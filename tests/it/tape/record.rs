@@ -107,7 +107,7 @@ async fn traffic_passes_unchanged_and_is_stored_redacted_and_readable() {
     let live = send(&recorder.url).await;
     assert_eq!(live.headers()["set-cookie"], "sid=abc");
     assert_eq!(live.bytes().await.unwrap(), zipped);
-    assert!(recorder.log().contains("prompts and answers stay in the file"));
+    recorder.log_with("prompts and answers stay in the file");
     assert_eq!(stop(recorder, folder.path()).provenance.source(), format!("{url}/v1"));
 
     let files: Vec<_> = fs::read_dir(folder.path()).unwrap().map(|it| it.unwrap().path()).collect();

@@ -267,7 +267,7 @@ async fn the_command_serves_a_tree_of_cassettes_byte_for_byte() {
         (miss.status().as_u16(), &miss.headers()["x-tabtape"]),
         (404, &"miss".parse().unwrap())
     );
-    for told in [miss.text().await.unwrap(), server.log()] {
+    for told in [miss.text().await.unwrap(), server.log_with("exchange 1")] {
         assert!(
             told.contains("json.yml, exchange 1: GET /json") && !told.contains("hunter2"),
             "{told}"

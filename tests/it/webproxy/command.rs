@@ -170,8 +170,8 @@ async fn tls_offers_http2_and_even_a_full_log_holds_no_token() {
     let client = connect(endpoint, Mode::Websocket).await;
     client.transfer(1, 100).await.unwrap();
     client.endpoint.exchange(&client.endpoint.create(&client.token)).await.unwrap();
-    let log = server.log();
-    assert!(log.contains("a session began") && log.contains("refused a request"));
+    let log = server.log_with("refused a request");
+    assert!(log.contains("a session began"));
     assert!(![SECRET, PLAIN, &client.token].iter().any(|secret| log.contains(secret)));
     #[cfg(unix)]
     assert!({ server }.terminate().success());

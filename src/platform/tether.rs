@@ -1,0 +1,58 @@
+//! A child process that cannot outlive this one, and whose descendants cannot either.
+//!
+//! On Unix, a daemon escapes if it has lost its parent and is not in a group that the child or a
+//! descendant leads.
+
+use std::io;
+
+use tokio::process::{Child, Command};
+
+/// Kills a child and its descendants when it is dropped, or when this process ends in any way.
+///
+/// Drop it as soon as the child has been waited for, since the system may then reuse its id.
+#[derive(Debug)]
+#[must_use = "dropping it kills the child"]
+pub struct Tether {
+    #[cfg(unix)]
+    _watchdog: super::watchdog::Watchdog,
+    #[cfg(windows)]
+    _job: win32job::Job,
+}
+
+/// Starts `command` on a tether. Its terminal, streams and process group are left as they are set.
+#[cfg(unix)]
+pub fn spawn(command: &mut Command) -> io::Result<(Child, Tether)> {
+    /// Each process is stopped before its children are listed, so that it cannot add one.
+    const KILL_TREE: &str = r#"
+        kill_tree() {
+            kill -s STOP "$1"
+            for child in $(children "$1"); do kill_tree "$child"; done
+            kill -s KILL -- "-$1"
+            kill -s KILL "$1"
+        }
+        read -r root || exit
+        read -r end_of_input
+        kill_tree "$root"
+    "#;
+    const CHILDREN: &str = if cfg!(target_os = "linux") {
+        r#"children() { cat /proc/"$1"/task/*/children; }"#
+    } else {
+        r#"children() { pgrep -P "$1"; }"#
+    };
+
+    let mut watchdog = super::watchdog::Watchdog::start(&format!("{CHILDREN}{KILL_TREE}"), &[])?;
+    let child = command.kill_on_drop(true).spawn()?;
+    watchdog.tell(&child.id().expect("the child has not been waited for").to_string())?;
+    Ok((child, Tether { _watchdog: watchdog }))
+}
+
+/// Starts `command` on a tether. Its console and streams are left as they are set.
+#[cfg(windows)]
+pub fn spawn(command: &mut Command) -> io::Result<(Child, Tether)> {
+    use win32job::{ExtendedLimitInfo, Job};
+
+    let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
+    let child = command.kill_on_drop(true).spawn()?;
+    job.assign_process(child.raw_handle().expect("the child has not been waited for") as isize)?;
+    Ok((child, Tether { _job: job }))
+}
