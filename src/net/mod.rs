@@ -1,6 +1,7 @@
 //! HTTP plumbing that every server and client here shares.
 
 pub mod client;
+pub mod intercept;
 pub mod server;
 
 use bytes::Bytes;

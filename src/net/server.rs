@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::time::Duration;
 
 use http::{Request, Response};
@@ -10,6 +10,7 @@ use hyper::body::{Body, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_io_timeout::TimeoutWriter;
@@ -75,24 +76,44 @@ pub async fn serve_with<Handle, Reply, B>(
     Reply: Future<Output = io::Result<Response<B>>> + Send + 'static,
     B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
 {
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).writev(!writes.gathered);
     let stop = shutdown.clone();
     accept(listener, MAX_CONNECTIONS, &stop, move |stream, _| {
-        let mut stream = TimeoutWriter::new(stream);
-        stream.set_timeout(Some(writes.timeout));
-        let stream = TokioIo::new(Box::pin(stream));
-        let connection = http.serve_connection(stream, service_fn(handle.clone()));
-        let shutdown = shutdown.child_token();
-        async move {
-            let mut connection = pin!(connection);
-            if shutdown.run_until_cancelled(&mut connection).await.is_none() {
-                connection.as_mut().graceful_shutdown();
-                let _ = tokio::time::timeout(SHUTDOWN_GRACE, connection).await;
-            }
-        }
+        let stream = with_write_timeout(stream, writes);
+        serve_connection(stream, shutdown.child_token(), writes, handle.clone())
     })
     .await;
+}
+
+pub(super) fn with_write_timeout(
+    stream: TcpStream,
+    writes: Writes,
+) -> Pin<Box<TimeoutWriter<TcpStream>>> {
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(writes.timeout));
+    Box::pin(stream)
+}
+
+/// Answers one connection's requests, until it closes, is upgraded, or `shutdown`.
+pub(super) async fn serve_connection<Reply, B>(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    shutdown: CancellationToken,
+    writes: Writes,
+    handle: impl Fn(Request<Incoming>) -> Reply,
+) where
+    Reply: Future<Output = io::Result<Response<B>>>,
+    B: Body<Error: Into<BoxError>> + 'static,
+{
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEADER_TIMEOUT)
+        .writev(!writes.gathered)
+        .serve_connection(TokioIo::new(stream), service_fn(handle))
+        .with_upgrades();
+    let mut connection = pin!(connection);
+    if shutdown.run_until_cancelled(&mut connection).await.is_none() {
+        connection.as_mut().graceful_shutdown();
+        let _ = tokio::time::timeout(SHUTDOWN_GRACE, connection).await;
+    }
 }
 
 /// Runs a task for each connection, `limit` at once, until `shutdown`. Then waits for them to end.
