@@ -5,6 +5,7 @@ pub(crate) mod bindings;
 pub(crate) mod brain;
 pub(crate) mod capture;
 pub(crate) mod check;
+pub(crate) mod probe;
 pub(crate) mod serve;
 pub(crate) mod tape;
 pub(crate) mod webproxy;

@@ -7,7 +7,7 @@ pub(crate) mod figures;
 mod input;
 pub(crate) mod login;
 pub mod paste;
-pub(crate) mod profile;
+pub mod profile;
 mod renewal;
 pub(crate) mod settings;
 mod verify;

@@ -138,7 +138,13 @@ impl Profile {
         Ok(key.into())
     }
 
-    fn wait_for(&self, lock: &str) -> io::Result<File> {
+    /// The file called `name` in the profile's folder.
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    /// Waits for the lock file called `lock`, making the profile's folder if need be.
+    pub(crate) fn wait_for(&self, lock: &str) -> io::Result<File> {
         files::create_private_folder(&self.folder)?;
         files::lock(&self.folder.join(lock))
     }
