@@ -6,6 +6,7 @@ mod check;
 mod fake;
 mod gateway;
 mod layers;
+pub mod mock;
 #[cfg(target_os = "linux")]
 mod platform;
 mod robust;
