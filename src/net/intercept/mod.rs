@@ -19,7 +19,6 @@ use std::{fs, io};
 use bytes::Bytes;
 use http::{Request, Response};
 use hyper::body::{Body, Incoming};
-use tempfile::TempDir;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -30,13 +29,14 @@ pub use self::traffic::{DISTRUSTED_HELP, IGNORED_HELP, Traffic};
 use super::BoxError;
 use super::server::{self, MAX_CONNECTIONS, Writes};
 use crate::platform::files::about;
+use crate::platform::scratch::Scratch;
 
 /// A bound proxy. Its certificate's file lasts until it is dropped or has finished serving.
 pub struct Interceptor {
     listener: TcpListener,
     url: String,
     authority: CertificateAuthority,
-    folder: TempDir,
+    folder: Scratch,
     certificate_file: PathBuf,
     trust_variables: Vec<(&'static str, OsString)>,
     named: Vec<LoopbackHost>,
@@ -48,7 +48,7 @@ impl Interceptor {
     pub fn bind() -> io::Result<Self> {
         let listener = server::listen((Ipv4Addr::LOCALHOST, 0).into())?;
         let authority = CertificateAuthority::generate().map_err(io::Error::other)?;
-        let folder = tempfile::Builder::new().prefix("tabtape-ca-").tempdir()?;
+        let folder = Scratch::new()?;
         let certificate_file = folder.path().join("ca.pem");
         fs::write(&certificate_file, authority.certificate_pem())
             .map_err(about(&certificate_file))?;
