@@ -10,6 +10,7 @@ pub(crate) mod redact;
 mod scan;
 pub(crate) mod store;
 mod timeline;
+pub mod vcr;
 
 use std::time::Duration;
 
