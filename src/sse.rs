@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::mem;
+use std::ops::Range;
 
 use memchr::{memchr2, memrchr2};
 
@@ -55,6 +56,25 @@ pub fn frames(mut stream: &[u8]) -> impl Iterator<Item = &[u8]> {
             }
         }
         stream.split_off(..length).filter(|frame| !frame.is_empty())
+    })
+}
+
+/// Where the value of each `data` line lies in a stream, that of an unfinished last line included.
+pub fn data_spans(stream: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let mut at = if stream.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    std::iter::from_fn(move || {
+        while at < stream.len() {
+            let rest = &stream[at..];
+            let (length, next) = line_end(rest).unwrap_or((rest.len(), rest.len()));
+            let end = at + length;
+            at += next;
+            let value = match rest[..length].strip_prefix(b"data") {
+                Some([b':', b' ', value @ ..] | [b':', value @ ..] | value @ []) => value,
+                _ => continue,
+            };
+            return Some(end - value.len()..end);
+        }
+        None
     })
 }
 

@@ -8,11 +8,10 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
-use memchr::memmem;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{Request, has_media_type};
+use super::{Request, has_media_type, multipart};
 
 /// Below a longer name JSON is compared whole, since each leaf would repeat the name.
 const MAX_NAME_BYTES: usize = 1024;
@@ -80,29 +79,13 @@ impl Request {
     /// Each part's name and content, and its file name and type as `NAME.filename` and `NAME.type`.
     fn parts(&self) -> Option<Vec<(Cow<'_, str>, Cow<'_, str>)>> {
         let label = self.headers.get(CONTENT_TYPE)?.to_str().ok()?;
-        let boundary = parameter(label, "boundary")?;
-        let delimiter = format!("\r\n--{boundary}");
-        let mut rest = self.body.strip_prefix(&delimiter.as_bytes()[2..])?;
         let mut parts = Vec::new();
-        while !rest.starts_with(b"--") {
-            let (part, after) = rest.split_at(memmem::find(rest, delimiter.as_bytes())?);
-            let (head, content) = part.split_at(memmem::find(part, b"\r\n\r\n")?);
-            let head = str::from_utf8(head).ok()?;
-            let header = |wanted: &str| {
-                let mut lines = head.lines().filter_map(|line| line.split_once(':'));
-                lines.find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|line| line.1.trim())
-            };
-            let disposition = header("content-disposition").unwrap_or_default();
-            let name = parameter(disposition, "name").unwrap_or("part");
-            parts.push((name.into(), text_or_digest(&content[4..])));
-            let details = [
-                ("filename", parameter(disposition, "filename")),
-                ("type", header("content-type")),
-            ];
-            for (detail, value) in details {
+        for part in multipart::parts(label, &self.body)? {
+            let name = part.name.unwrap_or("part");
+            parts.push((name.into(), text_or_digest(&self.body[part.content])));
+            for (detail, value) in [("filename", part.filename), ("type", part.content_type)] {
                 parts.extend(value.map(|value| (format!("{name}.{detail}").into(), value.into())));
             }
-            rest = &after[delimiter.len()..];
         }
         Some(parts)
     }
@@ -118,12 +101,6 @@ fn text_or_digest(bytes: &[u8]) -> Cow<'_, str> {
         Ok(text) => text.into(),
         Err(_) => digest(bytes.len() as u64, Sha256::new_with_prefix(bytes)).into(),
     }
-}
-
-/// The value of `name` in a header such as `form-data; name="a"`.
-pub(super) fn parameter<'a>(header: &'a str, name: &str) -> Option<&'a str> {
-    let mut pairs = header.split(';').filter_map(|pair| pair.split_once('='));
-    Some(pairs.find(|pair| pair.0.trim().eq_ignore_ascii_case(name))?.1.trim().trim_matches('"'))
 }
 
 fn add_form(place: &str, form: &[u8], fields: &mut Vec<Field>) {

@@ -12,7 +12,8 @@ use serde_saphyr::Spanned;
 
 use super::headers::Headers;
 use super::{
-    Cassette, Chunk, Ending, Exchange, Matching, Provenance, Redacted, Redactor, Request, Response,
+    Cassette, Chunk, Ending, Exchange, Failure, Matching, Provenance, Redacted, Redactor, Request,
+    Response,
 };
 use crate::yaml;
 
@@ -65,10 +66,10 @@ impl Cassette {
         if version > FORMAT_VERSION {
             return Err(FormatError::Newer(version));
         }
-        let File { title, provenance, matching, unfinished, exchanges, .. } = file?;
+        let File { title, provenance, failure, matching, unfinished, exchanges, .. } = file?;
         let exchanges = exchanges.unwrap_or_default().into_iter().map(|read| read.0);
         let exchanges = exchanges.collect::<Result<_, _>>()?;
-        Ok(Self { title, provenance, matching, unfinished, exchanges })
+        Ok(Self { title, provenance, failure, matching, unfinished, exchanges })
     }
 
     /// The JSON Schema of the file.
@@ -92,6 +93,7 @@ impl Redacted<Cassette> {
             tabtape: FORMAT_VERSION,
             title: self.title.clone(),
             provenance: self.provenance.clone(),
+            failure: self.failure.clone(),
             matching: self.matching.clone(),
             unfinished: self.unfinished,
             exchanges: None,
@@ -134,6 +136,8 @@ struct File {
     #[serde(skip_serializing_if = "Option::is_none")]
     title: Option<String>,
     provenance: Provenance,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failure: Option<Failure>,
     #[serde(default, rename = "match", skip_serializing_if = "is_default")]
     #[serde(deserialize_with = "checked")]
     matching: Matching,

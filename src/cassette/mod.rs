@@ -6,6 +6,8 @@ pub(crate) mod fields;
 mod format;
 pub mod har;
 mod headers;
+pub(crate) mod json;
+pub(crate) mod multipart;
 pub(crate) mod redact;
 mod scan;
 pub(crate) mod store;
@@ -41,6 +43,8 @@ pub struct Cassette {
     pub title: Option<String>,
     /// Where the traffic came from.
     pub provenance: Provenance,
+    /// Why the flow that was recorded did not succeed, if it did not.
+    pub failure: Option<Failure>,
     /// What replay compares besides the method, path, query and body, and what it leaves out.
     pub matching: Matching,
     /// Whether the recorder died before it could sort the file and redact it a second time.
@@ -55,11 +59,22 @@ impl Cassette {
         Self {
             title: None,
             provenance,
+            failure: None,
             matching: Matching::default(),
             unfinished: false,
             exchanges,
         }
     }
+}
+
+/// What went wrong in a recorded flow.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Failure {
+    /// Why the flow did not succeed.
+    pub reason: String,
+    /// Whether the service no longer fits the client. If not, the failure may be a passing one.
+    pub changed: bool,
 }
 
 /// A cassette's own rules for telling whether a request is one that it holds.

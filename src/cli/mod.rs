@@ -2,10 +2,14 @@
 
 mod account;
 mod brain;
+mod cassette;
 mod check;
+mod diff;
 mod fake;
+mod record;
+mod replay;
 mod serve;
-mod tape;
+mod tape_args;
 mod webproxy;
 
 use std::io::{self, Write};
@@ -50,7 +54,13 @@ enum Command {
     #[command(flatten)]
     Fake(fake::Command),
     #[command(flatten)]
-    Tape(tape::Command),
+    Record(record::Command),
+    #[command(flatten)]
+    Replay(replay::Command),
+    #[command(flatten)]
+    Diff(diff::Command),
+    #[command(flatten)]
+    Cassette(cassette::Command),
     #[command(flatten)]
     Account(account::Command),
     #[command(flatten)]
@@ -130,7 +140,10 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
             Command::Check(command) => command.run().await,
             Command::Serve(command) => command.run().await,
             Command::Fake(command) => command.run().await,
-            Command::Tape(command) => command.run().await,
+            Command::Record(command) => command.run().await,
+            Command::Replay(command) => command.run().await,
+            Command::Diff(command) => command.run(),
+            Command::Cassette(command) => command.run(),
             Command::Account(command) => command.run().await,
             Command::Brain(command) => command.run().await,
             Command::Webproxy(command) => command.run().await,
@@ -150,4 +163,12 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
 /// Prints the line that every server starts with, and that scripts wait for.
 pub fn announce(listener: &TcpListener) -> io::Result<()> {
     writeln!(io::stdout(), "listening on http://{}", listener.local_addr()?)
+}
+
+/// Prints `text`. The exit code must say what was found even if nobody reads to the end.
+fn verdict(text: &str, found: bool) -> anyhow::Result<Outcome> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(if found { Outcome::Findings } else { Outcome::Clean }),
+    }
 }

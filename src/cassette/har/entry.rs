@@ -8,7 +8,8 @@ use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri};
 use url::form_urlencoded;
 
 use super::wire::{self, Content, Exact, Message, Pair};
-use crate::cassette::fields::{WHOLE_FIELD, parameter};
+use crate::cassette::fields::WHOLE_FIELD;
+use crate::cassette::multipart::parameter;
 use crate::cassette::{Chunk, Ending, Exchange, MAX_BODY_BYTES, Request, Response, decode_base64};
 use crate::sse;
 

@@ -4,7 +4,6 @@
 //! everywhere (`secrets`), through escapes, base64 and the deltas of a stream (`views`), and
 //! overwritten with a placeholder of the same length (`placeholder`).
 
-mod json;
 mod placeholder;
 mod rules;
 mod search;
@@ -90,7 +89,8 @@ impl Redactor {
         cassette.exchanges.iter_mut().for_each(|exchange| self.hide(exchange));
         let (Provenance::Recorded { origin: source, .. }
         | Provenance::Reconstructed { source, .. }) = &mut cassette.provenance;
-        for text in cassette.title.iter_mut().chain([source]) {
+        let reason = cassette.failure.as_mut().map(|failure| &mut failure.reason);
+        for text in cassette.title.iter_mut().chain([source]).chain(reason) {
             *text = self.text(text);
         }
         Redacted(cassette)

@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use regex::bytes::Regex;
 
-use super::json;
 use super::rules::{Class, Compiled};
 use super::secrets::{MAX_DEPTH, Secrets};
 use super::sites::Sites;
 use super::views::{Base64, Edit, Joined, Unescaped};
+use crate::cassette::json;
 
 /// In binary data, a shorter stretch of valid UTF-8 is taken for chance.
 const SHORTEST_TEXT: usize = 16;

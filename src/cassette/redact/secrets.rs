@@ -5,10 +5,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::json::{self, Kind};
 use super::placeholder::{Shape, is_placeholder};
 use super::rules::Class;
 use super::views::{Base64, Edit, Unescaped};
+use crate::cassette::json::{self, Kind};
 
 /// Layers of encoding that are looked through.
 pub(super) const MAX_DEPTH: usize = 6;
@@ -121,7 +121,7 @@ impl Secrets {
         for claim in json::nodes(&claims.bytes) {
             let (key, text) = (claim.key(&claims.bytes), &claims.bytes[claim.value()]);
             let class = match (key, claim.kind) {
-                (_, Kind::Object | Kind::Array) => continue,
+                (_, Kind::Object | Kind::Array | Kind::Literal) => continue,
                 (b"exp" | b"iat" | b"nbf" | b"iss" | b"aud" | b"scope", _) => continue,
                 (_, Kind::Number) if !text.iter().all(u8::is_ascii_digit) => continue,
                 (b"sub", _) => Class::Identity,

@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use memchr::{memchr, memchr_iter, memmem};
 use regex::bytes::Regex;
 
-use super::json::{Kind, Node};
 use super::rules::{Class, Compiled, Meaning};
 use super::tokens;
+use crate::cassette::json::{Kind, Node};
 
 /// A value that a rule marks as secret.
 pub(super) struct Site<'a> {
@@ -123,7 +123,7 @@ impl<'a> Sites<'a> {
                 Kind::String => root.is_none() || !(value.starts_with(b"$") && value.len() < 16),
                 Kind::Number if class == Class::Private => false,
                 Kind::Number => value.len() >= 4 && value.iter().all(u8::is_ascii_digit),
-                Kind::Object | Kind::Array => false,
+                Kind::Object | Kind::Array | Kind::Literal => false,
             };
             if *hidden {
                 self.named(("the field", key), node.value(), class);
@@ -136,7 +136,11 @@ impl<'a> Sites<'a> {
     fn private_calls(&self, nodes: &[Node]) -> Vec<bool> {
         let (text, mut private) = (self.text, vec![false; nodes.len()]);
         let is_tool = |node: &&Node| {
-            self.rules.lists.tools.iter().any(|tool| tool.as_bytes() == &text[node.value()])
+            self.rules
+                .lists
+                .tools
+                .iter()
+                .any(|tool| node.kind == Kind::String && *tool == node.string(text))
         };
         for parent in nodes.iter().filter(is_tool).filter_map(Node::parent) {
             private[parent] = true;

@@ -5,9 +5,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::json::{Kind, Node};
 use super::sites::is_opaque;
 use super::views::Unescaped;
+use crate::cassette::json::{Kind, Node};
 
 /// Members that only a piece of text has beside it.
 const MEASURES: [&[u8]; 5] = [b"logprob", b"log_prob", b"prob", b"probability", b"start_offset"];

@@ -7,7 +7,8 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use memchr::memchr3;
 
-use super::json::{Kind, Node};
+use crate::cassette::json::{Kind, Node};
+use crate::sse;
 
 /// Bytes to write over a secret, or over a part of it.
 #[derive(Clone)]
@@ -332,13 +333,9 @@ impl Joined {
 
 /// The values of the `data` lines that hold no JSON object.
 fn plain_data(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    memchr::memmem::find_iter(text, b"data:").filter_map(|at| {
-        text[..at].last().is_none_or(|it| b"\r\n".contains(it)).then_some(())?;
-        let start = at + 5 + usize::from(text.get(at + 5) == Some(&b' '));
-        (text.get(start) != Some(&b'{')).then_some(())?;
-        let length = memchr::memchr2(b'\r', b'\n', &text[start..]).unwrap_or(text.len() - start);
-        let quotes =
-            usize::from(length > 2 && text[start] == b'"' && text[start + length - 1] == b'"');
-        (length > 0).then_some(start + quotes..start + length - quotes)
+    sse::data_spans(text).filter_map(|span| match &text[span.clone()] {
+        [] | [b'{', ..] => None,
+        [b'"', _, .., b'"'] => Some(span.start + 1..span.end - 1),
+        _ => Some(span),
     })
 }

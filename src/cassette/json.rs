@@ -3,30 +3,38 @@
 //! A parser would not do: the text may be an event stream, an error message around an object, or
 //! a body that was cut short, and its bytes must be edited where they are.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use memchr::{memchr2, memchr3};
+use memchr::{memchr, memchr2, memchr3};
+
+/// JSON's words, and Python's for the same: its servers quote a dictionary in their errors.
+const LITERALS: [&[u8]; 6] = [b"true", b"false", b"null", b"True", b"False", b"None"];
+const NO_PARENT: u32 = u32::MAX;
 
 /// One value. A parent comes before its children.
-#[derive(Clone, Copy)]
-pub(super) struct Node {
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
     pub kind: Kind,
     parent: u32,
     key: [u32; 2],
     value: [u32; 2],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
     String,
     Number,
+    /// `true`, `false` or `null`.
+    Literal,
     Object,
     Array,
 }
 
 impl Node {
+    /// The index of the object or array that holds this value.
     pub fn parent(&self) -> Option<usize> {
-        (self.parent != u32::MAX).then_some(self.parent as usize)
+        (self.parent != NO_PARENT).then_some(self.parent as usize)
     }
 
     /// The member's name, still escaped. An array's item has the array's.
@@ -34,14 +42,23 @@ impl Node {
         &text[self.key[0] as usize..self.key[1] as usize]
     }
 
-    /// A number, or what lies between a string's quotes.
+    /// Where the value lies: inside a string's quotes, or from bracket to bracket. It is empty for
+    /// an object or array that never closes.
     pub fn value(&self) -> Range<usize> {
         self.value[0] as usize..self.value[1] as usize
     }
+
+    /// The value as text, without a string's escapes.
+    pub fn string<'a>(&self, text: &'a [u8]) -> Cow<'a, str> {
+        match self.kind {
+            Kind::String => unescape(&text[self.value()]),
+            _ => String::from_utf8_lossy(&text[self.value()]),
+        }
+    }
 }
 
-/// Every string, number, object and array in `text`, in order.
-pub(super) fn nodes(text: &[u8]) -> Vec<Node> {
+/// Every value in `text`, in order.
+pub(crate) fn nodes(text: &[u8]) -> Vec<Node> {
     let mut reader = Reader { text, nodes: Vec::new(), open: Vec::new(), key: None };
     let mut at = 0;
     while let Some(start) = text.get(at..).and_then(|rest| memchr2(b'{', b'[', rest)) {
@@ -50,9 +67,20 @@ pub(super) fn nodes(text: &[u8]) -> Vec<Node> {
     reader.nodes
 }
 
+/// What lies between a string's quotes, decoded. Text with an invalid escape is left as it is.
+pub(crate) fn unescape(escaped: &[u8]) -> Cow<'_, str> {
+    if memchr(b'\\', escaped).is_some()
+        && let Ok(text) = serde_json::from_slice::<String>(&[b"\"", escaped, b"\""].concat())
+    {
+        return text.into();
+    }
+    String::from_utf8_lossy(escaped)
+}
+
 struct Reader<'a> {
     text: &'a [u8],
     nodes: Vec<Node>,
+    /// The objects and arrays that have not closed yet.
     open: Vec<u32>,
     /// The key whose value comes next.
     key: Option<Range<usize>>,
@@ -74,34 +102,36 @@ impl Reader<'_> {
                     self.open.push(self.nodes.len() as u32 - 1);
                     1
                 }
-                b'}' | b']' if self.open.len() == 1 => return at + 1,
                 b'}' | b']' => {
-                    self.open.pop();
+                    if let Some(closed) = self.open.pop() {
+                        self.nodes[closed as usize].value[1] = at as u32 + 1;
+                    }
+                    if self.open.is_empty() {
+                        return at + 1;
+                    }
                     1
                 }
-                // A Python server's error text spells an object with single quotes.
                 b'"' | b'\'' => {
                     last_string = Some(at + 1);
                     self.read_string(at + 1, byte) - at
                 }
                 b'-' | b'0'..=b'9' => {
-                    let length =
-                        rest.iter().take_while(|it| b"0123456789+-.eE".contains(it)).count();
+                    let in_number = |byte: &&u8| b"0123456789+-.eE".contains(byte);
+                    let length = rest.iter().take_while(in_number).count();
                     self.add(Kind::Number, at..at + length);
                     length
                 }
                 // One event may spread its JSON over several `data` lines.
                 b'\n' if rest.starts_with(b"\ndata:") && !ends_a_line(&self.text[..at]) => 6,
                 b' ' | b'\t' | b'\r' | b'\n' | b':' | b',' => 1,
-                _ if [b"true", b"null", b"True", b"None"]
-                    .iter()
-                    .any(|it| rest.starts_with(*it)) =>
-                {
-                    4
+                _ => {
+                    let Some(word) = LITERALS.iter().find(|word| rest.starts_with(word)) else {
+                        // In JSON that has lost its escapes, that string's "end" opened an inner one.
+                        return string.unwrap_or(at);
+                    };
+                    self.add(Kind::Literal, at..at + word.len());
+                    word.len()
                 }
-                _ if rest.starts_with(b"false") || rest.starts_with(b"False") => 5,
-                // In JSON that has lost its escapes, that string's "end" opened an inner one.
-                _ => return string.unwrap_or(at),
             };
         }
         at
@@ -127,7 +157,7 @@ impl Reader<'_> {
     }
 
     fn add(&mut self, kind: Kind, value: Range<usize>) {
-        let parent = self.open.last().copied().unwrap_or(u32::MAX);
+        let parent = self.open.last().copied().unwrap_or(NO_PARENT);
         let key = match (self.nodes.get(parent as usize), self.key.take()) {
             (Some(array), _) if array.kind == Kind::Array => array.key,
             (_, Some(key)) => [key.start as u32, key.end as u32],
@@ -141,4 +171,28 @@ impl Reader<'_> {
 
 fn ends_a_line(text: &[u8]) -> bool {
     text.strip_suffix(b"\r").unwrap_or(text).ends_with(b"\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_value_of_a_stream_has_its_key_parent_and_span() {
+        let text = b"data: {\"a\":[1,\"x\\n\"],\"b\":null}\n\ndata: {\"c\":\"cu";
+        let found: Vec<_> = nodes(text)
+            .iter()
+            .map(|node| (node.parent(), node.key(text), node.string(text).into_owned()))
+            .collect();
+        let expected: [(_, &[u8], _); 7] = [
+            (None, b"", r#"{"a":[1,"x\n"],"b":null}"#),
+            (Some(0), b"a", r#"[1,"x\n"]"#),
+            (Some(1), b"a", "1"),
+            (Some(1), b"a", "x\n"),
+            (Some(0), b"b", "null"),
+            (None, b"", ""),
+            (Some(5), b"c", "cu"),
+        ];
+        assert_eq!(found, expected.map(|(parent, key, value)| (parent, key, value.to_owned())));
+    }
 }
