@@ -1,5 +1,6 @@
 //! Every conformance case as a named test, and the seeded faults that prove the cases can fail.
 
+pub mod reference;
 mod seeded;
 
 use std::process::ExitCode;
@@ -28,6 +29,9 @@ fn main() -> ExitCode {
     let runtime = Runtime::new().unwrap();
     if let Some(wrapper) = seeded::Wrapper::from_arguments() {
         return runtime.block_on(wrapper.run());
+    }
+    if let Some(gateway) = reference::Gateway::from_arguments() {
+        return runtime.block_on(gateway.run());
     }
     let setup = Setup { program: PROGRAM.into(), cassettes: Cassettes::builtin() };
     let suites = SUITES.iter().map(|name| conformance::suite(name, &setup).unwrap());
