@@ -8,7 +8,7 @@
 - id: WP-4
   level: MUST
   evidence: spec
-  text: The capability comes out as in the two examples that the protocol publishes.
+  text: The capability comes out as in the examples that the protocol publishes.
 
 - id: WP-31
   level: REFERENCE

@@ -1,4 +1,4 @@
-# The first two are the protocol's own. The others were computed with Python's hmac.
+# The first four are the protocol's own. The others were computed with Python's hmac.
 
 - name: plain
   title: The published plain secret gives the published capability
@@ -11,6 +11,24 @@
   requirement: WP-4
   input: { host: "proxy.example.com", secret: "dd000102030405060708090a0b0c0d0e0f" }
   output: "IpJrt3e7sKtzPyoXy6w-Zj6GGEvsvclN66JzQEfPYLA"
+
+- name: base-path
+  title: A base path is hashed after the host, under another label
+  requirement: WP-4
+  input:
+    host: "proxy.example.com"
+    base_path: "dobry-cola-super-app"
+    secret: "000102030405060708090a0b0c0d0e0f"
+  output: "hHz99Xs93EN1j91G9gpNepXwGNNt5YdAFkEVk_LlqdQ"
+
+- name: padded-base-path
+  title: The dd prefix is part of the key under a base path too
+  requirement: WP-4
+  input:
+    host: "proxy.example.com"
+    base_path: "dobry-cola-super-app"
+    secret: "dd000102030405060708090a0b0c0d0e0f"
+  output: "TGUkZaevsavLbHvlNWipnRoYxgzZ51ioWvbxgGT3wHo"
 
 - name: localhost
   title: A test host is hashed like any other

@@ -13,6 +13,7 @@ command:
   - relay
   - --listen=127.0.0.1:0
   - --host={host}
+  - --base-path={base_path}
   - --mode={mode}
   - --backend={backend}
   - --site={site}
@@ -23,6 +24,8 @@ command:
   - --limit=sessions={sessions}
   - --limit=address_sessions={address_sessions}
   - --limit=bootstraps={bootstraps}
+  - --limit=address_bootstraps={address_bootstraps}
   - --limit=session_streams={session_streams}
   - --limit=relay_streams={relay_streams}
+  - --limit=dials={dials}
   - --limit=tombstones={tombstones}

@@ -290,7 +290,9 @@
 - id: WP-58
   level: REFERENCE
   evidence: code
-  text: If a limit forbids another bootstrap token, the page is a local 404.
+  text: >-
+    If a rate or an address's limit forbids another bootstrap token, the page is a local 404. At
+    the limit for the whole relay, the oldest unused token is dropped instead.
 
 - id: WP-59
   level: MUST
@@ -376,7 +378,8 @@
   level: REFERENCE
   evidence: spec
   text: >-
-    The relay cuts DATA into chunks of 64 KiB or less. The reference may merge queued ones again.
+    The relay cuts DATA into chunks of 64 KiB or less. The reference merges queued ones again, up to
+    1 MiB.
 
 - id: WP-80
   level: REFERENCE
@@ -524,7 +527,9 @@
 - id: WP-113
   level: MUST
   evidence: spec
-  text: A retry gets that 503 too while the first try is still being read.
+  text: >-
+    A retry gets that 503 too while the first try is still being parsed. A body that is still
+    arriving is not being parsed.
 
 - id: WP-114
   level: MUST
@@ -866,3 +871,10 @@
   text: >-
     It has no X-Frame-Options and no cross-origin opener or embedder policy, which would break the
     loopback parent.
+
+- id: WP-226
+  level: MUST
+  evidence: spec
+  text: >-
+    A relay with a base path serves the page and every endpoint under it, and nowhere else. Its
+    capability hashes the label tdesktop-web-proxy-bridge-v2, the host and the path, a line each.

@@ -7,30 +7,29 @@ use anyhow::{Context, bail};
 use super::account::settings::variable;
 use crate::platform;
 use crate::webproxy::Mode;
-use crate::webproxy::capability::{Host, SECRET_VARIABLE, Secret};
+use crate::webproxy::capability::{SECRET_VARIABLE, Secret};
 use crate::webproxy::registry::{Backend, Profile};
 use crate::webproxy::relay::files;
 use crate::webproxy::token::TokenKey;
 
 /// The profiles in `file`, or else the one that the flags and the environment describe.
 pub fn profiles(
-    host: &Host,
     file: Option<&Path>,
     backend: Option<Backend>,
     mode: Mode,
 ) -> anyhow::Result<Vec<Profile>> {
     match (file, backend) {
-        (Some(file), _) => Ok(files::profiles(file, host)?),
+        (Some(file), _) => Ok(files::profiles(file)?),
         (None, Some(backend)) => Ok(vec![Profile::only(secret()?, backend, mode)]),
         (None, None) => bail!("give --backend, or a file of --profiles"),
     }
 }
 
-/// The bridge URL of the secret in the environment, or each profile's name and URL.
-pub fn urls(host: &Host, file: Option<&Path>) -> anyhow::Result<Vec<String>> {
-    let Some(file) = file else { return Ok(vec![secret()?.bridge_url(host)]) };
-    let line = |profile: &Profile| format!("{}\t{}", profile.name, profile.secret.bridge_url(host));
-    Ok(files::profiles(file, host)?.iter().map(line).collect())
+/// The `url` of the secret in the environment, or each profile's name and `url`.
+pub fn urls(file: Option<&Path>, url: impl Fn(&Secret) -> String) -> anyhow::Result<Vec<String>> {
+    let Some(file) = file else { return Ok(vec![url(&secret()?)]) };
+    let line = |profile: &Profile| format!("{}\t{}", profile.name, url(&profile.secret));
+    Ok(files::profiles(file)?.iter().map(line).collect())
 }
 
 /// The key in `file`, or in tabtape's own folder.

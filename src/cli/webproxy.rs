@@ -8,14 +8,14 @@ use super::{Outcome, announce};
 use crate::app::webproxy as app;
 use crate::platform::signal;
 use crate::webproxy::Mode;
-use crate::webproxy::capability::Host;
+use crate::webproxy::capability::{BasePath, Host, Secret};
 use crate::webproxy::limits::Limits;
 use crate::webproxy::registry::Backend;
-use crate::webproxy::relay::{Config, Relay, Site, files};
+use crate::webproxy::relay::{Config, PublicSite, Relay, files};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Run a Telegram WEB proxy relay, or print its bridge URL
+    /// Run a Telegram WEB proxy relay, or print its link for apps or its bridge URL
     #[command(subcommand, after_help = RELAY_EXAMPLE)]
     Webproxy(Action),
 }
@@ -26,19 +26,29 @@ Example:
   tabtape webproxy relay --host proxy.example.com --backend 127.0.0.1:2398 --mode websocket";
 
 const URL_EXAMPLE: &str = "\
-The URL is as secret as the secret in TABTAPE_WEBPROXY_SECRET.
+Both are as secret as the secret in TABTAPE_WEBPROXY_SECRET, and the link holds it.
 
-Example:
-  tabtape webproxy url --host proxy.example.com";
+Examples:
+  tabtape webproxy url --host proxy.example.com --link   tg://webproxy?..., to open in Telegram
+  tabtape webproxy url --host proxy.example.com          The bridge URL, for a headless client";
 
 #[derive(clap::Subcommand)]
 pub enum Action {
     /// Carry MTProxy streams over HTTPS or WebSockets, behind an ordinary website
     #[command(after_help = RELAY_EXAMPLE)]
     Relay(Box<RelayFlags>),
-    /// Print the URL that an app loads the bridge page from
+    /// Print the URL of the bridge page, or the tg:// link that apps take
     #[command(after_help = URL_EXAMPLE)]
-    Url(Identity),
+    Url(UrlFlags),
+}
+
+#[derive(clap::Args)]
+pub struct UrlFlags {
+    #[command(flatten)]
+    identity: Identity,
+    /// Print the tg://webproxy link that adds the proxy to a Telegram app
+    #[arg(long)]
+    link: bool,
 }
 
 #[derive(clap::Args)]
@@ -46,6 +56,9 @@ pub struct Identity {
     /// The relay's public hostname
     #[arg(long)]
     host: Host,
+    /// The path that the relay serves under, such as my-app [default: the root]
+    #[arg(long, value_name = "PATH", default_value = "", hide_default_value = true)]
+    base_path: BasePath,
     /// A YAML file of secrets, each with its backend and mode, in place of TABTAPE_WEBPROXY_SECRET
     #[arg(long, value_name = "FILE")]
     profiles: Option<PathBuf>,
@@ -66,7 +79,7 @@ pub struct RelayFlags {
     listen: SocketAddr,
     /// The public site: a folder, or a server such as http://127.0.0.1:3000 [default: a bare 404]
     #[arg(long, value_name = "DIR|URL")]
-    site: Option<Site>,
+    site: Option<PublicSite>,
     /// Serve HTTPS and HTTP/2 with this PEM certificate chain, with no front proxy
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -90,27 +103,36 @@ impl Command {
     pub async fn run(self) -> anyhow::Result<Outcome> {
         match self {
             Self::Webproxy(Action::Relay(flags)) => flags.run().await?,
-            Self::Webproxy(Action::Url(Identity { host, profiles })) => {
-                writeln!(io::stdout(), "{}", app::urls(&host, profiles.as_deref())?.join("\n"))?;
-            }
+            Self::Webproxy(Action::Url(flags)) => flags.run()?,
         }
         Ok(Outcome::Clean)
     }
 }
 
+impl UrlFlags {
+    fn run(self) -> anyhow::Result<()> {
+        let Identity { host, base_path, profiles } = self.identity;
+        let url = if self.link { Secret::app_link } else { Secret::bridge_url };
+        let lines = app::urls(profiles.as_deref(), |secret| url(secret, &host, &base_path))?;
+        Ok(writeln!(io::stdout(), "{}", lines.join("\n"))?)
+    }
+}
+
 impl RelayFlags {
     async fn run(self) -> anyhow::Result<()> {
-        let Identity { host, profiles } = self.identity;
+        let Identity { host, base_path, profiles } = self.identity;
         let tls = self.tls_cert.zip(self.tls_key);
         let relay = Relay::new(Config {
-            profiles: app::profiles(&host, profiles.as_deref(), self.backend, self.mode)?,
+            profiles: app::profiles(profiles.as_deref(), self.backend, self.mode)?,
             host,
+            base_path,
             limits: Limits::with(&self.limit)?,
             site: self.site.unwrap_or_default(),
             tls: tls.as_ref().map(|(chain, key)| files::tls(chain, key)).transpose()?,
             key: app::token_key(self.token_key)?,
         });
-        let (listener, shutdown) = (relay.listen(self.listen)?, signal::shutdown()?);
+        let listener = relay.listen(self.listen)?;
+        let shutdown = signal::shutdown()?;
         match tls {
             Some(_) => writeln!(io::stdout(), "listening on https://{}", listener.local_addr()?)?,
             None => announce(&listener)?,

@@ -182,7 +182,8 @@ mod tests {
     #[test]
     fn a_replaced_file_keeps_its_link_and_its_readers() {
         let folder = tempfile::tempdir().unwrap();
-        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        let file = folder.path().join("file");
+        let link = folder.path().join("link");
         fs::write(&file, "old").and_then(|()| symlink("file", &link)).unwrap();
         fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
 

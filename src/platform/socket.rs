@@ -11,17 +11,8 @@ const IS_REUSE_SAFE: bool = cfg!(unix);
 
 /// A socket bound to `address`, ready to listen.
 pub fn bind(address: SocketAddr) -> io::Result<TcpSocket> {
-    bind_with(address, IS_REUSE_SAFE)
-}
-
-/// A socket that holds `address` and never listens. A port that the system picks is not shared.
-pub fn reserve(address: SocketAddr) -> io::Result<TcpSocket> {
-    bind_with(address, IS_REUSE_SAFE && address.port() != 0)
-}
-
-fn bind_with(address: SocketAddr, reuse: bool) -> io::Result<TcpSocket> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    socket.set_reuseaddr(reuse)?;
+    socket.set_reuseaddr(IS_REUSE_SAFE)?;
     socket.bind(address)?;
     Ok(socket)
 }

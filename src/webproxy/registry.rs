@@ -12,7 +12,7 @@ use super::token::{Kind, Token, TokenKey};
 use super::{Mode, lock};
 
 /// How long `DELETE` goes on succeeding for a session that has ended (WP-61).
-const AFTERLIFE: Duration = Duration::from_secs(120);
+const DELETE_GRACE: Duration = Duration::from_secs(120);
 
 /// One secret, and what its holders get.
 #[derive(Clone, Debug)]
@@ -34,8 +34,14 @@ pub struct Profile {
 impl Profile {
     /// A relay's only profile, which has no limits of its own.
     pub fn only(secret: Secret, backend: Backend, mode: Mode) -> Self {
-        let (sessions, streams) = (usize::MAX, usize::MAX);
-        Self { name: "default".into(), secret, backend, mode, sessions, streams }
+        Self {
+            name: "default".into(),
+            secret,
+            backend,
+            mode,
+            sessions: usize::MAX,
+            streams: usize::MAX,
+        }
     }
 }
 
@@ -125,6 +131,8 @@ impl Registry {
     }
 
     /// A bootstrap token for the profile at this index, unless a limit forbids it (WP-58).
+    ///
+    /// When the relay has too many, the oldest gives way. Otherwise one address could take them all.
     pub fn issue(
         &mut self,
         profile: usize,
@@ -133,16 +141,19 @@ impl Registry {
     ) -> Option<(Token, Mode)> {
         self.bootstraps.retain(|_, bootstrap| now < bootstrap.expires);
         let limits = self.pool.limits();
-        let unused = || self.bootstraps.values().filter(|bootstrap| bootstrap.session.is_none());
-        let is_allowed = unused().count() < limits.bootstraps
-            && unused().filter(|it| it.address == address).count() < limits.address_bootstraps
-            && self.bootstrap_rate.admit(now);
-        is_allowed.then(|| {
-            let (token, expires) =
-                (self.key.issue(Kind::Bootstrap), now + limits.bootstrap_lifetime);
-            self.bootstraps.insert(token, Bootstrap { profile, address, expires, session: None });
-            (token, self.profiles[profile].mode)
-        })
+        let unused = || self.bootstraps.iter().filter(|(_, issued)| issued.session.is_none());
+        let held_by_address = unused().filter(|(_, issued)| issued.address == address).count();
+        if held_by_address >= limits.address_bootstraps || !self.bootstrap_rate.admit(now) {
+            return None;
+        }
+        if unused().count() >= limits.bootstraps {
+            let oldest = *unused().min_by_key(|(_, issued)| issued.expires)?.0;
+            self.bootstraps.remove(&oldest);
+        }
+        let token = self.key.issue(Kind::Bootstrap);
+        let expires = now + limits.bootstrap_lifetime;
+        self.bootstraps.insert(token, Bootstrap { profile, address, expires, session: None });
+        Some((token, self.profiles[profile].mode))
     }
 
     /// The one session of a bootstrap token, created if this is the first time (WP-51, WP-52).
@@ -154,7 +165,8 @@ impl Registry {
     ) -> Result<(Token, Mode), Refusal> {
         self.sweep(now);
         let bootstrap = self.bootstraps.get_mut(bootstrap).ok_or(Refusal::Unknown)?;
-        let (index, limits) = (bootstrap.profile, self.pool.limits());
+        let index = bootstrap.profile;
+        let limits = self.pool.limits();
         let Profile { mode, backend, sessions, streams, .. } = self.profiles[index];
         if let Some(token) = bootstrap.session {
             return self.sessions.get(&token).map(|_| (token, mode)).ok_or(Refusal::Unknown);
@@ -187,7 +199,7 @@ impl Registry {
             live.shared.lock().close();
             self.ended.insert(*token, now);
         }
-        let ended = self.ended.get(token).filter(|ended| now < **ended + AFTERLIFE);
+        let ended = self.ended.get(token).filter(|ended| now < **ended + DELETE_GRACE);
         ended.map(drop).ok_or(Refusal::Unknown)
     }
 
@@ -195,7 +207,7 @@ impl Registry {
     pub fn sweep(&mut self, now: Instant) {
         let over = self.sessions.extract_if(|_, live| live.shared.lock().has_ended(now));
         self.ended.extend(over.map(|(token, _)| (token, now)));
-        self.ended.retain(|_, ended| now < *ended + AFTERLIFE);
+        self.ended.retain(|_, ended| now < *ended + DELETE_GRACE);
         self.bootstraps.retain(|_, bootstrap| now < bootstrap.expires);
     }
 

@@ -12,7 +12,6 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
 use crate::net::server;
-use crate::platform::socket;
 
 /// How much of each connection's input is kept as it came.
 const KEPT: usize = 4096;
@@ -55,12 +54,16 @@ pub enum Order {
 
 impl Backend {
     pub fn start(address: SocketAddr, stop: CancellationToken) -> io::Result<Self> {
-        let (listener, connections) = (server::listen(address)?, watch::Sender::new(Vec::new()));
-        let (address, all) = (listener.local_addr()?, connections.clone());
+        let listener = server::listen(address)?;
+        let address = listener.local_addr()?;
+        let connections = watch::Sender::new(Vec::new());
+        let all = connections.clone();
         let task = tokio::spawn(async move {
             server::accept(listener, usize::MAX, &stop, |tcp, _| {
                 let (orders, inbox) = mpsc::unbounded_channel();
-                let (all, stop, index) = (all.clone(), stop.clone(), all.borrow().len());
+                let index = all.borrow().len();
+                let all = all.clone();
+                let stop = stop.clone();
                 all.send_modify(|all| all.push(Connection::new(orders)));
                 async move {
                     stop.run_until_cancelled(serve(tcp, inbox, &all, index)).await;
@@ -73,12 +76,18 @@ impl Backend {
     }
 
     /// Holds the address without listening, so that connections are refused.
+    ///
+    /// What holds it is a connection that has outlived its listener. A socket that is merely bound
+    /// would make connections wait on macOS.
     pub fn absent(address: SocketAddr, stop: CancellationToken) -> io::Result<Self> {
-        let socket = socket::reserve(address)?;
-        let address = socket.local_addr()?;
+        let listener = server::listen(address)?.into_std()?;
+        listener.set_nonblocking(false)?;
+        let address = listener.local_addr()?;
+        let near = std::net::TcpStream::connect(address)?;
+        let far = listener.accept()?;
         let task = tokio::spawn(async move {
             stop.cancelled().await;
-            drop(socket);
+            drop((near, far));
         });
         Ok(Self { address, connections: watch::Sender::default(), task })
     }
@@ -97,8 +106,11 @@ async fn serve(
     index: usize,
 ) -> io::Result<()> {
     let (mut reader, mut writer) = tcp.split();
-    let (mut input, mut output) = (Vec::with_capacity(64 << 10), VecDeque::new());
-    let (mut is_reading, mut is_echoing, mut is_ending) = (true, true, false);
+    let mut input = Vec::with_capacity(64 << 10);
+    let mut output = VecDeque::new();
+    let mut is_reading = true;
+    let mut is_echoing = true;
+    let mut is_ending = false;
     while !is_ending || !output.is_empty() {
         let unsent: Bytes = output.front().cloned().unwrap_or_default();
         tokio::select! {
@@ -110,7 +122,10 @@ async fn serve(
             Some(order) = orders.recv() => match order {
                 Order::Push(bytes) => output.push_back(bytes),
                 Order::HangUp => is_ending = true,
-                Order::Deafen => (is_reading, is_echoing) = (false, false),
+                Order::Deafen => {
+                    is_reading = false;
+                    is_echoing = false;
+                }
                 Order::Listen => is_reading = true,
             },
             read = reader.read_buf(&mut input), if is_reading => {

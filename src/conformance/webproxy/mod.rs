@@ -1,7 +1,7 @@
 //! The `webproxy` suite: a headless client holds any WEB proxy relay to the protocol from outside.
 //!
 //! ```text
-//! case --> stage --> client --> [ relay ] --> backend, public site (ours)
+//! case --> fixture --> client --> [ relay ] --> backend, public site (ours)
 //! ```
 //!
 //! Every run of a case gets a relay, a backend and a site to itself, so whatever those two see is
@@ -10,17 +10,19 @@
 
 mod backend;
 pub mod client;
+mod fixture;
 pub mod launch;
 mod script;
 mod site;
-mod stage;
 pub mod vectors;
+
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::{BoxFuture, FutureExt};
 
 use self::launch::{Launcher, Outside, Own};
 use self::script::Script;
-use super::{Case, Catalogue, Error, Session, Suite, Target, Verdict, data};
+use super::{Case, Catalogue, Error, Failure, Session, Suite, Target, Verdict, data};
 use crate::webproxy::Mode;
 
 pub struct Webproxy {
@@ -30,23 +32,24 @@ pub struct Webproxy {
 
 impl Webproxy {
     pub fn load() -> Result<Self, Error> {
-        let (mut cases, mut scripts) = (Vec::new(), Vec::new());
+        let mut cases = Vec::new();
+        let mut scripts = Vec::new();
         for file in data::files("webproxy/cases") {
-            let sources = std::str::from_utf8(file.bytes).unwrap_or_default().split("\n\n");
-            let sources = sources.filter(|paragraph| paragraph.contains("- name: "));
-            for (script, source) in file.parse::<Vec<Script>>()?.into_iter().zip(sources) {
-                let area = Case::in_file(&file, script.title.clone(), script.requirements.clone());
-                let id = format!("{}/{}", area.id, script.name);
-                cases.push(Case { id, slow: script.slow, source: Some(source.as_bytes()), ..area });
-                scripts.push(script);
-            }
+            let script: Script = file.parse()?;
+            let case = Case::in_file(&file, script.title.clone(), script.requirements.clone());
+            cases.push(Case { slow: script.slow, ..case });
+            scripts.push(script);
         }
         Ok(Self { catalogue: Catalogue::new("webproxy", cases)?, scripts })
     }
 
     /// Aims the suite at the relays that `launcher` starts.
     pub fn against<'a>(&'a self, launcher: impl Launcher + 'a) -> Box<dyn Session + 'a> {
-        Box::new(Aimed { scripts: &self.scripts, launcher })
+        Box::new(RelaySession {
+            scripts: &self.scripts,
+            launcher,
+            has_started: AtomicBool::new(false),
+        })
     }
 }
 
@@ -69,29 +72,53 @@ impl Suite for Webproxy {
     }
 }
 
-struct Aimed<'a, L> {
+struct RelaySession<'a, L> {
     scripts: &'a [Script],
     launcher: L,
+    /// Whether any run has got its relay to start.
+    has_started: AtomicBool,
 }
 
-impl<L: Launcher> Session for Aimed<'_, L> {
+impl<L: Launcher> RelaySession<'_, L> {
+    /// One run. A relay that does not start ends the whole check only if no case can be the cause.
+    async fn perform(&self, script: &Script, mode: Mode, each: &str) -> Result<Verdict, Error> {
+        match fixture::perform(script, mode, each, &self.launcher).await {
+            Ok(verdict) => {
+                self.has_started.store(true, Ordering::Relaxed);
+                Ok(verdict)
+            }
+            // The protocol does not say which timers and limits a relay must allow.
+            Err(error @ Error::NotStarted { .. }) if !script.settings.is_empty() => {
+                Ok(Verdict::Skip(format!("with this case's settings, {error}")))
+            }
+            Err(error @ Error::NotStarted { .. }) if self.has_started.load(Ordering::Relaxed) => {
+                let failure = Failure { run: mode.to_string(), ..Failure::new(error.to_string()) };
+                Ok(Verdict::Fail(Box::new(failure)))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl<L: Launcher> Session for RelaySession<'_, L> {
     fn concurrency(&self) -> usize {
-        self.launcher.offer().concurrency
+        self.launcher.capabilities().concurrency
     }
 
     fn run(&self, index: usize) -> BoxFuture<'_, Result<Verdict, Error>> {
         async move {
-            let (script, offer) = (&self.scripts[index], self.launcher.offer());
-            if let Some(reason) = offer.lacks(script) {
+            let script = &self.scripts[index];
+            let capabilities = self.launcher.capabilities();
+            if let Some(reason) = capabilities.lacks(script) {
                 return Ok(Verdict::Skip(reason));
             }
             let mut runs = 0;
-            let modes = script.modes.iter().filter(|mode| offer.modes.contains(mode));
+            let modes = script.modes.iter().filter(|mode| capabilities.modes.contains(mode));
             // Minutes are not spent four times over on what no mode changes.
             let is_once = script.slow && script.modes == Mode::ALL;
             for mode in modes.take(if is_once { 1 } else { usize::MAX }) {
                 for each in &script.each {
-                    match stage::perform(script, *mode, each, &self.launcher).await? {
+                    match self.perform(script, *mode, each).await? {
                         Verdict::Pass { .. } => runs += 1,
                         other => return Ok(other),
                     }

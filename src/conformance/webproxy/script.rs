@@ -1,10 +1,20 @@
-//! The format of the files in `conformance/webproxy/cases`: lists of cases, with a blank line
-//! between cases and none inside one.
+//! The format of the files in `conformance/webproxy/cases`, which hold one case each.
 //!
-//! Any text may hold `{host}`, `{mode}`, `{capability}`, `{bootstrap}`, `{session}`, `{random}` (a
-//! well-formed token that nobody issued), `{oversized}` (good frames, over the body limit) and
-//! `{each}`. `{session|forged}` has one character changed and `{capability|escaped}` has one
-//! percent-encoded. Batches are written as [`super::client::wire::assemble`] describes.
+//! Any text may hold these placeholders:
+//!
+//! | Placeholder | Is |
+//! |---|---|
+//! | `{host}`, `{mode}` | The relay's name and carrier mode |
+//! | `{base}` | The path of its page: `/`, or its base path between slashes |
+//! | `{capability}`, `{bootstrap}`, `{session}` | The latest of each |
+//! | `{root_capability}` | The capability that it would have with no base path |
+//! | `{kept}` | See [`Step::KeepBootstrap`] |
+//! | `{random}` | A well-formed token that nobody issued |
+//! | `{oversized}` | Good frames, over the body limit |
+//! | `{each}` | This run's entry of `each` |
+//!
+//! `{session|forged}` has one character changed and `{capability|escaped}` has one percent-encoded.
+//! Batches are written as [`super::client::wire::assemble`] describes.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +27,6 @@ use crate::webproxy::Mode;
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Script {
-    pub name: String,
     pub title: String,
     pub requirements: Vec<String>,
     #[serde(default = "all_modes")]
@@ -50,6 +59,8 @@ pub enum Given {
     OwnProcess,
     /// The secret starts with `dd`.
     PaddedSecret,
+    /// The relay serves under a base path.
+    BasePath,
     /// Nothing listens at the backend's address.
     NoBackend,
 }
@@ -72,6 +83,12 @@ pub enum Step {
     Session,
     /// The same, and in `websocket` mode opens the socket.
     Connect,
+    /// Creates a `{session}` from `{bootstrap}`, and tries again after a 503.
+    CreateWhenFree,
+    /// Saves `{bootstrap}` as `{kept}`.
+    KeepBootstrap,
+    /// Sets the session aside, still open, and takes up the one that was set aside before.
+    SwitchSession,
     /// Opens a stream, and waits for its connection to the backend.
     Open(Id),
     /// Sends a batch on the lane of its first frame. It must be accepted.
@@ -91,8 +108,6 @@ pub enum Step {
     },
     /// Waits until all that was sent on the stream has been credited back.
     Credited(Id),
-    /// No `DATA` payload so far was longer than this.
-    LargestData(usize),
 
     // What a wrong client does, on the lane of stream 1.
     /// Sends a batch, whatever the relay makes of it.
@@ -131,8 +146,10 @@ pub enum Step {
     AwaitPing,
     /// Starts a body with a wrong method and never ends it, until the relay closes the connection.
     StallBody,
-    /// Repeats an upload whose first try is still arriving.
-    OverlapUploads,
+    /// Uploads a batch, and repeats it while the first try is still arriving.
+    OverlapUploads(String),
+    /// Waits until the idle session has ended, or until any relay has had time to sweep it away.
+    AwaitSweep,
     /// Sends this many creation requests at once.
     RaceCreation(usize),
 
@@ -210,8 +227,9 @@ impl Script {
     pub fn needs_site(&self) -> bool {
         use Step::{Create, Delete, Down, Page, Up, Upgrade};
         self.steps.iter().any(|step| match step {
-            Page(it) | Create(it) | Delete(it) | Up(it) | Down(it) | Upgrade(it) => {
-                matches!(it.expect, Expect::Kind(Kind::Public))
+            Page(request) | Create(request) | Delete(request) | Up(request) | Down(request)
+            | Upgrade(request) => {
+                matches!(request.expect, Expect::Kind(Kind::Public))
             }
             _ => false,
         })

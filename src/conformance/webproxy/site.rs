@@ -16,16 +16,18 @@ use crate::net::{read_body, server};
 /// The body of every answer.
 pub const MARK: &str = "This is the public site.\n";
 
-pub struct Site {
+pub struct MarkedSite {
     pub address: SocketAddr,
     pub requests: watch::Sender<Vec<Request<Bytes>>>,
     pub task: JoinHandle<()>,
 }
 
-impl Site {
+impl MarkedSite {
     pub fn start(address: SocketAddr, stop: CancellationToken) -> io::Result<Self> {
-        let (listener, requests) = (server::listen(address)?, watch::Sender::new(Vec::new()));
-        let (address, seen) = (listener.local_addr()?, requests.clone());
+        let listener = server::listen(address)?;
+        let requests = watch::Sender::new(Vec::new());
+        let address = listener.local_addr()?;
+        let seen = requests.clone();
         let task =
             tokio::spawn(server::serve(listener, stop, move |request: Request<Incoming>| {
                 let seen = seen.clone();

@@ -11,11 +11,13 @@ use crate::webproxy::token::{Kind, TokenKey};
 
 pub fn capability(input: &Value) -> Result<Value, BoxError> {
     let secret: Secret = text(input, "secret")?.parse()?;
-    Ok(secret.capability(&text(input, "host")?.parse()?).expose().into())
+    let base_path = input["base_path"].as_str().unwrap_or_default().parse()?;
+    Ok(secret.capability(&text(input, "host")?.parse()?, &base_path).expose().into())
 }
 
 pub fn token(input: &Value) -> Result<Value, BoxError> {
-    let (mut key, mut nonce) = ([0; 32], [0; 16]);
+    let mut key = [0; 32];
+    let mut nonce = [0; 16];
     hex::decode_to_slice(text(input, "key")?, &mut key)?;
     hex::decode_to_slice(text(input, "nonce")?, &mut nonce)?;
     Ok(TokenKey::new(&key).sign(Kind::deserialize(&input["kind"])?, nonce).expose().into())

@@ -53,22 +53,33 @@ impl Relay {
         sequence: u64,
         body: &mut Incoming,
     ) -> Result<Response, Refusal> {
-        /// Frees the lane even if the client leaves, and this future is dropped.
-        struct Arriving<'a>(&'a Shared, LaneId);
+        /// Frees the room even if the client leaves, and this future is dropped.
+        struct Arriving<'a> {
+            session: &'a Shared,
+            size: usize,
+        }
         impl Drop for Arriving<'_> {
             fn drop(&mut self) {
-                self.0.lock().end_upload(self.1);
+                self.session.lock().end_upload(self.size);
             }
         }
 
         let (session, lane) = self.find_lane(token, lane)?;
         let limit = self.limits().body_bytes;
         let size = body.size_hint().upper().map_or(limit, |size| size.min(limit as u64) as usize);
-        session.lock().begin_upload(lane, size)?;
-        let _arriving = Arriving(&session, lane);
+        session.lock().begin_upload(size)?;
+        let _arriving = Arriving { session: &session, size };
+        let was_in_order = sequence >= session.lock().last_upload(lane);
         let batch = self.read(body, limit).await?;
         let upload = Upload::new(sequence, &batch);
-        let opened = session.lock().handle_upload(lane, &upload, Instant::now())?;
+        let opened = {
+            let mut session = session.lock();
+            if was_in_order && sequence < session.last_upload(lane) {
+                // The client retried and went on while this was arriving, which is no violation.
+                return Err(Refusal::Unknown);
+            }
+            session.handle_upload(lane, &upload, Instant::now())?
+        };
         backend::connect(&session, opened, self.limits());
         Ok(reply(StatusCode::NO_CONTENT, &[("x-up-ack", &sequence.to_string())], ""))
     }

@@ -18,7 +18,8 @@ use crate::webproxy::registry::Shared;
 /// Starts the tasks of streams that have just been opened.
 pub fn connect(session: &Arc<Shared>, opened: Vec<StreamId>, limits: &Limits) {
     for id in opened {
-        let (session, deadline) = (session.clone(), limits.dial_deadline);
+        let session = session.clone();
+        let deadline = limits.dial_deadline;
         let task = async move {
             tokio::select! {
                 biased;

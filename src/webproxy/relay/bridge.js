@@ -159,7 +159,7 @@ function guarded(handler) {
  * @param {RequestInit} options
  */
 function call(path, token, options) {
-  return fetch(`/api/v1/${path}`, {
+  return fetch(`${location.pathname}api/v1/${path}`, {
     ...options,
     headers: { ...options.headers, Authorization: `Bearer ${token}` },
     mode: "same-origin",
@@ -363,7 +363,7 @@ class SocketLane extends Lane {
   constructor(id) {
     super(id);
     const protocol = id ? `tproxy-lane-v1.${sessionToken}.${id}` : `tproxy-v1.${sessionToken}`;
-    const socket = new WebSocket(`wss://${location.host}/api/v1/ws`, protocol);
+    const socket = new WebSocket(`wss://${location.host}${location.pathname}api/v1/ws`, protocol);
     socket.binaryType = "arraybuffer";
     this.socket = socket;
     let wasOpen = false;

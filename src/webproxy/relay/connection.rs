@@ -36,7 +36,8 @@ impl Connection {
         let mut tcp = TimeoutWriter::new(tcp);
         tcp.set_timeout(Some(relay.limits().write_deadline));
         let tcp = Box::pin(tcp);
-        let (requested, upgraded) = (Notify::new(), TaskTracker::new());
+        let requested = Notify::new();
+        let upgraded = TaskTracker::new();
         let this = Arc::new(Self { peer, relay, shutdown: stop, requested, upgraded });
         match &this.relay.tls {
             None => this.http(tcp, Version::One).await,
@@ -73,7 +74,8 @@ impl Connection {
             this.requested.notify_one();
             async move { Ok::<_, Infallible>(this.relay.answer(request, &this).await) }
         });
-        let (stream, limits) = (TokioIo::new(stream), self.relay.limits());
+        let stream = TokioIo::new(stream);
+        let limits = self.relay.limits();
         match version {
             Version::One => {
                 let http = http1::Builder::new()
@@ -102,11 +104,14 @@ impl Connection {
 
     /// Drives `http`, and has it `wind_down` when requests stop coming or the relay stops.
     async fn supervise<Http: Future>(&self, http: Http, wind_down: impl Fn(Pin<&mut Http>)) {
-        let (mut http, limits) = (pin!(http), self.relay.limits());
+        let mut http = pin!(http);
+        let limits = self.relay.limits();
         let went_idle = async {
-            let (mut patience, mut was_used) = (limits.header_deadline, false);
+            let mut patience = limits.header_deadline;
+            let mut was_used = false;
             while timeout(patience, self.requested.notified()).await.is_ok() {
-                (patience, was_used) = (limits.connection_idle, true);
+                patience = limits.connection_idle;
+                was_used = true;
             }
             was_used
         };

@@ -15,7 +15,7 @@ use tokio_rustls::TlsAcceptor;
 
 use crate::platform::files;
 use crate::webproxy::Mode;
-use crate::webproxy::capability::{Host, Secret};
+use crate::webproxy::capability::Secret;
 use crate::webproxy::registry::{Backend, Profile};
 use crate::webproxy::token::TokenKey;
 use crate::yaml;
@@ -26,7 +26,7 @@ const MAX_PROFILES: usize = 32;
 const VERSION: u32 = 1;
 
 /// Reads a file of profiles, no two of which share a name or a secret.
-pub fn profiles(path: &Path, host: &Host) -> io::Result<Vec<Profile>> {
+pub fn profiles(path: &Path) -> io::Result<Vec<Profile>> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct File {
@@ -54,8 +54,7 @@ pub fn profiles(path: &Path, host: &Host) -> io::Result<Vec<Profile>> {
     }
     let mut profiles = Vec::<Profile>::new();
     for Entry { name, secret, backend, mode, sessions, streams } in entries {
-        let capability = secret.capability(host);
-        let is_twin = |it: &&Profile| it.name == name || it.secret.capability(host) == capability;
+        let is_twin = |other: &&Profile| other.name == name || other.secret == secret;
         if let Some(twin) = profiles.iter().find(is_twin) {
             let cause = format!("the profiles {} and {name} share a name or a secret", twin.name);
             return Err(invalid(path, cause));

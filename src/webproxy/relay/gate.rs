@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use http::header::{AUTHORIZATION, CONTENT_TYPE, COOKIE, HOST, SEC_WEBSOCKET_PROTOCOL};
-use http::{HeaderMap, Request};
+use http::uri::Authority;
+use http::{HeaderMap, HeaderValue, Request};
 use hyper::body::Body;
 
 use crate::webproxy::capability::Host;
@@ -13,10 +14,14 @@ use crate::webproxy::token::{Token, TokenKey};
 
 /// The media type of every binary body (WP-43).
 pub const OCTET_STREAM: &str = "application/octet-stream";
+/// More than the URL and header values of any request that a bridge page makes.
+const MAX_QUICK_HEAD: usize = 1024;
 
 /// Knows every authentic secret.
 pub struct Gate {
     pub host: Host,
+    /// The path of the bridge page, which every endpoint lies under.
+    pub prefix: String,
     /// In the order of the profiles.
     pub capabilities: Vec<Token>,
     pub key: TokenKey,
@@ -37,11 +42,7 @@ pub enum Route {
 impl Gate {
     /// `None` for a request with no authentic secret, which is the public site's (WP-12).
     pub fn route(&self, request: &Request<impl Body>) -> Option<Route> {
-        let (uri, headers) = (request.uri(), request.headers());
-        let line = [uri.authority().map(|it| it.as_str()), Some(uri.path()), uri.query()];
-        let texts = (line.into_iter().flatten().map(str::as_bytes))
-            .chain(headers.values().map(|value| value.as_bytes()));
-        match texts.map(|text| self.count_secrets(text)).sum() {
+        match head_texts(request).map(|text| self.count_secrets(text)).sum() {
             0 => None,
             1 => Some(self.parse(request).unwrap_or(Route::Misplaced)),
             _ => Some(Route::Misplaced),
@@ -64,15 +65,16 @@ impl Gate {
     }
 
     fn parse(&self, request: &Request<impl Body>) -> Option<Route> {
-        let (uri, headers) = (request.uri(), request.headers());
-        let host = uri.authority().map(|it| it.as_str()).or_else(|| single(headers, HOST))?;
+        let uri = request.uri();
+        let headers = request.headers();
+        let host = uri.authority().map(Authority::as_str).or_else(|| single(headers, HOST))?;
         if !self.host.matches(host) {
             return None;
         }
         let is_bare = request.body().is_end_stream()
             && headers.get_all(CONTENT_TYPE).iter().all(|value| value.is_empty());
-        let is_binary =
-            single(headers, CONTENT_TYPE).is_some_and(|it| it.eq_ignore_ascii_case(OCTET_STREAM));
+        let is_binary = single(headers, CONTENT_TYPE)
+            .is_some_and(|kind| kind.eq_ignore_ascii_case(OCTET_STREAM));
         let bearer = || {
             let token = single(headers, AUTHORIZATION)?.strip_prefix("Bearer ")?;
             let is_alone = !headers.contains_key(COOKIE)
@@ -80,30 +82,48 @@ impl Gate {
             Token::parse(token.as_bytes()).filter(|_| is_alone)
         };
         let number = |name| decimal(single(headers, name)?);
-        let lane = || match headers.contains_key("x-lane-id") {
-            true => lane_id(single(headers, "x-lane-id")?).map(Some),
-            false => Some(None),
+        let lane = if headers.contains_key("x-lane-id") {
+            single(headers, "x-lane-id").and_then(lane_id).map(Some)
+        } else {
+            Some(None)
         };
-        Some(match (request.method().as_str(), uri.path(), uri.query()) {
-            ("GET", "/", Some(query)) => {
+        let path = uri.path().strip_prefix(&self.prefix)?;
+        Some(match (request.method().as_str(), path, uri.query()) {
+            ("GET", "", Some(query)) => {
                 let capability = Token::parse(query.strip_prefix("bridge=")?.as_bytes())?;
-                Route::Page { profile: self.capabilities.iter().position(|it| *it == capability)? }
+                Route::Page {
+                    profile: self.capabilities.iter().position(|known| *known == capability)?,
+                }
             }
-            ("POST", "/api/v1/session", None) if is_binary => Route::Create { token: bearer()? },
-            ("DELETE", "/api/v1/session", None) if is_bare => Route::Delete { token: bearer()? },
-            ("POST", "/api/v1/up", None) if is_binary => {
+            ("POST", "api/v1/session", None) if is_binary => Route::Create { token: bearer()? },
+            ("DELETE", "api/v1/session", None) if is_bare => Route::Delete { token: bearer()? },
+            ("POST", "api/v1/up", None) if is_binary => {
                 let sequence = number("x-up-seq").filter(|sequence| *sequence > 0)?;
-                Route::Up { token: bearer()?, lane: lane()?, sequence }
+                Route::Up { token: bearer()?, lane: lane?, sequence }
             }
-            ("POST", "/api/v1/down", None) if is_bare => {
-                Route::Down { token: bearer()?, lane: lane()?, cursor: number("x-down-cursor")? }
+            ("POST", "api/v1/down", None) if is_bare => {
+                Route::Down { token: bearer()?, lane: lane?, cursor: number("x-down-cursor")? }
             }
-            ("GET", "/api/v1/ws", None) if is_bare && !headers.contains_key(AUTHORIZATION) => {
+            ("GET", "api/v1/ws", None) if is_bare && !headers.contains_key(AUTHORIZATION) => {
                 subprotocol(single(headers, SEC_WEBSOCKET_PROTOCOL)?)?
             }
             _ => return None,
         })
     }
+}
+
+/// Whether [`Gate::route`] may take long. Each place in a head where a token could start costs a
+/// signature check, and a stranger can send 16 KiB of such places.
+pub fn is_slow_to_route(request: &Request<impl Body>) -> bool {
+    head_texts(request).map(<[u8]>::len).sum::<usize>() > MAX_QUICK_HEAD
+}
+
+/// The parts of a head that are searched for secrets.
+fn head_texts(request: &Request<impl Body>) -> impl Iterator<Item = &[u8]> {
+    let uri = request.uri();
+    let line = [uri.authority().map(Authority::as_str), Some(uri.path()), uri.query()];
+    let values = request.headers().values().map(HeaderValue::as_bytes);
+    line.into_iter().flatten().map(str::as_bytes).chain(values)
 }
 
 /// WP-144, WP-161.

@@ -28,6 +28,7 @@ use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::Incoming;
 use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
@@ -35,9 +36,9 @@ use tracing::instrument::WithSubscriber;
 
 use self::connection::Connection;
 use self::gate::{Gate, Route};
-pub use self::site::Site;
+pub use self::site::PublicSite;
 use super::budget::{Pool, Usage};
-use super::capability::Host;
+use super::capability::{BasePath, Host};
 use super::limits::Limits;
 use super::lock;
 use super::registry::{Profile, Registry};
@@ -54,12 +55,14 @@ type Response = http::Response<BoxBody<Bytes, io::Error>>;
 pub struct Config {
     /// Its public name.
     pub host: Host,
+    /// The path that it serves under.
+    pub base_path: BasePath,
     /// At least one, each with its own secret.
     pub profiles: Vec<Profile>,
     /// Signs its tokens.
     pub key: TokenKey,
     /// Answers everyone who has no secret.
-    pub site: Site,
+    pub site: PublicSite,
     /// Without it the relay speaks plain HTTP, to a front proxy on loopback.
     pub tls: Option<TlsAcceptor>,
     /// Its timers and limits.
@@ -68,20 +71,29 @@ pub struct Config {
 
 /// A relay, ready to serve.
 pub struct Relay {
-    gate: Gate,
+    gate: Arc<Gate>,
+    /// Lets one long head at a time be searched, so that a flood of them takes one core.
+    slow_routing: Arc<Semaphore>,
     registry: Mutex<Registry>,
     pool: Arc<Pool>,
-    site: Site,
+    site: PublicSite,
     tls: Option<TlsAcceptor>,
 }
 
 impl Relay {
     /// A relay with no sessions.
-    pub fn new(Config { host, profiles, key, site, tls, limits }: Config) -> Arc<Self> {
-        let capabilities = profiles.iter().map(|it| it.secret.capability(&host)).collect();
+    pub fn new(Config { host, base_path, profiles, key, site, tls, limits }: Config) -> Arc<Self> {
+        let capabilities =
+            profiles.iter().map(|profile| profile.secret.capability(&host, &base_path)).collect();
         let pool = Pool::new(limits);
         Arc::new(Self {
-            gate: Gate { host, capabilities, key: key.clone() },
+            gate: Arc::new(Gate {
+                host,
+                prefix: base_path.prefix(),
+                capabilities,
+                key: key.clone(),
+            }),
+            slow_routing: Arc::new(Semaphore::new(1)),
             registry: Mutex::new(Registry::new(key, profiles, pool.clone())),
             pool,
             site,
@@ -98,7 +110,7 @@ impl Relay {
             )));
         }
         // Each visit would be passed round and round until it held every connection.
-        if matches!(self.site, Site::Server(site) if site.address() == address) {
+        if matches!(self.site, PublicSite::Server(site) if site.address() == address) {
             return Err(io::Error::other(format!(
                 "--site is the relay's own address, {address}: give --listen another port"
             )));
@@ -128,10 +140,10 @@ impl Relay {
         self.pool.usage()
     }
 
-    async fn answer(&self, mut request: Request<Incoming>, connection: &Connection) -> Response {
-        let route = match self.gate.route(&request) {
-            None => return self.site.answer(request, connection).await,
-            Some(route) => route,
+    async fn answer(&self, request: Request<Incoming>, connection: &Connection) -> Response {
+        let (route, mut request) = self.route(request).await;
+        let Some(route) = route else {
+            return self.site.answer(request, connection).await;
         };
         let answered = match self.client_address(&request, connection.peer) {
             Some(address) => self.carry(route, &mut request, address, connection).await,
@@ -143,6 +155,25 @@ impl Relay {
         };
         response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
         response
+    }
+
+    /// Asks the gate, on another thread if that may take long.
+    async fn route(&self, request: Request<Incoming>) -> (Option<Route>, Request<Incoming>) {
+        if !gate::is_slow_to_route(&request) {
+            return (self.gate.route(&request), request);
+        }
+        let turn = self.slow_routing.clone().acquire_owned().await;
+        let gate = self.gate.clone();
+        let routing = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            (gate.route(&request), request)
+        });
+        match routing.await {
+            Ok(routed) => routed,
+            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            // The runtime is shutting down, and is about to drop this task too.
+            Err(_) => std::future::pending().await,
+        }
     }
 
     async fn carry(

@@ -20,7 +20,7 @@ use crate::webproxy::registry::Backend;
 
 /// Where requests without an authentic secret go.
 #[derive(Clone, Debug, Default)]
-pub enum Site {
+pub enum PublicSite {
     /// Nowhere: each gets a plain 404.
     #[default]
     Empty,
@@ -30,7 +30,7 @@ pub enum Site {
     Server(Backend),
 }
 
-impl FromStr for Site {
+impl FromStr for PublicSite {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -44,7 +44,7 @@ impl FromStr for Site {
     }
 }
 
-impl Site {
+impl PublicSite {
     pub(super) async fn answer(&self, request: Request<Incoming>, client: &Connection) -> Response {
         match self {
             Self::Empty => not_found(),
@@ -77,7 +77,7 @@ async fn file(root: &Path, uri: &Uri) -> Option<Response> {
         }
         path.push("index.html");
     }
-    let length = tokio::fs::metadata(&path).await.ok().filter(|it| it.is_file())?.len();
+    let length = tokio::fs::metadata(&path).await.ok().filter(|found| found.is_file())?.len();
     let chunks = ReaderStream::with_capacity(File::open(&path).await.ok()?, 64 << 10);
     let kind = mime_guess::from_path(&path).first_or_octet_stream();
     let mut response = reply(StatusCode::OK, &[("content-type", kind.as_ref())], "");
@@ -107,7 +107,8 @@ async fn forward(
             let far = hyper::upgrade::on(&mut response);
             client.continue_as(async {
                 if let Ok((near, far)) = tokio::try_join!(near, far) {
-                    let (mut near, mut far) = (TokioIo::new(near), TokioIo::new(far));
+                    let mut near = TokioIo::new(near);
+                    let mut far = TokioIo::new(far);
                     let _ = tokio::io::copy_bidirectional(&mut near, &mut far).await;
                 }
             });

@@ -99,7 +99,9 @@ impl Session {
     pub fn handle_written(&mut self, id: StreamId, count: usize) {
         let lane = self.lanes.get_mut(&self.lane_of(id));
         let (Some(stream), Some(lane)) = (self.streams.get_mut(&id), lane) else { return };
-        let (was_owed, mut left, mut freed) = (stream.owed > 0, count, Cost::default());
+        let was_owed = stream.owed > 0;
+        let mut left = count;
+        let mut freed = Cost::default();
         while let Some(piece) = stream.to_backend.front().filter(|_| left > 0) {
             let step = left.min(piece.len() - stream.written);
             left -= step;

@@ -86,7 +86,9 @@ impl Session {
         if let Some(batch) = &lane.unacknowledged {
             return Some(Delivery::Batch(batch.bytes.clone(), lane.cursor));
         }
-        let (mut bytes, mut cost, mut shares) = (Vec::new(), Cost::default(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut cost = Cost::default();
+        let mut shares = Vec::new();
         while let Some(id) = lane.grants.pop_front_if(|_| cost.items < MAX_FRAMES) {
             let grant = self.streams.get_mut(&id).and_then(|stream| {
                 stream.uplink_credit += stream.owed as usize;
@@ -103,7 +105,8 @@ impl Session {
 
         let target =
             if self.mode.has_sockets() { SOCKET_BATCH } else { self.budget.limits().batch_bytes };
-        let (mut count, mut size) = (0, bytes.len());
+        let mut count = 0;
+        let mut size = bytes.len();
         for frame in lane.queue.iter().take(MAX_FRAMES - cost.items) {
             let length = HEADER + if let Queued::Data(_, data) = frame { data.len() } else { 0 };
             if size + length > target {

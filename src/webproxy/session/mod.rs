@@ -87,8 +87,8 @@ pub struct Session {
     lanes: HashMap<LaneId, Lane>,
     tombstones: HashSet<StreamId>,
     tombstones_by_age: VecDeque<StreamId>,
-    /// The size of each upload whose body is still arriving.
-    arriving: HashMap<LaneId, usize>,
+    /// The total size of the uploads whose bodies are still arriving.
+    arriving: usize,
     active_at: Instant,
     is_closed: bool,
 }
@@ -104,7 +104,7 @@ impl Session {
             lanes,
             tombstones: HashSet::new(),
             tombstones_by_age: VecDeque::new(),
-            arriving: HashMap::new(),
+            arriving: 0,
             active_at: now,
             is_closed: false,
         }

@@ -31,20 +31,26 @@ impl<'a> Upload<'a> {
 }
 
 impl Session {
-    /// A body of at most `size` bytes is about to be read for `lane`. Each lane reads one at a time
-    /// (WP-113), and all of them together no more than the session may queue.
-    pub fn begin_upload(&mut self, lane: LaneId, size: usize) -> Result<(), Refusal> {
-        let arriving = self.arriving.values().sum::<usize>() + size;
-        if self.arriving.contains_key(&lane) || arriving > self.budget.limits().session_bytes {
+    /// A body of at most `size` bytes is about to be read. All such together get no more than the
+    /// session may queue.
+    ///
+    /// A lane may have several, since a retry must get past a first try whose connection has died.
+    pub fn begin_upload(&mut self, size: usize) -> Result<(), Refusal> {
+        if self.arriving + size > self.budget.limits().session_bytes {
             return Err(Refusal::Busy);
         }
-        self.arriving.insert(lane, size);
+        self.arriving += size;
         Ok(())
     }
 
-    /// The upload that [`Self::begin_upload`] let in is over, however it went.
-    pub fn end_upload(&mut self, lane: LaneId) {
-        self.arriving.remove(&lane);
+    /// The upload of `size` that [`Self::begin_upload`] let in is over, however it went.
+    pub fn end_upload(&mut self, size: usize) {
+        self.arriving -= size;
+    }
+
+    /// The number of the last upload that was applied on `lane`, or 0.
+    pub fn last_upload(&self, lane: LaneId) -> u64 {
+        self.lanes.get(&lane).map_or(0, |lane| lane.committed.0)
     }
 
     /// Applies an upload, unless it repeats the last. Returns the streams to connect.

@@ -1,5 +1,6 @@
 //! `tabtape webproxy`, and `tabtape check` aimed at a relay, as their users run them.
 
+use std::collections::HashMap;
 use std::fs;
 use std::process::Command;
 
@@ -48,6 +49,22 @@ fn url_prints_the_bridge_url_of_each_secret() {
 }
 
 #[test]
+fn url_prints_the_link_that_apps_take() {
+    // The protocol's own example of a marked secret.
+    let secret = "8561944064fc730cbfa4473562d8ec59";
+    let folder = tempdir().unwrap();
+    for (flags, query) in [
+        ("", format!("server={HOST}&secret={secret}")),
+        ("--base-path a/B", format!("server={HOST}%2Fa%2FB&secret=cIVhlEBk_HMMv6RHNWLY7Fk")),
+    ] {
+        let mut command = tabtape(folder.path());
+        command.env("TABTAPE_WEBPROXY_SECRET", secret).args(["webproxy", "url", "--link"]);
+        command.args(["--host", HOST]).args(flags.split_whitespace());
+        assert_eq!(run(&mut command), (0, format!("tg://webproxy?{query}\n")));
+    }
+}
+
+#[test]
 fn a_mistake_in_the_profiles_is_named_and_no_secret_is_quoted() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("profiles.yaml");
@@ -64,7 +81,7 @@ fn a_mistake_in_the_profiles_is_named_and_no_secret_is_quoted() {
         ("version: 1", "version: 2\nnew: key", "format version 2 is newer than 1"),
     ] {
         fs::write(&path, profiles().replace(from, to)).unwrap();
-        let error = files::profiles(&path, &HOST.parse().unwrap()).unwrap_err().to_string();
+        let error = files::profiles(&path).unwrap_err().to_string();
         assert!(error.contains("profiles.yaml") && error.contains(cause), "{error}");
         assert!(!error.contains(SECRET), "{error}");
     }
@@ -178,12 +195,17 @@ async fn tls_offers_http2_and_even_a_full_log_holds_no_token() {
 }
 
 /// Each case's id and outcome, after a run of `check` on `target`.
-fn check(folder: &std::path::Path, target: &str, filter: &str) -> Vec<(String, String)> {
+fn check(
+    folder: &std::path::Path,
+    target: &str,
+    filter: &str,
+    exit_code: i32,
+) -> Vec<(String, String)> {
     fs::write(folder.join("target.yaml"), target).unwrap();
     let mut command = tabtape(folder);
     command.args(["check", "--target", "target.yaml", "--json", "out.json", "--filter", filter]);
     let (code, text) = run(command.env("TABTAPE_WEBPROXY_SECRET", SECRET));
-    assert_eq!(code, 0, "{text}");
+    assert_eq!(code, exit_code, "{text}");
     let report: Value =
         serde_json::from_slice(&fs::read(folder.join("out.json")).unwrap()).unwrap();
     let text =
@@ -204,7 +226,7 @@ fn check_starts_a_target_and_reports_a_reference_difference_without_failing() {
         env!("CARGO_BIN_EXE_tabtape")
     );
     let expected = [("restart", "pass"), ("restart-keeps-the-key", "fail")];
-    let outcomes = check(folder.path(), &target, "session/restart");
+    let outcomes = check(folder.path(), &target, "session/restart", 0);
     assert_eq!(outcomes, expected.map(|(id, outcome)| (id.into(), outcome.into())));
 }
 
@@ -214,14 +236,73 @@ async fn check_skips_what_a_running_relay_gives_it_no_hold_on() {
     let server = Server::start(&mut relay_command(folder.path(), Mode::Https, backend));
     let target =
         format!("name: live\nsuite: webproxy\nurl: {}\nhost: {HOST}\nmodes: [https]", server.url);
-    let outcomes = std::collections::HashMap::<_, _>::from_iter(check(
-        folder.path(),
-        &target,
-        "webproxy/session/",
-    ));
+    let outcomes =
+        HashMap::<_, _>::from_iter(check(folder.path(), &target, "webproxy/session/", 0));
     for (id, outcome) in
         [("repeat", "pass"), ("delete", "skip"), ("no-capacity", "skip"), ("restart", "skip")]
     {
         assert_eq!(outcomes[id], outcome, "{id}");
     }
+}
+
+/// A target file for our relay, which starts only if the shell's `condition` holds.
+#[cfg(unix)]
+fn choosy_target(condition: &str) -> String {
+    let script = format!(
+        "{condition} && exec '{}' webproxy relay --host {{host}} --mode {{mode}} \
+         --backend {{backend}} --site {{site}} --listen 127.0.0.1:{{port}} \
+         --limit sessions={{sessions}} --limit bootstraps={{bootstraps}} \
+         --limit relay_streams={{relay_streams}} --limit session_streams={{session_streams}}",
+        env!("CARGO_BIN_EXE_tabtape")
+    );
+    serde_json::json!({
+        "name": "choosy",
+        "suite": "webproxy",
+        "modes": ["https"],
+        "timeout_seconds": 120,
+        "env": { "TABTAPE_WEBPROXY_SECRET": "{secret}" },
+        "command": ["sh", "-c", script],
+    })
+    .to_string()
+}
+
+#[cfg(unix)]
+#[test]
+fn no_limit_of_a_part_is_left_above_the_limit_of_the_whole() {
+    let folder = tempdir().unwrap();
+    let target = choosy_target(
+        "[ {address_sessions} -le {sessions} ] && [ {address_bootstraps} -le {bootstraps} ] && \
+         [ {session_streams} -le {relay_streams} ] && [ {dials} -le {relay_streams} ]",
+    );
+    for case in ["no-capacity", "relay-limit", "bootstrap-limit"] {
+        let outcomes = check(folder.path(), &target, case, 0);
+        assert_eq!(outcomes[0], (case.into(), "pass".into()));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_relay_that_does_not_start_for_one_case_costs_only_that_case() {
+    let folder = tempdir().unwrap();
+    let target =
+        choosy_target("[ {bootstraps} -gt 1 ] && [ $(printf %s {secret} | wc -c) -eq 32 ]");
+    let outcomes = HashMap::<_, _>::from_iter(check(folder.path(), &target, "webproxy/page/", 1));
+    assert_eq!(outcomes["bootstrap-limit"], "skip");
+    assert_eq!(outcomes["padded-secret"], "fail");
+    assert_eq!(outcomes["served"], "pass");
+}
+
+#[tokio::test]
+async fn check_reaches_a_running_relay_under_its_base_path() {
+    let folder = tempdir().unwrap();
+    let (_held, backend) = listen();
+    let mut relay = relay_command(folder.path(), Mode::Https, backend);
+    let server = Server::start(relay.args(["--base-path", "t7k2xw"]));
+    let target = format!(
+        "name: live\nsuite: webproxy\nurl: {}\nhost: {HOST}\nmodes: [https]\nbase_path: t7k2xw",
+        server.url
+    );
+    let outcomes = check(folder.path(), &target, "webproxy/disguise/", 0);
+    let passed = outcomes.iter().filter(|(_, outcome)| outcome == "pass").count();
+    assert!(passed >= 8 && !outcomes.iter().any(|(_, outcome)| outcome == "fail"), "{outcomes:?}");
 }

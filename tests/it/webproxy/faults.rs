@@ -9,7 +9,7 @@ use futures_util::future::{BoxFuture, FutureExt};
 use http::StatusCode;
 use tabtape::conformance::webproxy::Webproxy;
 use tabtape::conformance::webproxy::client::{Answer, Ask, Endpoint, wire};
-use tabtape::conformance::webproxy::launch::{Launched, Launcher, Offer, Own, Plan};
+use tabtape::conformance::webproxy::launch::{Capabilities, Launched, Launcher, Own, Plan};
 use tabtape::conformance::{Error, Level, Suite, Verdict};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -44,7 +44,7 @@ enum Fault {
 use Fault::*;
 
 /// Each fault, a MUST case that catches it, and what that case then says.
-const FAULTS: [(Fault, &str, &str); 18] = [
+const FAULTS: [(Fault, &str, &str); 19] = [
     (RefusesFalseTokensItself, "disguise/false-token", "the site's answer was changed"),
     (ShowsSecretsToTheSite, "disguise/capability-in-another-query", "reached the public site"),
     (LetsItsErrorsBeCached, "disguise/wrong-method", "lacks Cache-Control: no-store"),
@@ -54,6 +54,7 @@ const FAULTS: [(Fault, &str, &str); 18] = [
     (TakesAnyCreationBody, "session/only-hello", "should be refused"),
     (OmitsRetryAfter, "session/no-capacity", "Retry-After is absent"),
     (IgnoresUploadNumbers, "https/repeated-upload", "onceonce|credited more than it sent"),
+    (IgnoresUploadNumbers, "https/overlapping-retry", "onceonce|credited more than it sent"),
     (AcceptsGaps, "https/wrong-number", "should be refused"),
     (NeverReplays, "https/poll", "X-Down-Cursor is 2"),
     (RefusesASecondPoll, "https/newer-poll-wins", "the displaced poll got 409"),
@@ -90,13 +91,13 @@ async fn every_seeded_fault_is_caught_and_the_middlebox_alone_is_not() {
 struct Seeded(Option<Fault>);
 
 impl Launcher for Seeded {
-    fn offer(&self) -> &Offer {
-        Own.offer()
+    fn capabilities(&self) -> &Capabilities {
+        Own.capabilities()
     }
 
     fn launch<'a>(&'a self, plan: &'a Plan) -> BoxFuture<'a, Result<Launched, Error>> {
         async move {
-            let (fault, host, mut backend) = (self.0, &self.offer().host, plan.backend);
+            let (fault, host, mut backend) = (self.0, &self.capabilities().host, plan.backend);
             if let Some(fault @ (CreditsOnReceipt | ChangesAByte)) = fault {
                 backend = tcp_server(move |tcp| hoard(tcp, backend, fault).map(drop));
             }

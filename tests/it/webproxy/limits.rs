@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::time::Duration;
 
 use tabtape::conformance::webproxy::client::Endpoint;
-use tabtape::webproxy::relay::Site;
+use tabtape::webproxy::relay::PublicSite;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -28,7 +28,7 @@ async fn read_404(connection: &mut TcpStream) {
 
 #[tokio::test]
 async fn a_long_head_is_refused() {
-    let endpoint = front(Site::Empty, &[]);
+    let endpoint = front(PublicSite::Empty, &[]);
     for (length, status) in [(15 << 10, 404), (17 << 10, 431)] {
         let ask = endpoint.page("").with("X-Filler", "A".repeat(length));
         assert_eq!(endpoint.exchange(&ask).await.unwrap().status, status);
@@ -37,7 +37,7 @@ async fn a_long_head_is_refused() {
 
 #[tokio::test]
 async fn a_connection_that_asks_for_nothing_is_closed() {
-    let endpoint = front(Site::Empty, &["header_deadline=10ms", "connection_idle=60m"]);
+    let endpoint = front(PublicSite::Empty, &["header_deadline=10ms", "connection_idle=60m"]);
     assert_eq!(endpoint.dial().await.unwrap().read(&mut [0]).await.unwrap(), 0);
 }
 
@@ -61,7 +61,7 @@ async fn a_visitor_who_stops_reading_is_dropped() {
 
 #[tokio::test]
 async fn a_connection_is_closed_when_its_requests_stop() {
-    let endpoint = front(Site::Empty, &["header_deadline=60m", "connection_idle=100ms"]);
+    let endpoint = front(PublicSite::Empty, &["header_deadline=60m", "connection_idle=100ms"]);
     let mut connection = TcpStream::connect(endpoint.address).await.unwrap();
     ask(&endpoint, &mut connection).await;
     // On a busy machine it may be closed, or reset, before its one answer.
@@ -70,7 +70,7 @@ async fn a_connection_is_closed_when_its_requests_stop() {
 
 #[tokio::test]
 async fn a_connection_over_the_limit_waits_its_turn() {
-    let endpoint = front(Site::Empty, &["connections=1", "header_deadline=60m"]);
+    let endpoint = front(PublicSite::Empty, &["connections=1", "header_deadline=60m"]);
     let mut first = TcpStream::connect(endpoint.address).await.unwrap();
     let mut second = TcpStream::connect(endpoint.address).await.unwrap();
     ask(&endpoint, &mut second).await;
@@ -99,7 +99,7 @@ async fn a_backend_that_never_accepts_costs_a_stream_or_a_full_socket() {
         (["dial_deadline=10ms", "write_deadline=60m"], 0, "stream 1 was closed"),
         (["dial_deadline=60m", "write_deadline=10ms"], 4, "the relay closed the carrier"),
     ] {
-        let endpoint = super::relay(Mode::Websocket, backend, Site::Empty, &limits).1;
+        let endpoint = super::relay(Mode::Websocket, backend, PublicSite::Empty, &limits).1;
         let client = super::connect(endpoint, Mode::Websocket).await;
         client.send(wire::assemble("OPEN 1").unwrap()).await.unwrap();
         for _ in 0..batches {

@@ -9,7 +9,7 @@ use rand::{RngExt, SeedableRng};
 use tabtape::conformance::webproxy::client::{Answer, Ask, Endpoint};
 use tabtape::webproxy::Mode;
 use tabtape::webproxy::budget::Usage;
-use tabtape::webproxy::relay::Site;
+use tabtape::webproxy::relay::PublicSite;
 use tokio::io::{AsyncWriteExt, copy, sink};
 
 use super::middlebox::{self, Meddler};
@@ -68,7 +68,7 @@ impl Meddler for Network {
 
 async fn a_hundred_streams_survive(mode: Mode) {
     tabtape::platform::files::raise_open_file_limit();
-    let (relay, endpoint) = relay(mode, tcp_server(echo), Site::Empty, &[]);
+    let (relay, endpoint) = relay(mode, tcp_server(echo), PublicSite::Empty, &[]);
     let dice = Mutex::new(StdRng::seed_from_u64(7));
     let network = Arc::new(Network { relay: endpoint, dice, history: Mutex::default() });
     let mut client = connect(Endpoint::new(middlebox::start(network.clone()), HOST), mode).await;

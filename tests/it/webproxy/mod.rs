@@ -7,6 +7,7 @@ mod lossy;
 mod middlebox;
 mod properties;
 mod protocol;
+mod retries;
 mod site;
 mod stalled;
 
@@ -20,7 +21,7 @@ use tabtape::net::server;
 use tabtape::webproxy::Mode;
 use tabtape::webproxy::limits::Limits;
 use tabtape::webproxy::registry::Profile;
-use tabtape::webproxy::relay::{Config, Relay, Site};
+use tabtape::webproxy::relay::{Config, PublicSite, Relay};
 use tabtape::webproxy::token::TokenKey;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
@@ -55,11 +56,17 @@ async fn echo(mut tcp: TcpStream) {
 }
 
 /// A relay in this process.
-fn relay(mode: Mode, backend: SocketAddr, site: Site, limits: &[&str]) -> (Arc<Relay>, Endpoint) {
+fn relay(
+    mode: Mode,
+    backend: SocketAddr,
+    site: PublicSite,
+    limits: &[&str],
+) -> (Arc<Relay>, Endpoint) {
     let profile =
         Profile::only(SECRET.parse().unwrap(), backend.to_string().parse().unwrap(), mode);
     let relay = Relay::new(Config {
         host: HOST.parse().unwrap(),
+        base_path: Default::default(),
         profiles: vec![profile],
         key: TokenKey::new(&[7; 32]),
         site,

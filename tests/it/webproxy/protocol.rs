@@ -192,9 +192,9 @@ fn dials_and_the_stream_rate_are_limited() {
 #[test]
 fn bodies_that_are_still_arriving_are_limited_too() {
     let mut rig = Rig::new(Mode::HttpsLanes, &pool(&[]));
-    assert_eq!((1..).find(|lane| rig.session.begin_upload(*lane, 2 << 20).is_err()), Some(17));
-    rig.session.end_upload(3);
-    assert_eq!(rig.session.begin_upload(17, 2 << 20), Ok(()));
+    assert_eq!((1..).find(|_| rig.session.begin_upload(2 << 20).is_err()), Some(17));
+    rig.session.end_upload(2 << 20);
+    assert_eq!(rig.session.begin_upload(2 << 20), Ok(()));
 }
 
 fn registry(limits: &[&str]) -> (Registry, impl Fn(u64) -> Instant + use<>) {
@@ -238,4 +238,19 @@ fn pages_are_limited_by_rate() {
     let (mut registry, at) = registry(&["bootstrap_rate=6", "bootstrap_burst=1"]);
     let issued = [0, 9, 11].map(|second| registry.issue(0, HERE, at(second)).is_some());
     assert_eq!(issued, [true, false, true]);
+}
+
+#[test]
+fn a_flood_of_page_loads_displaces_only_the_oldest_unused_tokens() {
+    let (mut registry, at) = registry(&[]);
+    let (used, _) = registry.issue(0, HERE, at(0)).unwrap();
+    let session = registry.create(&used, HERE, at(0)).unwrap();
+    let (oldest, _) = registry.issue(0, HERE, at(0)).unwrap();
+    let flood = Vec::from_iter((0..511).map(|load| registry.issue(0, HERE, at(1 + load / 10))));
+
+    let (visitor, _) = registry.issue(0, [192, 0, 2, 99].into(), at(60)).unwrap();
+    assert!(registry.create(&visitor, HERE, at(60)).is_ok());
+    assert_eq!(registry.create(&oldest, HERE, at(60)), Err(Refusal::Unknown));
+    assert!(registry.create(&flood[0].unwrap().0, HERE, at(60)).is_ok());
+    assert_eq!(registry.create(&used, HERE, at(60)), Ok(session));
 }

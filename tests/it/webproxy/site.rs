@@ -5,12 +5,12 @@ use std::net::SocketAddr;
 
 use tabtape::conformance::webproxy::client::{Answer, Ask, Endpoint};
 use tabtape::webproxy::Mode;
-use tabtape::webproxy::relay::Site;
+use tabtape::webproxy::relay::PublicSite;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::{echo, relay, tcp_server};
 
-pub fn front(site: Site, limits: &[&str]) -> Endpoint {
+pub fn front(site: PublicSite, limits: &[&str]) -> Endpoint {
     relay(Mode::Https, tcp_server(echo), site, limits).1
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tabtape::conformance::webproxy::client::{Client, wire};
 use tabtape::webproxy::Mode;
-use tabtape::webproxy::relay::Site;
+use tabtape::webproxy::relay::PublicSite;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::{connect, echo, relay, tcp_server};
@@ -57,7 +57,8 @@ async fn keep_working(client: &Client, mut is_full: impl FnMut() -> bool) {
 #[tokio::test]
 async fn stalled_lanes_stay_within_the_budget_and_block_no_other() {
     for mode in [Mode::HttpsLanes, Mode::WebsocketLanes] {
-        let (relay, endpoint) = relay(mode, backend().0, Site::Empty, &["write_deadline=60m"]);
+        let (relay, endpoint) =
+            relay(mode, backend().0, PublicSite::Empty, &["write_deadline=60m"]);
         let client = connect(endpoint, mode).await;
         stall(&client).await;
         keep_working(&client, || {

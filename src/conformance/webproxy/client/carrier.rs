@@ -124,7 +124,7 @@ impl Client {
     }
 
     /// Sends the same request until it is answered with something other than 503.
-    pub(super) async fn post(&self, ask: &Ask) -> Result<Answer, Stop> {
+    pub async fn post(&self, ask: &Ask) -> Result<Answer, Stop> {
         let mut retries = 0..self.retries;
         loop {
             match self.endpoint.exchange(ask).await {

@@ -42,6 +42,8 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Transport for T {}
 pub struct Endpoint {
     pub address: SocketAddr,
     pub host: String,
+    /// Without its outer slashes, and empty at the root.
+    pub base_path: String,
     /// Finds the bootstrap token in the page, as its first group.
     pub bootstrap_pattern: Option<Regex>,
     tls: Option<TlsConnector>,
@@ -69,14 +71,22 @@ pub struct Answer {
 
 impl Endpoint {
     pub fn new(address: SocketAddr, host: &str) -> Self {
-        let (bootstrap_pattern, tls, idle, traffic) = Default::default();
-        let (host, began) = (host.to_owned(), Instant::now());
-        Self { address, host, bootstrap_pattern, tls, idle, began, traffic }
+        Self {
+            address,
+            host: host.to_owned(),
+            base_path: String::new(),
+            bootstrap_pattern: None,
+            tls: None,
+            idle: Mutex::default(),
+            began: Instant::now(),
+            traffic: Mutex::default(),
+        }
     }
 
     /// Speaks TLS from now on, and trusts the certificates in this PEM file.
     pub fn trust(&mut self, authority: &Path) -> Result<(), Error> {
-        let (pem, mut roots) = (files::read(authority, 16 << 20)?, RootCertStore::empty());
+        let pem = files::read(authority, 16 << 20)?;
+        let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(&pem).flatten());
         if roots.is_empty() {
             return Err(Error::invalid(authority.display(), "holds no PEM certificate"));
@@ -107,10 +117,12 @@ impl Endpoint {
 
         let mut sender = self.sender().await?;
         let mut response = sender.send_request(request).await.map_err(Stop::network)?;
-        let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
+        let status = response.status();
+        let headers = std::mem::take(response.headers_mut());
         let mut answer = Answer { status, headers, body: Bytes::new(), socket: None };
         if status == StatusCode::SWITCHING_PROTOCOLS {
-            let accept = ask.header("sec-websocket-key").map(|it| derive_accept_key(it.as_bytes()));
+            let accept =
+                ask.header("sec-websocket-key").map(|key| derive_accept_key(key.as_bytes()));
             let is_accepted = answer.header("sec-websocket-accept") == accept.as_deref();
             require!(is_accepted, "the handshake's Sec-WebSocket-Accept is wrong");
             let upgraded = TokioIo::new(hyper::upgrade::on(response).await.map_err(Stop::network)?);
@@ -129,7 +141,7 @@ impl Endpoint {
     }
 
     async fn sender(&self) -> Result<http1::SendRequest<Full<Bytes>>, Stop> {
-        let idle = std::iter::from_fn(|| locked(&self.idle).pop()).find(|it| it.is_ready());
+        let idle = std::iter::from_fn(|| locked(&self.idle).pop()).find(|sender| sender.is_ready());
         if let Some(sender) = idle {
             return Ok(sender);
         }
@@ -168,7 +180,7 @@ impl Ask {
         let Self { method, target, headers, body } =
             self.clone().with("Content-Length", self.body.len());
         let headers =
-            String::from_iter(headers.iter().map(|(name, it)| format!("{name}: {it}\r\n")));
+            String::from_iter(headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")));
         [format!("{method} {target} HTTP/1.1\r\n{headers}\r\n").as_bytes(), &body].concat()
     }
 

@@ -44,7 +44,6 @@ pub struct Stream {
     pub credited: usize,
     pub received: usize,
     pub granted: usize,
-    pub largest_data: usize,
     pub unread: VecDeque<Bytes>,
     pub is_closed: bool,
 }
@@ -110,11 +109,6 @@ impl Client {
         look(locked(&self.streams).entry(id).or_default())
     }
 
-    /// The longest `DATA` payload so far.
-    pub fn largest_data(&self) -> usize {
-        locked(&self.streams).values().map(|stream| stream.largest_data).max().unwrap_or(0)
-    }
-
     /// Reads the stream's lane until `holds`. Several tasks may wait on one lane.
     pub async fn until(&self, id: Id, holds: impl Fn(&Stream) -> bool) -> Result<(), Stop> {
         let lane = self.lane(id);
@@ -158,7 +152,8 @@ impl Client {
             Ok(())
         };
         let reading = async {
-            let (mut received, mut granted) = (0, 0);
+            let mut received = 0;
+            let mut granted = 0;
             while received < size {
                 let piece = self.read(id, PIECE).await?;
                 let is_right = piece == pattern(id, received, piece.len());
@@ -177,7 +172,8 @@ impl Client {
 
     /// Checks a batch from the relay and files its frames. Returns the `PONG`s that are due.
     fn accept(&self, lane: &Lane, batch: Bytes) -> Result<Vec<u8>, Stop> {
-        let (frames, mut pongs) = (wire::split(batch)?, Vec::new());
+        let frames = wire::split(batch)?;
+        let mut pongs = Vec::new();
         require!((1..=4096).contains(&frames.len()), "a batch has {} frames (WP-77)", frames.len());
         let mut streams = locked(&self.streams);
         for Frame { kind, stream: id, mut payload } in frames {
@@ -192,7 +188,6 @@ impl Client {
                     let is_allowed = stream.received <= FIRST_CREDIT + stream.granted;
                     require!(is_allowed, "stream {id} was sent more than its credit (WP-93)");
                     require!(!stream.is_closed, "stream {id} was sent DATA after CLOSE (WP-98)");
-                    stream.largest_data = stream.largest_data.max(length);
                     stream.unread.push_back(payload);
                 }
                 (WINDOW, Some(stream), 4) if payload != [0; 4][..] => {

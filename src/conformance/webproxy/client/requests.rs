@@ -17,15 +17,23 @@ use crate::conformance::webproxy::{Stop, require};
 pub const BINARY: &str = "application/octet-stream";
 
 impl Endpoint {
+    /// The capability that this secret would have if the relay had no base path.
+    pub fn root_capability(&self, secret: &[u8]) -> String {
+        capability(secret, &self.host, "")
+    }
+
     /// The capability of the secret with these bytes.
     pub fn capability(&self, secret: &[u8]) -> String {
-        let mut mac = Hmac::<Sha256>::new_from_slice(secret).expect("any key will do");
-        mac.update(format!("tdesktop-web-proxy-bridge-v1\n{}", self.host).as_bytes());
-        URL_SAFE_NO_PAD.encode(mac.finalize().into_bytes())
+        capability(secret, &self.host, &self.base_path)
+    }
+
+    /// The path of the page, which every endpoint lies under.
+    pub fn base(&self) -> String {
+        if self.base_path.is_empty() { "/".into() } else { format!("/{}/", self.base_path) }
     }
 
     pub fn page(&self, capability: &str) -> Ask {
-        self.ask("GET", &format!("/?bridge={capability}"))
+        self.ask("GET", &format!("?bridge={capability}"))
     }
 
     pub fn create(&self, bootstrap: &str) -> Ask {
@@ -51,7 +59,7 @@ impl Endpoint {
             Some(lane) => format!("tproxy-lane-v1.{session}.{lane}"),
             None => format!("tproxy-v1.{session}"),
         };
-        (self.ask("GET", "/api/v1/ws").with("Origin", format!("https://{}", self.host)))
+        (self.ask("GET", "api/v1/ws").with("Origin", format!("https://{}", self.host)))
             .with("Connection", "Upgrade")
             .with("Upgrade", "websocket")
             .with("Sec-WebSocket-Version", 13)
@@ -60,13 +68,14 @@ impl Endpoint {
     }
 
     fn api(&self, method: &str, path: &str, token: &str) -> Ask {
-        self.ask(method, &format!("/api/v1/{path}"))
+        self.ask(method, &format!("api/v1/{path}"))
             .with("Origin", format!("https://{}", self.host))
             .with("Authorization", format!("Bearer {token}"))
     }
 
     fn ask(&self, method: &str, target: &str) -> Ask {
-        let (method, target) = (method.to_owned(), target.to_owned());
+        let method = method.to_owned();
+        let target = self.base() + target;
         Ask { method, target, headers: Vec::new(), body: Bytes::new() }.with("Host", &self.host)
     }
 
@@ -89,11 +98,24 @@ impl Endpoint {
             [r#"bootstrap="([A-Za-z0-9_-]+)""#, r#"["'`]([A-Za-z0-9_-]{43})["'`]"#]
                 .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
         });
-        let matches =
-            self.bootstrap_pattern.iter().chain(&*USUAL).flat_map(|it| it.captures_iter(html));
+        let matches = self
+            .bootstrap_pattern
+            .iter()
+            .chain(&*USUAL)
+            .flat_map(|pattern| pattern.captures_iter(html));
         let mut tokens = matches.filter_map(|groups| Some(groups.get(1)?.as_str()));
         tokens.find(|token| *token != capability).map(str::to_owned)
     }
+}
+
+fn capability(secret: &[u8], host: &str, base_path: &str) -> String {
+    let lines: &[&str] = match base_path {
+        "" => &["tdesktop-web-proxy-bridge-v1", host],
+        _ => &["tdesktop-web-proxy-bridge-v2", host, base_path],
+    };
+    let mut mac = Hmac::<Sha256>::new_from_slice(secret).expect("any key will do");
+    mac.update(lines.join("\n").as_bytes());
+    URL_SAFE_NO_PAD.encode(mac.finalize().into_bytes())
 }
 
 fn on_lane(ask: Ask, lane: Option<Id>) -> Ask {

@@ -48,7 +48,9 @@ pub fn split(mut batch: Bytes) -> Result<Vec<Frame>, Stop> {
     let mut frames = Vec::new();
     while batch.has_remaining() {
         require!(batch.len() >= 8, "a batch ends inside a frame's header (WP-76)");
-        let (kind, stream, length) = (batch.get_u8(), batch.get_uint(3), batch.get_u32() as usize);
+        let kind = batch.get_u8();
+        let stream = batch.get_uint(3);
+        let length = batch.get_u32() as usize;
         require!(length <= batch.len(), "a batch ends inside a frame's payload (WP-76)");
         frames.push(Frame { kind, stream: stream as Id, payload: batch.split_to(length) });
     }

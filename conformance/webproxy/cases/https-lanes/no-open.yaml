@@ -1,0 +1,5 @@
+title: A lane that does not start with OPEN makes no connection
+requirements: [WP-132]
+modes: [https-lanes]
+each: [DATA 1 unopened, "DATA 1 early, OPEN 1"]
+steps: [connect, offer: "{each}", connections: 0]

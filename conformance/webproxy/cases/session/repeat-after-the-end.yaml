@@ -1,0 +1,6 @@
+title: Creation cannot be repeated once the session has ended
+requirements: [WP-53]
+steps:
+  - session
+  - delete: { expect: success }
+  - create: { expect: local-404 }
