@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use secrecy::ExposeSecret;
 use serde::Serialize;
 
-use super::Outcome;
+use super::{Outcome, output};
 use crate::app::account::figures::{self, Query};
 use crate::app::account::settings::Selection;
 use crate::app::account::{doctor, login, profile};
@@ -78,7 +78,7 @@ pub struct Format {
 impl Command {
     pub async fn run(self) -> anyhow::Result<Outcome> {
         match self {
-            Self::Login(options) => write!(io::stdout(), "{}", login::run(options).await?)?,
+            Self::Login(options) => write!(output::stdout(), "{}", login::run(options).await?)?,
             Self::Doctor { options, format } => {
                 let report = doctor::run(&options).await;
                 format.print(&report)?;
@@ -96,7 +96,7 @@ impl Command {
             }
             Self::Key { profile } => {
                 let key = Selection { profile, upstream: None }.api_key()?;
-                writeln!(io::stdout(), "{}", key.expose_secret())?;
+                writeln!(output::stdout(), "{}", key.expose_secret())?;
             }
         }
         Ok(Outcome::Clean)
@@ -106,9 +106,9 @@ impl Command {
 impl Format {
     fn print(&self, value: &(impl Display + Serialize)) -> io::Result<()> {
         if self.json {
-            writeln!(io::stdout(), "{}", serde_json::to_string_pretty(value)?)
+            writeln!(output::stdout(), "{}", serde_json::to_string_pretty(value)?)
         } else {
-            write!(io::stdout(), "{value}")
+            write!(output::stdout(), "{value}")
         }
     }
 }

@@ -1,12 +1,12 @@
 //! `cassette import`, `export`, `scan`, `show` and `schema`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::ensure;
 
 use super::tape_args::{MatchArgs, OutArgs, RulesArg};
-use super::{Outcome, verdict};
+use super::{Outcome, output, verdict};
 use crate::app::tape;
 use crate::cassette::har::{Filter, Remark};
 use crate::cassette::{self, Cassette, Detail};
@@ -96,7 +96,7 @@ impl CassetteCommand {
             Self::Export { file, out, rules } => {
                 let exported = tape::export(&file, &out.output(), rules.load()?)?;
                 writeln!(
-                    io::stdout(),
+                    output::stdout(),
                     "exported {} to {}",
                     count(exported, "exchange"),
                     out.out.display()
@@ -115,9 +115,9 @@ impl CassetteCommand {
             Self::Show { file, full, rules } => {
                 let detail = if full { Detail::Full } else { Detail::Brief };
                 tape::redacted(&file, rules.load()?)?
-                    .write_timeline(detail, BufWriter::new(io::stdout()))?;
+                    .write_timeline(detail, BufWriter::new(output::stdout()))?;
             }
-            Self::Schema => writeln!(io::stdout(), "{:#}", Cassette::schema())?,
+            Self::Schema => writeln!(output::stdout(), "{:#}", Cassette::schema())?,
         }
         Ok(Outcome::Clean)
     }
@@ -128,7 +128,7 @@ impl ImportArgs {
         let filter = Filter { hosts: self.host, paths: self.path, all: self.all };
         let (matching, rules) = (self.matching.checked()?, self.rules.load()?);
         let imported = tape::import(&self.har, &self.out.output(), &filter, &matching, rules)?;
-        let mut out = io::stdout().lock();
+        let mut out = output::stdout();
         for (verb, remarks) in [("skipped", &imported.skipped), ("kept", &imported.partial)] {
             for Remark { entry, request, reason } in remarks {
                 writeln!(out, "{verb} entry {entry}, {request}: {reason}")?;

@@ -7,7 +7,7 @@ use clap::ArgGroup;
 use clap::builder::PossibleValuesParser;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Outcome;
+use super::{Outcome, output};
 use crate::app::capture::Spending;
 use crate::app::check::{Check, Options, Outputs};
 use crate::conformance::{CaseResult, SUITES, Selection, Shard, report};
@@ -109,7 +109,7 @@ impl Command {
                     .await;
             }
         };
-        anstream::stdout().write_all(text.as_bytes())?;
+        output::styled_stdout().write_all(text.as_bytes())?;
         Ok(Outcome::Clean)
     }
 }
@@ -136,7 +136,6 @@ async fn run(check: &Check, mut outputs: Outputs) -> anyhow::Result<Outcome> {
     for path in outputs.write(&results)? {
         text += &format!("Wrote {}\n", path.display());
     }
-    // The exit code carries the verdict, even to a reader who has closed the pipe.
-    anstream::stdout().write_all(text.as_bytes()).ok();
+    output::styled_stdout().write_all(text.as_bytes())?;
     Ok(if results.passed() { Outcome::Clean } else { Outcome::Findings })
 }

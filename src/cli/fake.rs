@@ -1,12 +1,12 @@
 //! `fake` and `capture`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::Outcome;
+use super::{Outcome, output};
 use crate::app::capture::{self, Progress, Spending};
 use crate::conformance::upstream::Flow;
 use crate::fake::{Cassettes, Fake, Injected, LENGTH_LIMIT, Options, Rules};
@@ -92,7 +92,7 @@ impl FakeArgs {
             Some(folder) => Cassettes::builtin().overlay(folder)?,
             None => Cassettes::builtin(),
         };
-        let mut out = io::stdout();
+        let mut out = output::stdout();
         if self.list {
             for name in cassettes.names() {
                 let title = cassettes.get(name).and_then(|cassette| cassette.title.as_deref());
@@ -134,7 +134,7 @@ impl CaptureArgs {
                 bar.set_message(flow.to_string());
             }
             Progress::Done(captured) => {
-                bar.suspend(|| writeln!(io::stdout(), "{}", captured.line()).ok());
+                bar.suspend(|| writeln!(output::stdout(), "{}", captured.line()).ok());
                 bar.inc(1);
             }
         };
@@ -142,7 +142,7 @@ impl CaptureArgs {
             capture::capture(capture::Options { flows, out, overwrite, spending }, show).await;
         bar.finish_and_clear();
         let report = report?;
-        io::stdout().write_all(report.summary().as_bytes()).ok();
+        output::stdout().write_all(report.summary().as_bytes()).ok();
         Ok(if report.is_clean() { Outcome::Clean } else { Outcome::Findings })
     }
 }

@@ -6,6 +6,7 @@ mod cassette;
 mod check;
 mod diff;
 mod fake;
+mod output;
 mod record;
 mod replay;
 mod serve;
@@ -98,13 +99,6 @@ pub fn main() -> ExitCode {
     let code = match start_logging(log.clone()).and_then(|()| run(command)) {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),
-        Err(error)
-            if error
-                .downcast_ref()
-                .is_some_and(|io: &io::Error| io.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
         Err(error) => failure(&*log, &error),
     };
     log.drain(LOG_PATIENCE);
@@ -150,7 +144,7 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Cli::command(), "tabtape", &mut script);
-                io::stdout().write_all(&script)?;
+                output::stdout().write_all(&script)?;
                 Ok(Outcome::Clean)
             }
         }
@@ -162,13 +156,11 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
 
 /// Prints the line that every server starts with, and that scripts wait for.
 pub fn announce(listener: &TcpListener) -> io::Result<()> {
-    writeln!(io::stdout(), "listening on http://{}", listener.local_addr()?)
+    writeln!(output::stdout(), "listening on http://{}", listener.local_addr()?)
 }
 
-/// Prints `text`. The exit code must say what was found even if nobody reads to the end.
+/// Prints `text`, and says whether anything was found.
 fn verdict(text: &str, found: bool) -> anyhow::Result<Outcome> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(if found { Outcome::Findings } else { Outcome::Clean }),
-    }
+    output::stdout().write_all(text.as_bytes())?;
+    Ok(if found { Outcome::Findings } else { Outcome::Clean })
 }

@@ -1,9 +1,9 @@
 //! `serve` and `bindings`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Outcome, announce};
+use super::{Outcome, announce, output};
 use crate::app::account::settings::Selection;
 use crate::app::bindings::{AccountBindings, Imported};
 use crate::app::serve;
@@ -66,7 +66,7 @@ impl Bindings {
         let (Self::List { account, .. }
         | Self::Forget { account, .. }
         | Self::Import { account, .. }) = &self;
-        let (bindings, mut out) = (AccountBindings::open(account).await?, io::stdout());
+        let (bindings, mut out) = (AccountBindings::open(account).await?, output::stdout());
         match self {
             Self::List { json: true, .. } => {
                 writeln!(out, "{}", serde_json::to_string_pretty(&bindings.list().await?)?)?

@@ -5,6 +5,8 @@ use std::time::Duration;
 use url::{Host, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+/// Some replies set more cookies than the 100 headers that hyper allows by default.
+const MAX_HEADERS: usize = 1024;
 
 /// The start of a client for `url` and others like it.
 ///
@@ -12,6 +14,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 pub fn builder(url: &Url) -> reqwest::ClientBuilder {
     let mut builder = reqwest::Client::builder()
         .redirect(reqwest::redirect::Policy::none())
+        .http1_max_headers(MAX_HEADERS)
         .connect_timeout(CONNECT_TIMEOUT);
     if is_loopback(url) {
         builder = builder.no_proxy();

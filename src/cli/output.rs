@@ -1,0 +1,35 @@
+//! Printing that leaves the exit code true, whatever becomes of the reader.
+//!
+//! A reader that has gone, as `head` does, is no failure of the command and no reason to stop it.
+//! Any other error, such as a full disk, means that the output was lost, and is returned.
+
+use std::io::{self, Write};
+
+/// Standard output, without its colours where they are not wanted.
+pub fn styled_stdout() -> impl Write {
+    ReaderMayLeave(anstream::stdout())
+}
+
+/// Standard output, byte for byte.
+pub fn stdout() -> impl Write {
+    ReaderMayLeave(io::stdout())
+}
+
+struct ReaderMayLeave<Output>(Output);
+
+impl<Output: Write> Write for ReaderMayLeave<Output> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_reader_left(self.0.write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_reader_left(self.0.flush(), ())
+    }
+}
+
+fn unless_reader_left<T>(outcome: io::Result<T>, discarded: T) -> io::Result<T> {
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(discarded),
+        outcome => outcome,
+    }
+}
