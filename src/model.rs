@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 /// above it.
 pub const MAX_CONTENT_UNITS: usize = 20_000;
 
+/// What the catalogue has called the default model. It follows the browser's language.
+const DEFAULT_NAMES: [&str; 3] = ["Default", "默认", "最佳"];
+
 /// A row of the catalogue. There is no id: `display_name` is what a turn selects.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
@@ -21,22 +24,25 @@ pub struct Model {
     pub hidden: Option<bool>,
 }
 
-/// What `account probe` saw of one model. Sizes are bytes of UTF-8.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Abilities {
-    /// It made a tool call when asked in the gateway's wording.
-    pub calls_tools: bool,
-    /// The largest attachment that it read whole, or zero.
-    pub read_bytes: usize,
-    /// The smallest attachment that it did not read whole, if there was one.
-    pub unread_bytes: Option<usize>,
-    /// A second turn recalled the first turn's message.
-    pub recalls_turns: bool,
-    /// A second turn recalled the first turn's attachment.
-    pub recalls_attachments: bool,
-    /// The size of the largest session in which that recall was shown: its messages, and its
-    /// attachment if that was recalled. Zero if none was.
-    pub recalled_bytes: usize,
+impl Model {
+    /// The model with exactly this name. Any of the default model's names finds that model,
+    /// whatever this catalogue calls it.
+    pub fn find<'a>(catalogue: &'a [Self], name: &str) -> Option<&'a Self> {
+        let named = |name: &str| catalogue.iter().find(|model| model.display_name == name);
+        if named(name).is_some() || !Self::is_default(name) {
+            return named(name);
+        }
+        let is_free = |model: &&Self| {
+            model.model_access_type.as_deref() == Some("free_unlimited")
+                && model.hidden != Some(true)
+        };
+        DEFAULT_NAMES.into_iter().find_map(named).or_else(|| catalogue.iter().find(is_free))
+    }
+
+    /// Whether `name` leaves the choice of model to Tabbit.
+    pub fn is_default(name: &str) -> bool {
+        DEFAULT_NAMES.iter().any(|default| default.eq_ignore_ascii_case(name))
+    }
 }
 
 /// The kind of a file that is attached to a message.

@@ -48,8 +48,8 @@
   evidence: ours
   text: >-
     The sign key is fetched when first needed, by one request at a time, and kept. A fixed key is
-    never fetched. A failed fetch fails the request, and an empty one falls back only to a key
-    that the user set.
+    never fetched. After a failed fetch the last key is used, or the request goes unsigned. An empty
+    key falls back only to one that the user set.
   touches: [/chat/sign-key]
 
 - id: TB-5.1

@@ -92,7 +92,7 @@ pub async fn run(
         ..Config::new(account.api_key()?, files::home()?)
     };
     let fake = if options.fake { Some(start_fake(&options).await?) } else { None };
-    let Settings { credentials, sign_keys } = match &fake {
+    let settings = match &fake {
         Some(fake) => {
             let login = Login {
                 origin: fake.url().parse()?,
@@ -106,7 +106,7 @@ pub async fn run(
     let (listener, shutdown) = (server::listen(options.listen)?, signal::shutdown()?);
     let recorder = match &options.record {
         Some(path) => {
-            let origin = credentials.login().await?.origin.to_string();
+            let origin = settings.credentials.login().await?.origin.to_string();
             let settings = RecordOptions {
                 origin,
                 rules: Rules::configured(None)?,
@@ -120,7 +120,7 @@ pub async fn run(
     let client = Client::new(tabbit::Config {
         silence: Duration::from_millis(limits.silence_ms),
         tap: recorder.clone().map(|recorder| Arc::new(recorder) as _),
-        ..tabbit::Config::new(credentials, sign_keys)
+        ..settings.into_config()?
     });
 
     ready(&listener)?;

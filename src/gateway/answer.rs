@@ -206,8 +206,12 @@ impl Job<'_> {
                 outlet.push(reply.outputs());
             };
             match batch.and_then(|batch| turn.decode(batch, sink)) {
-                Ok(true) if !reply.is_over() => outlet.flush().await?,
-                Err(error) if !reply.is_over() => return Ok(Err(error)),
+                Ok(true) if !reply.is_over() || turn.unknown_event().is_some() => {
+                    outlet.flush().await?
+                }
+                Err(error) if !reply.is_over() || turn.unknown_event().is_some() => {
+                    return Ok(Err(error));
+                }
                 _ => return Ok(Ok(turn.message_id().map(str::to_owned))),
             }
         }

@@ -38,6 +38,7 @@ macro_rules! kinds {
 kinds! {
     InvalidRequest = 400 "invalid_request",
     PromptTooLong = 400 "context_length_exceeded",
+    PreviousResponseNotFound = 400 "previous_response_not_found",
     Moderated = 400 "content_filter",
     WrongKey = 401 "invalid_api_key",
     SignedOut = 401 "upstream_signed_out",
@@ -52,6 +53,7 @@ kinds! {
     Busy = 409 "session_busy",
     UnusableBinding = 409 "binding_unusable",
     BodyTooLarge = 413 "context_length_exceeded",
+    UnsupportedEncoding = 415 "unsupported_encoding",
     BadOutput = 422 "invalid_model_output",
     RateLimited = 429 "rate_limit_exceeded",
     Storage = 500 "storage_error",
@@ -59,6 +61,7 @@ kinds! {
     EmptyReply = 502 "empty_reply",
     Overloaded = 503 "overloaded",
     Silence = 504 "upstream_timeout",
+    TurnTimeout = 504 "turn_timeout",
 }
 
 impl Kind {
@@ -74,6 +77,7 @@ impl Kind {
                 | Self::BadOutput
                 | Self::Moderated
                 | Self::NotFound
+                | Self::PreviousResponseNotFound
                 | Self::UnknownModel
         )
     }
@@ -126,7 +130,11 @@ impl From<tabbit::Error> for Error {
                     Reason::Premium => Kind::Premium,
                     Reason::Outdated => Kind::Outdated,
                     Reason::Moderated => Kind::Moderated,
-                    Reason::NotFound | Reason::StaleKey | Reason::Other => Kind::Upstream,
+                    Reason::NotFound
+                    | Reason::Moved
+                    | Reason::StaleKey
+                    | Reason::Storage
+                    | Reason::Other => Kind::Upstream,
                 };
                 (kind, refusal.retry_after)
             }

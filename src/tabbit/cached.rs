@@ -1,18 +1,23 @@
 //! A value that is fetched on demand, by one caller at a time, and kept for a while.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::{Error, Origin};
 
-pub(super) struct Cached<T>(Mutex<Option<Fetch<T>>>);
+pub(super) struct Cached<T> {
+    /// It can be read while a newer one is fetched.
+    kept: Mutex<Option<Fetched<T>>>,
+    /// Locked during a fetch.
+    last_failure: tokio::sync::Mutex<Option<Fetched<Error>>>,
+}
 
-struct Fetch<T> {
+struct Fetched<T> {
     origin: Origin,
-    ended: Instant,
-    outcome: Result<T, Error>,
+    at: Instant,
+    outcome: T,
 }
 
 impl<T: Clone> Cached<T> {
@@ -26,22 +31,60 @@ impl<T: Clone> Cached<T> {
         fetch: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
         let asked = Instant::now();
-        let mut last = self.0.lock().await;
-        if let Some(last) = last.as_ref().filter(|last| last.origin == *origin)
-            && (last.ended > asked
-                || last.outcome.as_ref().is_ok_and(|value| usable(value, asked - last.ended)))
+        if let Some((value, fetched)) = self.kept(origin)
+            && usable(&value, asked - fetched)
         {
-            return last.outcome.clone();
+            return Ok(value);
+        }
+        let mut last_failure = self.last_failure.lock().await;
+        if let Some((value, fetched)) = self.kept(origin)
+            && fetched > asked
+        {
+            return Ok(value);
+        }
+        if let Some(failure) = &*last_failure
+            && failure.origin == *origin
+            && failure.at > asked
+        {
+            return Err(failure.outcome.clone());
         }
         let outcome = fetch.await;
-        *last =
-            Some(Fetch { origin: origin.clone(), ended: Instant::now(), outcome: outcome.clone() });
+        match &outcome {
+            Ok(value) => {
+                let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+                *kept = Some(Fetched::now(origin, value.clone()));
+            }
+            Err(error) => *last_failure = Some(Fetched::now(origin, error.clone())),
+        }
         outcome
+    }
+
+    /// The last value that was fetched, however old, and when.
+    pub fn kept(&self, origin: &Origin) -> Option<(T, Instant)> {
+        let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = kept.as_ref().filter(|kept| kept.origin == *origin)?;
+        Some((kept.outcome.clone(), kept.at))
+    }
+
+    pub fn forget(&self) {
+        *self.kept.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+
+    /// Whether the value is older than `age`, and nobody is fetching a new one.
+    pub fn is_due(&self, origin: &Origin, age: Duration) -> bool {
+        self.kept(origin).is_some_and(|(_, fetched)| fetched.elapsed() > age)
+            && self.last_failure.try_lock().is_ok()
     }
 }
 
 impl<T> Default for Cached<T> {
     fn default() -> Self {
-        Self(Mutex::new(None))
+        Self { kept: Mutex::new(None), last_failure: Default::default() }
+    }
+}
+
+impl<T> Fetched<T> {
+    fn now(origin: &Origin, outcome: T) -> Self {
+        Self { origin: origin.clone(), at: Instant::now(), outcome }
     }
 }

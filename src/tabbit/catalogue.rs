@@ -16,15 +16,15 @@ impl Client {
         self.catalogue_if(|_, _| true).await
     }
 
-    /// The model with exactly this name. Tabbit would answer any other name with some other model.
+    /// The model that [`Model::find`] finds. Tabbit would answer any other name with some other
+    /// model.
     pub async fn model(&self, name: &str) -> Result<Option<Model>, Error> {
-        let find = |models: &[Model]| models.iter().position(|model| model.display_name == name);
-        let models =
-            self.catalogue_if(|models, age| find(models).is_some() || age < RECHECK_AFTER).await?;
-        Ok(find(&models).map(|index| models[index].clone()))
+        let useful =
+            |models: &[Model], age| Model::find(models, name).is_some() || age < RECHECK_AFTER;
+        Ok(Model::find(&self.catalogue_if(useful).await?, name).cloned())
     }
 
-    async fn catalogue_if(
+    pub(super) async fn catalogue_if(
         &self,
         useful: impl FnOnce(&[Model], Duration) -> bool,
     ) -> Result<Arc<[Model]>, Error> {

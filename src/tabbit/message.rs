@@ -1,11 +1,11 @@
-//! What a turn is given and what it gives back, whichever protocol carries it.
+//! What a turn is given, whichever protocol carries it.
 
 use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{TurnEvent, Upload};
+use super::Upload;
 
 /// Which of Tabbit's chat protocols to speak.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -67,23 +67,3 @@ fn html(text: &str) -> String {
 /// A JSON string that is borrowed unless it holds escapes. A bare `Option<Cow>` always copies.
 #[derive(Debug, Deserialize)]
 pub(super) struct Text<'a>(#[serde(borrow)] pub Cow<'a, str>);
-
-impl<'a> TurnEvent<'a> {
-    pub(super) fn usage(counts: &Value) -> Option<Self> {
-        Some(Self::Usage {
-            input: counts["input_tokens"].as_u64()?,
-            output: counts["output_tokens"].as_u64()?,
-        })
-    }
-
-    /// The widgets in the data of a `tool_finish`. All other vendor tools stay upstream.
-    pub(super) fn widgets(finish: &'a Value) -> impl Iterator<Item = Self> {
-        let results =
-            finish["results"].as_array().filter(|_| finish["tool_call_name"] == "show_widget");
-        results
-            .into_iter()
-            .flatten()
-            .filter_map(|result| result["widget_code"].as_str())
-            .map(Self::Widget)
-    }
-}

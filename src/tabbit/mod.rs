@@ -4,28 +4,45 @@
 
 pub mod account;
 mod cached;
+mod call;
 mod catalogue;
 mod client;
 mod error;
 mod login;
 mod measured;
 mod message;
+mod notice;
+mod refusal;
+mod room;
 mod session;
 pub mod sign;
 mod transport;
 mod turn;
+mod unknown;
 mod upload;
 pub mod v1;
 pub mod v3;
 
 pub use crate::model::{Category, MAX_CONTENT_UNITS, Model, TurnEvent};
-pub use client::{Call, Client, Config, Proof};
-pub use error::{Error, Reason, Refusal};
+pub use call::{Call, ExtraHeaders, Proof};
+pub use client::{Client, Config};
+pub use error::Error;
 pub use login::{Claims, Cookie, Credentials, Login, LoginError, Origin, Region, Version};
 pub use measured::{Measured, Measurements};
 pub use message::{Prompt, Protocol};
+pub use refusal::{Reason, Refusal};
+pub use room::{Room, Standby};
 pub use session::SessionId;
 pub use sign::SignKeys;
 pub use transport::{Reply, Tap, Tapped};
 pub use turn::{Batch, Turn};
 pub use upload::{File, Upload};
+
+/// The fields of a request that the client makes up afresh each time.
+pub const RANDOM_FIELDS: &[&str] = &[
+    "body.page_instance_id",
+    "body.client_run_id",
+    "body.client_message_id",
+    "body.client_command_id",
+    "body.request_no",
+];

@@ -1,21 +1,28 @@
-//! Bytes to and from the network: timed out on silence, and shown to a tap.
+//! Bytes to and from the network: timed out on silence, shown to a tap, and decompressed.
 
 use std::future::poll_fn;
+use std::io;
 use std::pin::Pin;
-use std::sync::{Arc, OnceLock};
-use std::task::Poll;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
+use async_compression::tokio::bufread::{BrotliDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder};
 use bytes::Bytes;
-use futures_util::FutureExt;
-use http::{HeaderMap, StatusCode};
-use http_body_util::BodyExt;
+use futures_util::stream::BoxStream;
+use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt};
+use http::{HeaderMap, StatusCode, header};
+use hyper::body::Body;
 use serde::de::DeserializeOwned;
+use tokio::io::AsyncRead;
+use tokio::sync::OnceCell;
 use tokio::time::timeout;
+use tokio_util::io::{ReaderStream, StreamReader};
 use url::Url;
 
 use super::Error;
 use crate::net::client;
+use crate::text::quoted;
 
 /// The longest reply that is read whole.
 const MAX_BODY: usize = 16 << 20;
@@ -38,7 +45,7 @@ pub trait Tapped: Send {
 
 pub(super) struct Transport {
     /// Indexed by whether the URL is on loopback, then by whether it is HTTPS.
-    clients: [[OnceLock<Result<reqwest::Client, Error>>; 2]; 2],
+    clients: [[OnceCell<reqwest::Client>; 2]; 2],
     tap: Option<Arc<dyn Tap>>,
 }
 
@@ -47,31 +54,43 @@ impl Transport {
         Self { clients: Default::default(), tap }
     }
 
-    /// Sends `request`. Its headers, and then each read, may take up to `silence`.
-    pub async fn send(&self, request: reqwest::Request, silence: Duration) -> Result<Reply, Error> {
-        let client = self.client(request.url())?;
+    /// Sends `request`, which errors call `route`. Its headers, and then each read, may take up to
+    /// `silence`.
+    pub async fn send(
+        &self,
+        request: reqwest::Request,
+        route: &str,
+        silence: Duration,
+    ) -> Result<Reply, Error> {
+        let client = self.client(request.url()).await?;
         let mut tapped = self.tap.as_ref().map(|tap| tap.request(&request));
         let response = match timeout(silence, client.execute(request)).await {
             Ok(Ok(response)) => http::Response::from(response),
-            Ok(Err(error)) => return Err(broken(error, tapped)),
+            Ok(Err(error)) => return Err(broken(error, tapped).on(route)),
             Err(_) => return Err(Error::Silence(silence)),
         };
         let (head, body) = response.into_parts();
         if let Some(tapped) = &mut tapped {
             tapped.head(head.status, &head.headers);
         }
-        Ok(Reply { status: head.status, headers: head.headers, body, tapped, silence })
+        let body = decompressed(RawBody { body, tapped }, &head.headers);
+        Ok(Reply { status: head.status, headers: head.headers, route: route.into(), body, silence })
     }
 
-    fn client(&self, url: &Url) -> Result<&reqwest::Client, Error> {
-        let slot = &self.clients[usize::from(client::is_loopback(url))]
-            [usize::from(url.scheme() == "https")];
-        let build = || {
-            client::builder(url)
-                .build()
-                .map_err(|error| Error::Unreachable(client::describe(error)))
+    /// A client that could not be built is not kept: its certificates may be readable next time.
+    async fn client(&self, url: &Url) -> Result<&reqwest::Client, Error> {
+        let is_https = url.scheme() == "https";
+        let slot = &self.clients[usize::from(client::is_loopback(url))][usize::from(is_https)];
+        let build = || async {
+            let builder = client::builder(url);
+            let build = || builder.build().map_err(client::describe);
+            if !is_https {
+                return build();
+            }
+            // Reading the system's certificates is slow.
+            tokio::task::spawn_blocking(build).await.map_err(|error| error.to_string())?
         };
-        slot.get_or_init(build).as_ref().map_err(Error::clone)
+        slot.get_or_try_init(|| Box::pin(build())).await.map_err(Error::Unreachable)
     }
 }
 
@@ -79,8 +98,8 @@ impl Transport {
 pub struct Reply {
     pub status: StatusCode,
     pub headers: HeaderMap,
-    body: reqwest::Body,
-    tapped: Option<Box<dyn Tapped>>,
+    route: String,
+    body: BoxStream<'static, Result<Bytes, Error>>,
     silence: Duration,
 }
 
@@ -88,16 +107,17 @@ impl Reply {
     /// Waits for a chunk, and appends it to `bytes` along with any that are ready behind it.
     /// It never waits for those. Returns false at the end of the body.
     pub async fn read(&mut self, bytes: &mut Vec<u8>) -> Result<bool, Error> {
-        let (silence, full) = (self.silence, bytes.len() + MAX_BATCH);
-        let mut next = timeout(silence, self.chunk()).await.map_err(|_| Error::Silence(silence))?;
-        while let Some(chunk) = next? {
-            bytes.extend_from_slice(&chunk);
+        let full = bytes.len() + MAX_BATCH;
+        let first = timeout(self.silence, self.body.next()).await;
+        let mut next = first.map_err(|_| Error::Silence(self.silence))?;
+        while let Some(chunk) = next {
+            bytes.extend_from_slice(&chunk.map_err(|error| error.on(&self.route))?);
             if bytes.len() >= full {
                 return Ok(true);
             }
             // The connection's own task hands over one chunk each time that it runs.
             let_others_run().await;
-            match self.chunk().now_or_never() {
+            match self.body.next().now_or_never() {
                 Some(ready) => next = ready,
                 None => return Ok(true),
             }
@@ -110,32 +130,78 @@ impl Reply {
         let mut body = Vec::new();
         while self.read(&mut body).await? && body.len() <= MAX_BODY {}
         if body.len() > MAX_BODY {
-            return Err(Error::Protocol(format!("a reply is over the limit of {MAX_BODY} bytes")));
+            let fault = format!("the reply is over the limit of {MAX_BODY} bytes");
+            return Err(Error::Protocol(fault).on(&self.route));
         }
         Ok(body)
     }
 
-    /// The whole body, as JSON. `what` names it in an error.
-    pub async fn json<T: DeserializeOwned>(&mut self, what: &str) -> Result<T, Error> {
-        serde_json::from_slice(&self.bytes().await?).map_err(|error| Error::malformed(what, &error))
+    /// The whole body, as JSON.
+    pub async fn json<T: DeserializeOwned>(&mut self) -> Result<T, Error> {
+        serde_json::from_slice(&self.bytes().await?)
+            .map_err(|error| Error::malformed("the reply", &error).on(&self.route))
     }
+}
 
-    async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
-        match Pin::new(&mut self.body).frame().await {
+/// A body as it comes off the network, which is how a tap sees it.
+struct RawBody {
+    body: reqwest::Body,
+    tapped: Option<Box<dyn Tapped>>,
+}
+
+impl Stream for RawBody {
+    type Item = Result<Bytes, Error>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        Poll::Ready(match ready!(Pin::new(&mut self.body).poll_frame(context)) {
             Some(Ok(frame)) => {
                 let chunk = frame.into_data().unwrap_or_default();
                 if let Some(tapped) = &mut self.tapped {
                     tapped.chunk(&chunk);
                 }
-                Ok(Some(chunk))
+                Some(Ok(chunk))
             }
-            Some(Err(error)) => Err(broken(error, self.tapped.take())),
+            Some(Err(error)) => Some(Err(broken(error, self.tapped.take()))),
             None => {
                 self.tapped.take().into_iter().for_each(Tapped::finished);
-                Ok(None)
+                None
             }
-        }
+        })
     }
+}
+
+/// Undoes a `Content-Encoding`. None is asked for, but an edge may apply one all the same.
+fn decompressed(raw: RawBody, headers: &HeaderMap) -> BoxStream<'static, Result<Bytes, Error>> {
+    let coding = headers.get(header::CONTENT_ENCODING).map_or(&[][..], |coding| coding.as_bytes());
+    let coding = String::from_utf8_lossy(coding).to_ascii_lowercase();
+    if ["", "identity"].contains(&&*coding) || raw.body.size_hint().exact() == Some(0) {
+        return raw.boxed();
+    }
+    let encoded = StreamReader::new(raw.map_err(io::Error::other).fuse());
+    // With several members allowed, a decoder reads on to the end of the body, as a tap needs.
+    macro_rules! decoder {
+        ($decoder:ident) => {{
+            let mut decoder = $decoder::new(encoded);
+            decoder.multiple_members(true);
+            Box::pin(decoder)
+        }};
+    }
+    let decoder: Pin<Box<dyn AsyncRead + Send>> = match &*coding {
+        "gzip" | "x-gzip" => decoder!(GzipDecoder),
+        "deflate" => decoder!(ZlibDecoder),
+        "br" => decoder!(BrotliDecoder),
+        "zstd" => decoder!(ZstdDecoder),
+        _ => {
+            let fault = format!("the reply has the unknown encoding {}", quoted(&coding));
+            return futures_util::stream::iter([Err(Error::Protocol(fault))]).boxed();
+        }
+    };
+    let explain = move |error: io::Error| {
+        error.downcast().unwrap_or_else(|error| {
+            Error::Protocol(format!("the reply is not valid {coding}: {error}"))
+        })
+    };
+    ReaderStream::new(decoder).map_err(explain).boxed()
 }
 
 fn broken(error: reqwest::Error, tapped: Option<Box<dyn Tapped>>) -> Error {

@@ -1,6 +1,7 @@
 //! One turn, from its submit to its end: read, resumed when it breaks, and stopped when dropped.
 
 use std::collections::HashMap;
+use std::mem;
 use std::sync::{MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -8,11 +9,14 @@ use serde::Deserialize;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
+use super::room::HEALTHY_STREAM;
+use super::unknown::UnknownEvents;
 use super::{
-    Call, Client, Cookie, Error, Prompt, Protocol, Reason, Refusal, Reply, SessionId, TurnEvent,
-    v1, v3,
+    Call, Client, Error, Login, Model, Prompt, Protocol, Reason, Refusal, Reply, Room, SessionId,
+    TurnEvent, v1, v3,
 };
 use crate::sse;
+use crate::text::quoted;
 
 /// The pauses before successive joins that bring nothing new. After the last, the turn fails.
 const REJOIN_PAUSES: [Duration; 4] = [
@@ -23,10 +27,10 @@ const REJOIN_PAUSES: [Duration; 4] = [
 ];
 /// A join that cannot be made at all waits this many times longer, for the network to return.
 const OUTAGE_FACTOR: u32 = 10;
-/// A stream that stayed up this long was not a failed attempt, even if it was quiet.
-const HEALTHY_STREAM: Duration = Duration::from_secs(5);
+/// How long a stream that was joined ahead may take to show the run. Then it is taken for dead.
+const FIRST_SIGN_WAIT: Duration = Duration::from_secs(3);
 /// How long to wait for a sign of a run that may never have begun, or may have ended unseen.
-const ADRIFT_WAIT: Duration = Duration::from_secs(10);
+const INACTIVE_WAIT: Duration = Duration::from_secs(10);
 /// Keep-alives may stand in for the answer for this many times the limit on silence.
 const STALL_FACTOR: u32 = 6;
 /// How long to wait for the last word on a run that is known to have ended.
@@ -36,18 +40,28 @@ const MAX_TURN_BYTES: usize = 256 << 20;
 /// How long the events after a turn's end are read, so that the connection can be used again.
 const TAIL_WAIT: Duration = Duration::from_secs(1);
 
+/// The most unknown events that the log names.
+const MAX_LOGGED_EVENTS: usize = 64;
+
 /// A turn under way. Dropping it before its end stops it upstream.
 pub struct Turn {
     client: Client,
     session: SessionId,
-    cookie: Cookie,
+    login: Login,
+    /// The model that was selected.
+    model: String,
+    /// The route whose reply carries the answer.
+    route: String,
     stream: Option<Reply>,
+    /// What a stream that was joined ahead brought before the submit.
+    backlog: Vec<u8>,
+    joined_ahead: bool,
     events: sse::Decoder,
     decoder: Decoder,
     /// Why the stream is gone. It is acted on after the events that came with it.
     broken: Option<Error>,
     /// Why the submit's reply was of no use, if it was not.
-    unconfirmed: Option<Error>,
+    lost_submit: Option<Error>,
     received: usize,
     /// Whether Tabbit may still be working on it.
     running: bool,
@@ -76,21 +90,40 @@ impl Client {
         session: &SessionId,
         prompt: &Prompt,
     ) -> Result<Turn, Error> {
+        self.turn_in(protocol, session.clone().into(), prompt).await
+    }
+
+    /// Like [`turn`](Self::turn), in a room that may have been joined already.
+    pub async fn turn_in(
+        &self,
+        protocol: Protocol,
+        room: Room,
+        prompt: &Prompt,
+    ) -> Result<Turn, Error> {
+        let Room { session, stream, backlog } = room;
         // A v1 stop names only the session, so a late one would end this turn.
-        let stop = self.stopping().get(session).cloned();
+        let stop = self.stopping().get(&session).cloned();
         if let Some(stop) = stop {
             stop.cancelled().await;
         }
+        let listen = match protocol {
+            Protocol::V1 => v1::completion(&session, prompt),
+            Protocol::V3 => v3::join(&session, None),
+        };
         let now = Instant::now();
         let mut turn = Turn {
             client: self.clone(),
-            session: session.clone(),
-            cookie: self.login().await?.cookie,
-            stream: None,
+            session,
+            login: self.login().await?,
+            model: prompt.model.clone(),
+            route: listen.route.clone(),
+            joined_ahead: stream.is_some(),
+            stream,
+            backlog,
             events: sse::Decoder::default(),
             decoder: Decoder::V1(v1::Decoder::default()),
             broken: None,
-            unconfirmed: None,
+            lost_submit: None,
             received: 0,
             running: protocol == Protocol::V1,
             joined: now,
@@ -98,15 +131,18 @@ impl Client {
             idle_joins: 0,
         };
         if protocol == Protocol::V1 {
-            let stream = self.send(&v1::completion(session, prompt)).await;
+            let stream = self.send(&listen).await;
             turn.running = stream.as_ref().err().is_none_or(may_have_started);
             turn.stream = Some(stream?);
             return Ok(turn);
         }
         // Joining first means that no event is missed.
-        turn.stream = Some(self.send(&v3::join(session, None)).await?);
+        if turn.stream.is_none() {
+            turn.stream = Some(self.send(&listen).await?);
+        }
         // A run can only be cancelled by its id, so the submit goes on even if the caller leaves.
-        let submitted = self.0.background.spawn(turn.submit(v3::submit(session, prompt)));
+        let submit = v3::submit(&turn.session, prompt);
+        let submitted = self.0.background.spawn(turn.submit(submit));
         submitted.await.unwrap_or_else(|error| Err(Error::Transport(error.to_string())))
     }
 
@@ -127,19 +163,30 @@ impl Turn {
         if let Some(cause) = self.broken.take() {
             Box::pin(self.resume(cause)).await?;
         }
+        if let Decoder::V1(decoder) = &mut self.decoder
+            && decoder.wants_history()
+        {
+            let history = Box::pin(self.client.history(&self.session)).await;
+            let history = history.inspect_err(|error| tracing::warn!("{error}"));
+            decoder.handle_history(&history.unwrap_or_default())?;
+        }
+        if !self.backlog.is_empty() {
+            return Ok(Batch { bytes: mem::take(&mut self.backlog), more: Ok(true) });
+        }
         let mut bytes = Vec::new();
+        let wait = self.wait_for_run();
         let Some(stream) = &mut self.stream else { return Ok(Batch { bytes, more: Ok(false) }) };
-        let more = match self.decoder.v3().filter(|decoder| decoder.is_adrift()) {
+        let more = match wait {
             None => stream.read(&mut bytes).await,
-            Some(adrift) => {
-                let wait = if adrift.is_gone() { GONE_WAIT } else { ADRIFT_WAIT };
-                let deadline = self.joined + wait.min(self.client.0.config.silence);
-                match timeout_at(deadline, stream.read(&mut bytes)).await {
-                    Ok(more) => more,
-                    Err(_) if !bytes.is_empty() => Ok(true),
-                    Err(_) => return Err(self.unconfirmed.take().unwrap_or_else(|| adrift.cut())),
+            Some(wait) => match timeout_at(self.joined + wait, stream.read(&mut bytes)).await {
+                Ok(more) => more,
+                Err(_) if !bytes.is_empty() => Ok(true),
+                // The stream died unseen while it waited. Taken for ended, it is joined again.
+                Err(_) if self.joined_ahead => Ok(false),
+                Err(_) => {
+                    return Err(self.lost_submit.take().unwrap_or_else(|| self.decoder.cut()));
                 }
-            }
+            },
         };
         self.received += bytes.len();
         if self.received > MAX_TURN_BYTES {
@@ -151,31 +198,44 @@ impl Turn {
 
     /// The half of [`read`](Self::read) that does not wait.
     pub fn decode(&mut self, batch: Batch, mut sink: impl FnMut(TurnEvent)) -> Result<bool, Error> {
-        let (Batch { bytes, more }, mut failure, mut progressed) = (batch, None, false);
-        let mut sink = |event: TurnEvent| {
-            if !matches!(event, TurnEvent::Text("") | TurnEvent::Reasoning("")) {
+        let Batch { bytes, more } = batch;
+        let mut progressed = false;
+        let mut pass_on = |event: TurnEvent| match event {
+            TurnEvent::Text("") | TurnEvent::Reasoning("") => {}
+            TurnEvent::OtherModel(name) if name == self.model => {}
+            event => {
                 progressed = true;
                 sink(event);
             }
         };
+        let mut failure = None;
         let fed = self.events.feed(&bytes, |event| {
             if failure.is_none() {
-                failure = self.decoder.handle(event, &mut sink).err();
+                failure = self.decoder.handle(event, &mut pass_on).err();
             }
         });
-        let failure = failure.or(fed.err().map(Error::from));
+        self.log_unknown_events();
         if progressed {
-            (self.progressed, self.idle_joins) = (Instant::now(), 0);
+            self.progressed = Instant::now();
+            self.idle_joins = 0;
+        }
+        if self.decoder.v3().is_some_and(v3::Decoder::has_begun) {
+            self.joined_ahead = false;
         }
         if self.decoder.is_complete() {
+            self.other_model().iter().for_each(|name| sink(TurnEvent::OtherModel(name)));
             self.end(more == Ok(true));
             return Ok(false);
         }
-        if let Some(error) = failure {
+        if let Some(error) = failure.or(fed.err().map(Error::from)) {
             if matches!(error, Error::Refused(_)) {
                 self.end(more == Ok(true));
             }
-            return Err(error.without(&self.cookie));
+            return Err(error.on(&self.route).without(&self.login.cookie));
+        }
+        if matches!(&self.decoder, Decoder::V1(decoder) if decoder.wants_history()) {
+            self.end(more == Ok(true));
+            return Ok(true);
         }
         let stall = self.client.0.config.silence.saturating_mul(STALL_FACTOR);
         if !progressed && more.is_ok() && self.progressed.elapsed() > stall {
@@ -194,31 +254,75 @@ impl Turn {
         self.decoder.v3()?.message_id()
     }
 
+    /// An event that came inside the answer, is not known, and may have held some of the text.
+    /// The turn is then whole only once the session's history has confirmed it.
+    pub fn unknown_event(&self) -> Option<&str> {
+        self.decoder.unknown().suspect()
+    }
+
+    /// How long after its join the stream may stay without a sign of the run, where that is less
+    /// than the limit on silence.
+    fn wait_for_run(&self) -> Option<Duration> {
+        let wait = match self.decoder.v3()? {
+            _ if self.joined_ahead => FIRST_SIGN_WAIT,
+            decoder if decoder.is_gone() => GONE_WAIT,
+            decoder if decoder.may_be_inactive() => INACTIVE_WAIT,
+            _ => return None,
+        };
+        Some(wait.min(self.client.0.config.silence))
+    }
+
+    /// Another of the catalogue's models, if Tabbit names one as the answer's author. A name that
+    /// the catalogue lacks may be the selected model's own id, and the default may be any model.
+    fn other_model(&self) -> Option<String> {
+        let name = self.decoder.v3()?.model_name()?;
+        let (catalogue, _) = self.client.0.catalogue.kept(&self.login.origin)?;
+        let is_listed = catalogue.iter().any(|model| model.display_name == name);
+        (is_listed && name != self.model && !Model::is_default(&self.model)).then(|| name.into())
+    }
+
+    fn log_unknown_events(&self) {
+        for name in self.decoder.unknown().names() {
+            let logged = &self.client.0.logged_events;
+            let mut logged = logged.lock().unwrap_or_else(PoisonError::into_inner);
+            if logged.len() < MAX_LOGGED_EVENTS && !logged.contains(name) {
+                logged.insert(name.clone());
+                tracing::warn!(
+                    "Tabbit sent the unknown event {}; an answer that may have lost text to it is \
+                     checked against the session's history",
+                    quoted(name)
+                );
+            }
+        }
+    }
+
     async fn submit(mut self, call: Call) -> Result<Self, Error> {
         let submitted = match self.client.send(&call).await {
-            Ok(reply) => run_id(reply).await,
+            Ok(reply) => run_id(reply, &call).await,
             Err(error) if may_have_started(&error) => Err(error),
             Err(error) => return Err(error),
         };
         let run = match submitted {
             Ok(run) => Some(run),
             Err(error @ Error::Refused(_)) if !may_have_started(&error) => {
-                return Err(error.without(&self.cookie));
+                return Err(error.without(&self.login.cookie));
             }
             // Submitting again could spend a second turn. The stream will show whether the run began.
             Err(error) => {
-                self.unconfirmed = Some(error);
+                self.lost_submit = Some(error);
                 None
             }
         };
         self.decoder = Decoder::V3(Box::new(v3::Decoder::new(run)));
-        (self.running, self.joined) = (true, Instant::now());
+        self.running = true;
+        self.joined = Instant::now();
         Ok(self)
     }
 
     /// Joins a v3 room again, or gives up with `cause`.
     async fn resume(&mut self, mut cause: Error) -> Result<(), Error> {
         self.stream = None;
+        self.joined_ahead = false;
         let Decoder::V3(decoder) = &mut self.decoder else { return Err(cause) };
         if matches!(cause, Error::Silence(_)) {
             return Err(cause);
@@ -228,7 +332,8 @@ impl Turn {
         {
             self.idle_joins = 0;
         }
-        let (mut cursor, mut factor) = (decoder.rejoin(), 1);
+        let mut cursor = decoder.rejoin();
+        let mut factor = 1;
         while let Some(pause) = REJOIN_PAUSES.get(self.idle_joins) {
             self.idle_joins += 1;
             if !pause.is_zero() {
@@ -236,20 +341,20 @@ impl Turn {
             }
             match self.client.send(&v3::join(&self.session, cursor.as_ref())).await {
                 Ok(stream) => {
-                    (self.stream, self.events, self.joined) =
-                        (Some(stream), sse::Decoder::default(), Instant::now());
+                    self.stream = Some(stream);
+                    self.events = sse::Decoder::default();
+                    self.joined = Instant::now();
                     return Ok(());
                 }
-                Err(error @ (Error::Unreachable(_) | Error::Transport(_))) => {
-                    (cause, factor) = (error, OUTAGE_FACTOR)
-                }
-                Err(Error::Refused(refusal)) if refusal.code >= Some(500) => {
-                    (cause, factor) = (refusal.into(), OUTAGE_FACTOR)
+                Err(error) if is_outage(&error) => {
+                    cause = error;
+                    factor = OUTAGE_FACTOR;
                 }
                 // Nobody knows how long a cursor lasts.
                 Err(error) if cursor.is_some() && error.reason() == Some(Reason::Other) => {
                     decoder.forget_cursor();
-                    (cause, cursor) = (error, decoder.rejoin());
+                    cursor = decoder.rejoin();
+                    cause = error;
                 }
                 Err(error) => return Err(error),
             }
@@ -276,7 +381,8 @@ impl Drop for Turn {
         let (Some(call), Ok(runtime)) = (call, tokio::runtime::Handle::try_current()) else {
             return;
         };
-        let (client, session) = (self.client.clone(), self.session.clone());
+        let client = self.client.clone();
+        let session = self.session.clone();
         let delivered = client.stopping().entry(session.clone()).or_default().clone().drop_guard();
         let stop = async move {
             if let Err(error) = async { client.send(&call).await?.bytes().await }.await {
@@ -315,6 +421,13 @@ impl Decoder {
         }
     }
 
+    fn unknown(&self) -> &UnknownEvents {
+        match self {
+            Self::V1(decoder) => &decoder.unknown,
+            Self::V3(decoder) => &decoder.unknown,
+        }
+    }
+
     fn cut(&self) -> Error {
         match self {
             Self::V1(decoder) => decoder.cut(),
@@ -324,18 +437,27 @@ impl Decoder {
 }
 
 /// The run that a submit began. A refusal may come under the status 200.
-async fn run_id(mut reply: Reply) -> Result<String, Error> {
+async fn run_id(mut reply: Reply, call: &Call) -> Result<String, Error> {
     #[derive(Deserialize)]
     struct Submitted {
         run_id: String,
     }
     let body = reply.bytes().await?;
     serde_json::from_slice(&body).map(|Submitted { run_id }| run_id).map_err(|error| {
-        match Refusal::from_reply(reply.status, &reply.headers, &body) {
+        let error = match Refusal::from_reply(reply.status, &reply.headers, &body) {
             refusal if refusal.code >= Some(400) => refusal.into(),
-            _ => Error::malformed("the reply to a submit", &error),
-        }
+            _ => Error::malformed("the reply", &error),
+        };
+        error.on(&call.route)
     })
+}
+
+/// Whether the network or the service is down, and may be back soon.
+fn is_outage(error: &Error) -> bool {
+    match error {
+        Error::Refused(refusal) => refusal.code >= Some(500),
+        other => matches!(other, Error::Unreachable(_) | Error::Transport(_)),
+    }
 }
 
 /// Whether Tabbit may have begun a turn although its request failed.

@@ -1,16 +1,29 @@
 //! The three-step upload: presign, PUT to the object store, complete.
 
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
 use bytes::Bytes;
-use http::{HeaderValue, Method, header};
+use http::{HeaderValue, Method, StatusCode, header};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::{Call, Category, Client, Error, Proof, Protocol, Reason, Refusal, SessionId};
+use super::{Call, Category, Client, Error, Login, Proof, Protocol, Reason, Refusal, SessionId};
 use crate::net::client::is_confidential;
 
 /// How long an image's download URL lasts, in seconds: what the vendor's client asks for.
 const DOWNLOAD_LIFE: u32 = 1_728_000;
+/// The pauses before a PUT is tried again, when the store or the way to it has failed.
+const PUT_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
+const PUT_ROUTE: &str = "PUT to the object store";
+/// How many stored files are remembered, and for how long. Nobody knows how long Tabbit keeps one.
+const MAX_REMEMBERED: usize = 256;
+const REMEMBERED_FOR: Duration = Duration::from_secs(3600);
+/// A larger file is hashed off the serving thread.
+const QUICK_HASH_BYTES: usize = 256 << 10;
 
 /// A file to attach to a prompt.
 #[derive(Clone, Debug)]
@@ -30,8 +43,39 @@ pub struct Upload {
     download_url: Option<String>,
 }
 
+/// The files that were uploaded lately, the oldest first.
+#[derive(Default)]
+pub(super) struct StoredFiles(Mutex<VecDeque<StoredFile>>);
+
+struct StoredFile {
+    digest: [u8; 32],
+    upload: Upload,
+    expires: SystemTime,
+}
+
 impl Client {
+    /// Uploads `file` for `session`, in all three steps.
     pub async fn upload(&self, session: &SessionId, file: File) -> Result<Upload, Error> {
+        let upload = self.store(file).await?;
+        self.complete(session, &upload).await?;
+        Ok(upload)
+    }
+
+    /// Like [`upload`](Self::upload), but a file that this login has lately uploaded takes only the
+    /// last step, which ties it to `session` and shows that Tabbit still has it.
+    pub async fn upload_once(&self, session: &SessionId, file: File) -> Result<Upload, Error> {
+        let digest = file.digest(&self.login().await?).await;
+        if let Some(upload) = self.0.files.find(&digest)
+            && self.complete(session, &upload).await.is_ok()
+        {
+            return Ok(upload);
+        }
+        let upload = self.upload(session, file).await?;
+        self.0.files.remember(digest, upload.clone());
+        Ok(upload)
+    }
+
+    async fn store(&self, file: File) -> Result<Upload, Error> {
         #[derive(Deserialize)]
         struct Presigned {
             url: Url,
@@ -48,43 +92,85 @@ impl Client {
             request["need_download_url"] = true.into();
             request["download_expires_in"] = DOWNLOAD_LIFE.into();
         }
-        let Presigned { url, file_id, download_url } = self
-            .json(&Call::post("/proxy/v0/cos/presigned-upload-url", Proof::Cookie, &request))
-            .await?;
+        let call = Call::post("/proxy/v0/cos/presigned-upload-url", Proof::Cookie, &request);
+        let Presigned { url, file_id, download_url } = self.json(&call).await?;
+        let unusable = |fault: &str| Err(Error::Protocol(fault.into()).on(&call.route));
         if file.category == Category::Image && download_url.is_none() {
-            return Err(Error::Protocol("an image upload was given no `download_url`".into()));
+            return unusable("an image was given no `download_url`");
         }
-        self.put(url, &file).await?;
-        let complete = json!({"file_id": file_id, "session_id": session});
-        let reply = self
-            .send(&Call::post("/api/v0/cos/complete-upload", Proof::Cookie, &complete))
-            .await?
-            .bytes()
-            .await?;
-        if serde_json::from_slice(&reply).is_ok_and(|reply: Value| reply["success"] == false) {
-            return Err(Error::Protocol("an upload could not be completed".into()));
+        if !is_confidential(&url) {
+            return unusable("the upload URL is neither HTTPS nor on loopback");
+        }
+        let mut pauses = PUT_PAUSES.into_iter();
+        while let Err(error) = self.put(url.clone(), &file).await {
+            let may_pass = match &error {
+                Error::Refused(refusal) => refusal.status >= Some(500),
+                other => matches!(other, Error::Transport(_)),
+            };
+            tokio::time::sleep(pauses.next().filter(|_| may_pass).ok_or(error)?).await;
         }
         Ok(Upload { category: file.category, name: file.name, id: file_id, download_url })
     }
 
     /// The object store is another party: it gets no cookie and none of Tabbit's headers.
     async fn put(&self, url: Url, file: &File) -> Result<(), Error> {
-        if !is_confidential(&url) {
-            return Err(Error::Protocol("the upload URL is neither HTTPS nor on loopback".into()));
-        }
         let mut request = reqwest::Request::new(Method::PUT, url);
         request.headers_mut().insert(header::CONTENT_TYPE, file.content_type.clone());
         *request.body_mut() = Some(file.bytes.clone().into());
-        let mut reply = self.0.transport.send(request, self.0.config.silence).await?;
+        let mut reply = self.0.transport.send(request, PUT_ROUTE, self.0.config.silence).await?;
         reply.bytes().await?;
-        match Refusal::from_reply(reply.status, &reply.headers, b"") {
-            _ if reply.status.is_success() => Ok(()),
-            refusal if refusal.reason == Reason::TooLarge => Err(refusal.into()),
-            _ => Err(Error::Protocol(format!(
-                "the object store answered an upload with {}",
-                reply.status
-            ))),
+        let reason = match reply.status {
+            status if status.is_success() => return Ok(()),
+            StatusCode::PAYLOAD_TOO_LARGE => Reason::TooLarge,
+            _ => Reason::Storage,
+        };
+        let status = Some(reply.status.as_u16());
+        Err(Error::from(Refusal { reason, status, code: status, ..Refusal::default() })
+            .on(PUT_ROUTE))
+    }
+
+    async fn complete(&self, session: &SessionId, upload: &Upload) -> Result<(), Error> {
+        let body = json!({"file_id": upload.id, "session_id": session});
+        let call = Call::post("/api/v0/cos/complete-upload", Proof::Cookie, &body);
+        let reply = self.send(&call).await?.bytes().await?;
+        if serde_json::from_slice(&reply).is_ok_and(|reply: Value| reply["success"] == false) {
+            return Err(Error::Protocol("an upload could not be completed".into()).on(&call.route));
         }
+        Ok(())
+    }
+}
+
+impl File {
+    /// A hash of all that Tabbit is told of the file, and of who tells it.
+    async fn digest(&self, login: &Login) -> [u8; 32] {
+        let Self { category, name, content_type, bytes } = self.clone();
+        let labels = (login.origin.as_str(), login.cookie.token(), category, name, content_type);
+        let hasher = Sha256::new_with_prefix(format!("{labels:?}"));
+        let hash = move || hasher.chain_update(bytes).finalize().into();
+        if self.bytes.len() <= QUICK_HASH_BYTES {
+            return hash();
+        }
+        tokio::task::spawn_blocking(hash).await.expect("hashing does not fail")
+    }
+}
+
+impl StoredFiles {
+    fn find(&self, digest: &[u8; 32]) -> Option<Upload> {
+        let files = self.lock();
+        let file = files.iter().rfind(|file| file.digest == *digest)?;
+        (SystemTime::now() < file.expires).then(|| file.upload.clone())
+    }
+
+    fn remember(&self, digest: [u8; 32], upload: Upload) {
+        let mut files = self.lock();
+        if files.len() == MAX_REMEMBERED {
+            files.pop_front();
+        }
+        files.push_back(StoredFile { digest, upload, expires: SystemTime::now() + REMEMBERED_FOR });
+    }
+
+    fn lock(&self) -> MutexGuard<'_, VecDeque<StoredFile>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -4,20 +4,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::message::Text;
-use super::{Call, Error, Prompt, Proof, Protocol, Refusal, SessionId, TurnEvent};
+use super::unknown::UnknownEvents;
+use super::{Call, Error, Prompt, Proof, Protocol, Refusal, SessionId, TurnEvent, notice};
 use crate::sse;
-
-/// Events that say nothing about the answer.
-const PASSED_OVER: [&str; 8] = [
-    "ready",
-    "message_start",
-    "thinking_finished",
-    "message_tool_call_delta",
-    "message_tool_calls",
-    "tool_start",
-    "title",
-    "close",
-];
 
 pub fn completion(session: &SessionId, prompt: &Prompt) -> Call {
     let mut body = prompt.fields(Protocol::V1);
@@ -43,9 +32,28 @@ pub fn stop(session: &SessionId) -> Call {
 /// Turns a v1 stream's events into a turn's. Only `finish` ends the turn.
 #[derive(Debug, Default)]
 pub struct Decoder {
-    complete: bool,
+    state: State,
+    /// The text of the messages that have ended, and of the one that is being written.
+    ended: Vec<String>,
+    text: String,
     has_text: bool,
-    unknown: Option<String>,
+    pub(super) unknown: UnknownEvents,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    Running,
+    /// The turn has finished, but an unknown event may have held some of its text.
+    Confirming,
+    Complete,
+}
+
+#[derive(Default, Deserialize)]
+struct Chunk<'a> {
+    #[serde(borrow)]
+    content: Option<Text<'a>>,
+    reasoning_content: Option<Text<'a>>,
 }
 
 impl Decoder {
@@ -54,56 +62,66 @@ impl Decoder {
         event: sse::Event<&str>,
         sink: &mut impl FnMut(TurnEvent),
     ) -> Result<(), Error> {
-        #[derive(Deserialize)]
-        struct Chunk<'a> {
-            #[serde(borrow)]
-            content: Text<'a>,
-        }
-        #[derive(Deserialize)]
-        struct Thinking<'a> {
-            #[serde(borrow)]
-            reasoning_content: Option<Text<'a>>,
-        }
         let sse::Event { name, data, .. } = event;
-        let malformed = |error| Error::malformed(&format!("a `{name}` event"), &error);
+        let chunk = || match serde_json::from_str::<Option<Chunk>>(data) {
+            Ok(chunk) => Ok(chunk.unwrap_or_default()),
+            Err(error) => Err(Error::malformed(&format!("a `{name}` event"), &error)),
+        };
         let loose = || serde_json::from_str::<Value>(data).unwrap_or_default();
         match name {
-            _ if self.complete => {}
-            "finish" => self.complete = true,
+            _ if self.state != State::Running => {}
+            "finish" if self.unknown.suspect().is_some() => self.state = State::Confirming,
+            "finish" => self.state = State::Complete,
+            // Their data may be bare text, or nothing.
             "error" | "cancel" | "risky" => return Err(Refusal::from_event(name, data).into()),
             _ if data.is_empty() => {}
-            "message_chunk" | "message" => {
-                let chunk: Chunk = serde_json::from_str(data).map_err(malformed)?;
-                self.has_text |= !chunk.content.0.is_empty();
-                sink(TurnEvent::Text(&chunk.content.0));
+            "message_chunk" | "message" => match chunk()?.content {
+                Some(Text(text)) => {
+                    self.has_text |= !text.is_empty();
+                    self.text.push_str(&text);
+                    sink(TurnEvent::Text(&text));
+                }
+                None => self.unknown.note_textless(name, "content", data),
+            },
+            "thinking" => {
+                if let Some(Text(text)) = chunk()?.reasoning_content {
+                    sink(TurnEvent::Reasoning(&text));
+                }
             }
             // A turn that uses a vendor tool has several messages.
-            "message_finish" => sink(TurnEvent::MessageEnd),
-            // The answer may begin again, and what was passed on cannot be taken back.
-            "trigger_retry" | "trigger_fallback" if self.has_text => {
-                return Err(Error::Protocol(format!("`{name}` came in the middle of the answer")));
+            "message_finish" => {
+                self.ended.push(std::mem::take(&mut self.text));
+                sink(TurnEvent::MessageEnd);
             }
-            "thinking" => {
-                let thinking: Thinking = serde_json::from_str(data).map_err(malformed)?;
-                thinking
-                    .reasoning_content
-                    .iter()
-                    .for_each(|text| sink(TurnEvent::Reasoning(&text.0)));
+            "usage" => notice::usage(&loose()).into_iter().for_each(sink),
+            _ => {
+                if !notice::handle(name, &loose(), self.has_text, sink)? {
+                    self.unknown.note_inside_answer(name, data);
+                }
             }
-            "tool_finish" => TurnEvent::widgets(&loose()).for_each(sink),
-            "usage" => TurnEvent::usage(&loose()).into_iter().for_each(sink),
-            _ if PASSED_OVER.contains(&name) => {}
-            _ => self.unknown = Some(name.into()),
         }
         Ok(())
     }
 
     pub fn is_complete(&self) -> bool {
-        self.complete
+        self.state == State::Complete
+    }
+
+    /// Whether the turn has finished, and waits for [`handle_history`](Self::handle_history).
+    pub fn wants_history(&self) -> bool {
+        self.state == State::Confirming
+    }
+
+    /// Completes the turn if the session's `history` holds the text that was passed on.
+    pub fn handle_history(&mut self, history: &[Value]) -> Result<(), Error> {
+        let messages = self.ended.iter().chain([&self.text]);
+        self.unknown.confirm(history, messages.map(String::as_str))?;
+        self.state = State::Complete;
+        Ok(())
     }
 
     /// The error for a stream that ends here.
     pub fn cut(&self) -> Error {
-        Error::Cut { expected: "finish", unknown: self.unknown.clone() }
+        Error::Cut { expected: "finish", unknown: self.unknown.last() }
     }
 }

@@ -13,4 +13,5 @@ mod robust;
 mod sse;
 pub mod support;
 mod tape;
+mod turns;
 mod webproxy;

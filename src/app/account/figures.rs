@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::settings::Selection;
 use crate::tabbit::account::{CheckIn, CheckInOutcome, Usage, figure};
-use crate::tabbit::{Client, Config, Model};
+use crate::tabbit::{Client, Model};
 
 /// Which figures to fetch.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +38,7 @@ pub struct Offer {
 
 pub async fn fetch(query: Query, account: &Selection) -> anyhow::Result<Figures> {
     let settings = account.settings()?;
-    let client = Client::new(Config::new(settings.credentials, settings.sign_keys));
+    let client = Client::new(settings.into_config()?);
     Ok(match query {
         Query::Models => {
             let catalogue = client.catalogue().await?;

@@ -9,7 +9,7 @@ use secrecy::SecretString;
 use super::credentials::ProfileCredentials;
 use super::paste;
 use super::profile::{self, Profile};
-use crate::tabbit::{Credentials, Login, LoginError, Origin, Region, SignKeys, Version};
+use crate::tabbit::{Config, Credentials, Login, LoginError, Origin, Region, SignKeys, Version};
 
 /// The variable that holds the key which the gateway's clients present.
 pub const API_KEY: &str = "TABBIT_API_KEY";
@@ -34,6 +34,15 @@ pub struct Settings {
     pub credentials: Arc<dyn Credentials>,
     /// Where the signing key comes from.
     pub sign_keys: SignKeys,
+}
+
+impl Settings {
+    /// A client's configuration, with any headers that `TABBIT_HEADERS` adds.
+    pub fn into_config(self) -> Result<Config, LoginError> {
+        let headers = variable("TABBIT_HEADERS").unwrap_or_default().parse();
+        let headers = headers.map_err(|fault| LoginError(format!("TABBIT_HEADERS: {fault}")))?;
+        Ok(Config { headers, ..Config::new(self.credentials, self.sign_keys) })
+    }
 }
 
 impl Selection {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
 
-use crate::tabbit::{self, Client, Config, Credentials, Login, LoginError, SignKeys};
+use super::settings::Settings;
+use crate::tabbit::{self, Client, Credentials, Login, LoginError, SignKeys};
 
 /// The id of `login`'s account. If Tabbit refuses it, the error ends with `advice`.
 pub async fn account_id(login: Login, advice: &str) -> Result<String, tabbit::Error> {
     let trial = Trial { login, advice: LoginError(advice.into()) };
-    Client::new(Config::new(Arc::new(trial), SignKeys::default())).account_id().await
+    let settings = Settings { credentials: Arc::new(trial), sign_keys: SignKeys::default() };
+    Client::new(settings.into_config()?).account_id().await
 }
 
 struct Trial {

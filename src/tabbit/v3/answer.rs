@@ -17,14 +17,16 @@ pub(super) struct Answer {
     message: Option<String>,
     /// Messages that a snapshot supplied to their end. Their events may still be replayed.
     finished: HashSet<String>,
+    /// The text of the messages before this one.
+    earlier: Vec<String>,
     reasoning: Transcript,
     text: Transcript,
-    doubts: Vec<Doubt>,
+    unproven: Vec<UnprovenField>,
 }
 
 /// A field of an ended message, from which deltas were dropped as repeats. They may have been new.
 #[derive(Debug)]
-struct Doubt {
+struct UnprovenField {
     message: String,
     field: &'static str,
     /// How many bytes were passed on.
@@ -38,6 +40,11 @@ impl Answer {
 
     pub fn has_finished(&self, message: &str) -> bool {
         self.finished.contains(message)
+    }
+
+    /// The text of each message, as it was passed on.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.earlier.iter().map(String::as_str).chain([self.text.sent()])
     }
 
     /// A value that changes whenever text is passed on.
@@ -60,7 +67,8 @@ impl Answer {
         if self.message.is_some() {
             self.end_message(sink);
             sink(TurnEvent::MessageEnd);
-            (self.reasoning, self.text) = Default::default();
+            self.reasoning = Transcript::default();
+            self.earlier.push(std::mem::take(&mut self.text).sent().into());
         }
         self.message = Some(id.into());
     }
@@ -70,7 +78,7 @@ impl Answer {
         self.text.settle(&mut |text| sink(TurnEvent::Text(text)));
         for (field, transcript) in [(REASONING, &self.reasoning), (TEXT, &self.text)] {
             if let Some(message) = self.message.clone().filter(|_| transcript.has_dropped()) {
-                self.doubts.push(Doubt { message, field, length: transcript.len() });
+                self.unproven.push(UnprovenField { message, field, length: transcript.len() });
             }
         }
     }
@@ -131,13 +139,13 @@ impl Answer {
     }
 
     /// Whether only the room's final history can show that the ended messages are whole.
-    pub fn is_in_doubt(&self) -> bool {
-        !self.doubts.is_empty()
+    pub fn needs_confirming(&self) -> bool {
+        !self.unproven.is_empty()
     }
 
     /// Whether `history` shows that every dropped delta was a repeat.
     pub fn is_confirmed_by(&self, history: &[Value]) -> bool {
-        self.doubts.iter().all(|Doubt { message, field, length }| {
+        self.unproven.iter().all(|UnprovenField { message, field, length }| {
             written(history, message, field).is_some_and(|whole| whole.len() == *length)
         })
     }

@@ -9,18 +9,15 @@ use serde_json::value::RawValue;
 
 use super::answer::Answer;
 use super::frame::{Chunk, Delta, Frame, Snapshot, loose, malformed, payload};
+use super::state::State;
 use super::transcript::Join;
 use crate::sse;
 use crate::tabbit::message::Text;
-use crate::tabbit::{Error, Refusal, TurnEvent};
+use crate::tabbit::unknown::UnknownEvents;
+use crate::tabbit::{Error, Refusal, TurnEvent, notice};
 
-const PASSED_OVER: [&str; 5] = [
-    "run_queued",
-    "run_started",
-    "user_message_created",
-    "session_title_updated",
-    "assistant_message_finished",
-];
+const PASSED_OVER: [&str; 4] =
+    ["run_queued", "run_started", "user_message_created", "session_title_updated"];
 
 /// Turns a room's events into one run's. Only `run_completed` ends the turn.
 ///
@@ -32,31 +29,29 @@ pub struct Decoder {
     run: Option<String>,
     /// Runs that were in the room before the submit.
     earlier_runs: Vec<String>,
+    state: State,
+    /// Whether anything of our run has arrived.
+    has_begun: bool,
     answer: Answer,
+    /// The model that Tabbit says wrote the last message.
+    model_name: Option<String>,
     /// Hashes of the event ids already handled.
     seen: HashSet<u64>,
     /// The JSON of the last event id, or nothing.
     cursor: String,
-    snapshot: Snapshot,
-    join: Join,
-    /// How many event ids had been seen when this join began.
-    seen_at_join: usize,
-    wants_rejoin: bool,
-    /// Whether the last word on our run is a snapshot that does not list it.
-    unlisted: bool,
-    /// Whether a reset has said that the room's run is over.
-    said_over: bool,
-    stage: Stage,
-    unknown: Option<String>,
+    stream: Stream,
+    pub(in crate::tabbit) unknown: UnknownEvents,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Stage {
-    #[default]
-    Running,
-    /// The run has completed, but deltas were dropped as repeats. A new snapshot must agree.
-    Confirming,
-    Complete,
+/// The present join.
+#[derive(Debug, Default)]
+struct Stream {
+    join: Join,
+    /// How many event ids had been seen when it began.
+    seen_before: usize,
+    snapshot: Snapshot,
+    /// Whether it has nothing more to give, and a new join has.
+    is_spent: bool,
 }
 
 impl Decoder {
@@ -80,19 +75,25 @@ impl Decoder {
                     return self.handle(sse::Event { name, ..event }, sink);
                 }
             }
-            "message_history" if self.stage == Stage::Confirming && !self.wants_rejoin => {
-                if !self.answer.is_confirmed_by(&payload::<Snapshot>(name, data)?.messages) {
+            "message_history" if self.state == State::Confirming && !self.stream.is_spent => {
+                let history = payload::<Snapshot>(name, data)?.messages;
+                self.unknown.confirm(&history, self.answer.texts())?;
+                if !self.answer.is_confirmed_by(&history) {
                     return Err(self.cut());
                 }
-                self.stage = Stage::Complete;
+                self.state = State::Complete;
             }
-            _ if self.stage == Stage::Confirming => {}
+            _ if self.state == State::Confirming => {}
             "assistant_message_delta" | "event_message_chunk" => {
                 return self.handle_delta(name, data, sink);
             }
-            "snapshot_begin" => self.snapshot = payload(name, data)?,
-            "message_history" => self.snapshot.messages = payload::<Snapshot>(name, data)?.messages,
-            "active_runs_snapshot" => self.snapshot.runs = payload::<Snapshot>(name, data)?.runs,
+            "snapshot_begin" => self.stream.snapshot = payload(name, data)?,
+            "message_history" => {
+                self.stream.snapshot.messages = payload::<Snapshot>(name, data)?.messages
+            }
+            "active_runs_snapshot" => {
+                self.stream.snapshot.runs = payload::<Snapshot>(name, data)?.runs
+            }
             "snapshot_end" => return self.merge_snapshot(&loose(data)["event_id"], sink),
             _ => return self.handle_state(name, data, sink),
         }
@@ -100,29 +101,35 @@ impl Decoder {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.stage == Stage::Complete
+        self.state == State::Complete
+    }
+
+    /// Whether anything of the run has arrived.
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
     }
 
     /// Whether this stream has nothing more to give, and a new join has.
     pub fn wants_rejoin(&self) -> bool {
-        self.wants_rejoin
+        self.stream.is_spent
     }
 
     /// Whether the run may never have begun, or may have ended, so that a long wait is in vain.
-    pub fn is_adrift(&self) -> bool {
-        self.run.is_none() || self.unlisted || self.stage == Stage::Confirming
+    pub fn may_be_inactive(&self) -> bool {
+        self.run.is_none()
+            || matches!(self.state, State::Unlisted | State::Gone | State::Confirming)
     }
 
     /// Whether the run is known to have ended, and nothing can replay how.
     pub fn is_gone(&self) -> bool {
-        self.said_over && self.unlisted && self.join == Join::Afresh
+        self.state == State::Gone && self.stream.join == Join::Afresh
     }
 
     /// Prepares for a new stream, and gives the cursor to join from.
     pub fn rejoin(&mut self) -> Option<Value> {
         let cursor = serde_json::from_str(&self.cursor).ok();
-        self.join = if cursor.is_some() { Join::FromCursor } else { Join::Afresh };
-        (self.wants_rejoin, self.seen_at_join) = (false, self.seen.len());
+        let join = if cursor.is_some() { Join::FromCursor } else { Join::Afresh };
+        self.stream = Stream { join, seen_before: self.seen.len(), ..Stream::default() };
         cursor
     }
 
@@ -140,14 +147,18 @@ impl Decoder {
         self.answer.message_id()
     }
 
+    /// The model that Tabbit says wrote the answer. It need not be a name from the catalogue.
+    pub fn model_name(&self) -> Option<&str> {
+        self.model_name.as_deref()
+    }
+
     /// The error for a run that cannot be followed past this point.
     pub fn cut(&self) -> Error {
-        match self.stage {
-            Stage::Confirming => Error::Protocol(
-                "the stream was resumed, and the room's history does not confirm the answer".into(),
-            ),
-            _ => Error::Cut { expected: "run_completed", unknown: self.unknown.clone() },
+        if self.state != State::Confirming {
+            return Error::Cut { expected: "run_completed", unknown: self.unknown.last() };
         }
+        let resumed = "the stream was resumed, and the room's history does not confirm the answer";
+        self.unknown.unconfirmed().unwrap_or_else(|| Error::Protocol(resumed.into()))
     }
 
     fn handle_delta(
@@ -175,6 +186,7 @@ impl Decoder {
         {
             return Ok(());
         }
+        self.has_begun = true;
         let Chunk { content, reasoning_content } = chunk_payload.unwrap_or_default();
         match chunk_type.as_ref().map(|kind| &*kind.0) {
             Some("thinking") => {
@@ -186,14 +198,40 @@ impl Decoder {
             None | Some("message_chunk" | "content") => {
                 match delta.filter(|text| !text.0.is_empty() || content.is_none()).or(content) {
                     Some(Text(text)) => self.answer.handle_text(&text, sink),
-                    None => {
-                        return Err(Error::Protocol(format!(
-                            "`{name}` has neither `delta` nor `chunk_payload.content`"
-                        )));
-                    }
+                    None => self.unknown.note_textless(name, "delta", data),
                 }
             }
-            Some(_) => return other_chunk(&loose(data)["payload"], sink),
+            Some(_) => return self.handle_chunk(&loose(data)["payload"], data, sink),
+        }
+        Ok(())
+    }
+
+    /// A chunk that is neither text nor thinking. Chunk types are named like v1's events.
+    fn handle_chunk(
+        &mut self,
+        payload: &Value,
+        data: &str,
+        sink: &mut impl FnMut(TurnEvent),
+    ) -> Result<(), Error> {
+        let name = payload["chunk_type"].as_str().unwrap_or_default();
+        self.handle_notice(name, &payload["chunk_payload"], data, sink)
+    }
+
+    fn handle_notice(
+        &mut self,
+        name: &str,
+        fields: &Value,
+        data: &str,
+        sink: &mut impl FnMut(TurnEvent),
+    ) -> Result<(), Error> {
+        let has_text = self.answer.texts().any(|text| !text.is_empty());
+        if notice::handle(name, fields, has_text, sink)? {
+            return Ok(());
+        }
+        if self.has_begun {
+            self.unknown.note_inside_answer(name, data);
+        } else {
+            self.unknown.note(name);
         }
         Ok(())
     }
@@ -209,12 +247,12 @@ impl Decoder {
             (frame.event_id, frame.payload.unwrap_or_default())
         });
         if matches!(name, "room_reset_required" | "channel_refresh_required") {
-            self.wants_rejoin = true;
-            self.said_over = matches!(payload["status"].as_str(), Some("COMPLETED" | "FAILED"));
+            self.stream.is_spent = true;
+            self.state = self.state.reset(payload["status"].as_str());
             // The same cursor would only be turned away again.
             if name == "room_reset_required"
-                && self.join == Join::FromCursor
-                && self.seen.len() == self.seen_at_join
+                && self.stream.join == Join::FromCursor
+                && self.seen.len() == self.stream.seen_before
             {
                 self.forget_cursor();
             } else {
@@ -227,12 +265,15 @@ impl Decoder {
         }
         match name {
             "assistant_message_delta" | "event_message_chunk" => {
-                return other_chunk(&payload, sink);
+                return self.handle_chunk(&payload, data, sink);
             }
             "assistant_message_started" => {
                 if let Some(id) = payload["message_id"].as_str() {
                     self.answer.start_message(id, sink);
                 }
+            }
+            "assistant_message_finished" => {
+                self.model_name = payload["model_name"].as_str().map(String::from);
             }
             "run_completed"
                 if payload["status"]
@@ -248,7 +289,7 @@ impl Decoder {
                 return Err(Refusal::from_event(name, data).into());
             }
             _ if PASSED_OVER.contains(&name) => {}
-            _ => self.unknown = Some(name.into()),
+            _ => return self.handle_notice(name, &payload, data, sink),
         }
         Ok(())
     }
@@ -268,9 +309,12 @@ impl Decoder {
         if self.run.is_none() && !self.earlier_runs.iter().any(|earlier| earlier == run) {
             self.run = Some(run.into());
         }
-        let ours = self.run.as_deref() == Some(run);
-        self.unlisted &= !ours;
-        ours
+        let is_ours = self.run.as_deref() == Some(run);
+        if is_ours {
+            self.has_begun = true;
+            self.state = self.state.sighted();
+        }
+        is_ours
     }
 
     fn move_cursor(&mut self, id: &Value) {
@@ -281,12 +325,13 @@ impl Decoder {
 
     fn complete_run(&mut self, usage: &Value, sink: &mut impl FnMut(TurnEvent)) {
         self.answer.end_message(sink);
-        TurnEvent::usage(usage).into_iter().for_each(sink);
-        if self.answer.is_in_doubt() {
-            (self.stage, self.wants_rejoin, self.unlisted) = (Stage::Confirming, true, false);
+        notice::usage(usage).into_iter().for_each(sink);
+        if self.answer.needs_confirming() || self.unknown.suspect().is_some() {
+            self.state = State::Confirming;
+            self.stream.is_spent = true;
             self.forget_cursor();
         } else {
-            self.stage = Stage::Complete;
+            self.state = State::Complete;
         }
     }
 
@@ -295,21 +340,21 @@ impl Decoder {
         end_id: &Value,
         sink: &mut impl FnMut(TurnEvent),
     ) -> Result<(), Error> {
-        let Snapshot { last_event_id, messages, runs } = std::mem::take(&mut self.snapshot);
+        let Snapshot { last_event_id, messages, runs } = std::mem::take(&mut self.stream.snapshot);
         let before = self.answer.position();
-        if runs.is_some() {
-            self.unlisted = self.join != Join::BeforeSubmit;
+        if runs.is_some() && self.stream.join != Join::BeforeSubmit {
+            self.state = self.state.unlisted();
         }
         // The message that was being written when the last stream broke may have ended since.
-        self.answer.merge(&messages, self.join, sink)?;
+        self.answer.merge(&messages, self.stream.join, sink)?;
         for row in runs.iter().flatten() {
             let Some(run) = row["run_id"].as_str() else { continue };
-            if self.run.is_none() && self.join == Join::BeforeSubmit {
+            if self.run.is_none() && self.stream.join == Join::BeforeSubmit {
                 self.earlier_runs.push(run.into());
             } else if self.is_ours(run)
                 && let Some(active) = row["assistant_message_id"].as_str()
             {
-                self.answer.catch_up(&messages, active, self.join, sink)?;
+                self.answer.catch_up(&messages, active, self.stream.join, sink)?;
             }
         }
         // After a snapshot that supplied text, the old cursor would replay it. After any other,
@@ -322,14 +367,4 @@ impl Decoder {
         }
         Ok(())
     }
-}
-
-/// A chunk that is neither text nor thinking. Chunk types are named like v1's events.
-fn other_chunk(payload: &Value, sink: &mut impl FnMut(TurnEvent)) -> Result<(), Error> {
-    let chunk = &payload["chunk_payload"];
-    if let Some(kind @ ("error" | "cancel" | "risky")) = payload["chunk_type"].as_str() {
-        return Err(Refusal::from_event(kind, &chunk.to_string()).into());
-    }
-    TurnEvent::widgets(chunk).for_each(sink);
-    Ok(())
 }

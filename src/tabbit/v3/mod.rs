@@ -3,6 +3,7 @@
 mod answer;
 mod decoder;
 mod frame;
+mod state;
 mod transcript;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -21,7 +22,7 @@ pub fn join(room: &SessionId, cursor: Option<&Value>) -> Call {
         "surface": "session",
         "last_event_id": cursor,
     });
-    Call::post(format!("/api/v3/chat/rooms/{room}/join"), Proof::Signature, &body).streamed()
+    Call::post("/api/v3/chat/rooms/{id}/join", Proof::Signature, &body).with_id(room).streamed()
 }
 
 pub fn submit(room: &SessionId, prompt: &Prompt) -> Call {
@@ -35,7 +36,7 @@ pub fn submit(room: &SessionId, prompt: &Prompt) -> Call {
     let mut body =
         json!({"client_run_id": id, "client_message_id": id, "agent_plan_mode_enabled": true});
     body["input_payload"] = input;
-    Call::post(format!("/api/v3/chat/rooms/{room}/runs"), Proof::Fingerprint, &body)
+    Call::post("/api/v3/chat/rooms/{id}/runs", Proof::Fingerprint, &body).with_id(room)
 }
 
 /// Closing the stream does not stop a run; this does.
@@ -46,8 +47,9 @@ pub fn cancel(room: &SessionId, run: &str) -> Call {
         "command_type": "cancel",
         "payload": {"reason": "user"},
     });
-    let run = utf8_percent_encode(run, SEGMENT);
-    Call::post(format!("/api/v3/chat/rooms/{room}/runs/{run}/commands"), Proof::Fingerprint, &body)
+    Call::post("/api/v3/chat/rooms/{id}/runs/{id}/commands", Proof::Fingerprint, &body)
+        .with_id(room)
+        .with_id(&utf8_percent_encode(run, SEGMENT))
 }
 
 fn client_id() -> String {

@@ -24,6 +24,10 @@ pub(super) struct Transcript {
 }
 
 impl Transcript {
+    pub fn sent(&self) -> &str {
+        &self.sent
+    }
+
     pub fn len(&self) -> usize {
         self.sent.len()
     }
@@ -37,7 +41,8 @@ impl Transcript {
             if self.sent[end..].starts_with(delta) {
                 let end = end + delta.len();
                 self.echo = (end < self.sent.len()).then_some((start, end));
-                (self.at_cursor, self.dropped) = (end, self.dropped + delta.len());
+                self.at_cursor = end;
+                self.dropped += delta.len();
                 return;
             }
             self.settle(sink);

@@ -58,10 +58,20 @@ async fn the_key_and_the_catalogue_are_fetched_once_in_their_life() {
 async fn callers_share_a_failed_fetch_and_the_next_one_tries_again() {
     let fake = Fake::start(Options::default()).await.unwrap();
     let client = Client::new(client_config(&fake));
-    fake.queue(Route::SignKey, &["error-500"]).unwrap();
+    fake.queue(Route::Catalogue, &["error-500"]).unwrap();
     assert!(join_all((0..8).map(|_| client.catalogue())).await.iter().all(Result::is_err));
     assert!(client.catalogue().await.is_ok());
-    assert_eq!(seen(&fake, Route::SignKey).len(), 2);
+    assert_eq!(seen(&fake, Route::Catalogue).len(), 2);
+}
+
+#[tokio::test]
+async fn an_expired_key_serves_while_no_new_one_can_be_fetched() {
+    let fake = Fake::start(Options::default()).await.unwrap();
+    let client = Client::new(Config { cache_life: Duration::ZERO, ..client_config(&fake) });
+    client.catalogue().await.unwrap();
+    fake.queue(Route::SignKey, &["error-500"]).unwrap();
+    client.catalogue().await.unwrap();
+    assert!(seen(&fake, Route::Catalogue).iter().all(|seen| seen.status == 200));
 }
 
 #[tokio::test]
@@ -129,10 +139,17 @@ async fn a_reply_of_the_wrong_kind_is_an_error() {
     assert!(client.catalogue().await.unwrap_err().to_string().contains("no models"));
     assert!(client.create_session().await.is_err());
     assert!(
-        client.verify_empty(&session()).await.unwrap_err().to_string().contains("another session")
+        client
+            .verify_empty(&session())
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("another session's")
     );
-    let (client, _server) = answering(ResponseTemplate::new(200).set_body_string("<html>")).await;
-    assert!(failure(&client, &Call::get("/", Proof::Signature)).await.contains("web page"));
+    let (client, server) = answering(ResponseTemplate::new(200).set_body_string("<html>")).await;
+    client.send(&Call::get("/", Proof::Signature)).await.unwrap();
+    let sent = server.received_requests().await.unwrap().pop().unwrap();
+    assert!(!sent.headers.contains_key("x-nonce"), "a web page was taken for the key");
     let (client, _server) =
         answering(ResponseTemplate::new(200).set_body_bytes(vec![b' '; (16 << 20) + 1])).await;
     assert!(client.create_session().await.unwrap_err().to_string().contains("16777216 bytes"));
@@ -162,7 +179,7 @@ async fn an_upload_fails_if_any_step_does() {
         (Category::Image, "http", 200, true, "download_url"),
         (Category::Document, "ftp", 200, true, "neither HTTPS"),
         (Category::Document, "http", 403, true, "object store"),
-        (Category::Document, "http", 413, true, "refused with 413"),
+        (Category::Document, "http", 413, true, "store with 413"),
         (Category::Document, "http", 200, false, "could not be completed"),
     ] {
         let (client, server) =

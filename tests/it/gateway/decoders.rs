@@ -145,7 +145,7 @@ fn a_snapshot_with_no_list_of_runs_says_nothing_of_ours() {
     feed(&mut decoder, &script("1:a"));
     decoder.rejoin();
     feed(&mut decoder, &["snapshot_begin", "snapshot_end"].map(|name| frame(name, "", json!({}))));
-    assert!(!decoder.is_adrift());
+    assert!(!decoder.may_be_inactive());
 }
 
 #[test]
@@ -175,7 +175,7 @@ fn an_error_with_no_message_field_still_says_why() {
     for (data, why) in
         [("overloaded", "overloaded"), (r#"{"details":[{"field":"body.x"}]}"#, "body.x")]
     {
-        assert!(decode_v1(&[event("error", data)]).error.unwrap().to_string().ends_with(why));
+        assert!(decode_v1(&[event("error", data)]).error.unwrap().to_string().contains(why));
     }
 }
 
@@ -214,15 +214,15 @@ fn the_cursor_is_the_last_event_that_the_text_includes() {
 }
 
 #[test]
-fn a_run_that_a_later_snapshot_does_not_list_is_adrift_until_it_speaks() {
+fn a_run_that_a_later_snapshot_does_not_list_may_be_inactive_until_it_speaks() {
     let (mut decoder, others) = (v3::Decoder::new(Some("r".into())), snapshot("m", "", "q"));
-    let adrift = [others.clone(), others, script("1:a"), script("[a]")].map(|events| {
+    let inactive = [others.clone(), others, script("1:a"), script("[a]")].map(|events| {
         feed(&mut decoder, &events);
         decoder.rejoin();
-        decoder.is_adrift()
+        decoder.may_be_inactive()
     });
-    assert_eq!(adrift, [false, true, false, false]);
-    assert!(v3::Decoder::new(None).is_adrift());
+    assert_eq!(inactive, [false, true, false, false]);
+    assert!(v3::Decoder::new(None).may_be_inactive());
 }
 
 #[test]
@@ -264,15 +264,7 @@ fn a_v3_frame_may_be_named_by_its_data_alone_and_carry_unknown_shapes() {
 #[test]
 fn a_frame_that_cannot_be_read_is_an_error_and_never_a_gap() {
     let failure = |decoded: Decoded| decoded.error.unwrap().to_string();
-    assert!(
-        failure(decode_v1(&[event("message_chunk", r#"{"text":"a"}"#)]))
-            .contains("missing field `content`")
-    );
     assert!(!failure(decode_v1(&[event("message_chunk", r#""secret""#)])).contains("secret"));
-    assert!(
-        failure(decode_v3(&[frame("assistant_message_delta", "1", json!({"text": "a"}))]))
-            .contains("neither")
-    );
     assert!(
         failure(decode_v3(&[frame("assistant_message_delta", "1", json!({"delta": 1}))]))
             .contains("not the expected")

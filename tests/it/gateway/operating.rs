@@ -126,11 +126,6 @@ async fn a_refusal_that_will_pass_says_how_long_to_wait() {
     assert_eq!(refused.headers()["retry-after"], "1");
 
     let retry_after = Some(Duration::from_secs(7));
-    let refusal = Refusal {
-        reason: Reason::RateLimited,
-        code: Some(429),
-        message: String::new(),
-        retry_after,
-    };
+    let refusal = Refusal { reason: Reason::RateLimited, retry_after, ..Refusal::default() };
     assert_eq!(tabtape::gateway::Error::from(Error::Refused(refusal)).retry_after, retry_after);
 }

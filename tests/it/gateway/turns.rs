@@ -120,7 +120,8 @@ async fn a_refusal_in_plain_text_is_quoted_and_a_web_page_is_not() {
         let server = MockServer::builder().start().await;
         on(&server, "join", ResponseTemplate::new(400).set_body_raw("no such room\n", kind)).await;
         let turn = begin(&Client::new(config(&server.uri())), Protocol::V3).await;
-        assert_eq!(turn.err().unwrap().to_string(), format!("Tabbit refused with {ending}"));
+        let expected = format!("Tabbit refused POST /api/v3/chat/rooms/{{id}}/join with {ending}");
+        assert_eq!(turn.err().unwrap().to_string(), expected);
     }
 }
 
