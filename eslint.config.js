@@ -9,5 +9,6 @@ export default [
     files: ["src/**/*.js", "templates/**/*.js"],
     languageOptions: { sourceType: "script", globals: globals.browser },
   },
+  { files: ["src/gateway/status/*.js"], languageOptions: { sourceType: "module" } },
   { ignores: ["src/**", "templates/**"], languageOptions: { globals: globals.node } },
 ];

@@ -82,7 +82,11 @@ pub async fn run(
     ready: impl FnOnce(&TcpListener) -> std::io::Result<()>,
 ) -> anyhow::Result<()> {
     let Options { account, limits, .. } = &options;
+    let profile = account.profile()?;
     let config = Config {
+        profile: account.profile.as_ref().map(ToString::to_string),
+        // A rehearsal on the fake is no part of the account's totals.
+        totals_file: (!options.fake).then(|| profile.totals_path()),
         protocol: options.protocol,
         aliases: Aliases(options.alias.clone()),
         max_turns: limits.max_turns.into(),
@@ -124,7 +128,8 @@ pub async fn run(
     });
 
     ready(&listener)?;
-    tracing::info!("{} prints the API key", account.profile()?.command("key"));
+    tracing::info!("{} prints the API key", profile.command("key"));
+    tracing::info!("the status page is at http://{}/", listener.local_addr()?);
     if !options.listen.ip().is_loopback() {
         tracing::warn!("other machines can connect, and their keys and prompts travel unencrypted");
     }

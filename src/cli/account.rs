@@ -29,7 +29,7 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Your account's models, quota and daily check-in
+    /// Your account's models, quota, daily check-in and totals
     #[command(subcommand, after_help = "Example:\n  tabtape account usage")]
     Account(Account),
     /// Print the key that the gateway's clients present
@@ -58,6 +58,15 @@ pub enum Account {
     /// Do today's check-in, unless it is done
     #[command(after_help = "Example:\n  tabtape account check-in")]
     CheckIn(AccountArgs),
+    /// Show the totals of the requests that the gateway has served; makes no connection
+    #[command(after_help = "Example:\n  tabtape account stats --json")]
+    Stats {
+        /// The profile whose totals to show
+        #[arg(long, value_name = "NAME")]
+        profile: Option<profile::Name>,
+        #[command(flatten)]
+        format: Format,
+    },
 }
 
 #[derive(clap::Args)]
@@ -86,13 +95,11 @@ impl Command {
                     return Ok(Outcome::Findings);
                 }
             }
-            Self::Account(command) => {
-                let (query, AccountArgs { account, format }) = match command {
-                    Account::Models(args) => (Query::Models, args),
-                    Account::Usage(args) => (Query::Usage, args),
-                    Account::CheckIn(args) => (Query::CheckIn, args),
-                };
-                format.print(&figures::fetch(query, &account).await?)?;
+            Self::Account(Account::Models(args)) => args.show(Query::Models).await?,
+            Self::Account(Account::Usage(args)) => args.show(Query::Usage).await?,
+            Self::Account(Account::CheckIn(args)) => args.show(Query::CheckIn).await?,
+            Self::Account(Account::Stats { profile, format }) => {
+                format.print(&Selection { profile, upstream: None }.profile()?.stats()?)?;
             }
             Self::Key { profile } => {
                 let key = Selection { profile, upstream: None }.api_key()?;
@@ -100,6 +107,12 @@ impl Command {
             }
         }
         Ok(Outcome::Clean)
+    }
+}
+
+impl AccountArgs {
+    async fn show(&self, query: Query) -> anyhow::Result<()> {
+        Ok(self.format.print(&figures::fetch(query, &self.account).await?)?)
     }
 }
 

@@ -22,6 +22,8 @@ macro_rules! kinds {
         pub enum Kind { $($name,)* }
 
         impl Kind {
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
+
             pub fn status(self) -> StatusCode {
                 let status = match self { $(Self::$name => $status,)* };
                 StatusCode::from_u16(status).expect("the table holds statuses")
@@ -101,6 +103,10 @@ impl Error {
             error.message += &format!(" (HTTP {})", self.kind.status().as_u16());
         }
         error
+    }
+
+    pub fn wrong_method(method: &http::Method) -> Self {
+        Kind::WrongMethod.because(format!("this route does not take {:.20}", method.as_str()))
     }
 
     /// The gateway has no room now, and soon may have.

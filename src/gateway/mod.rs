@@ -24,6 +24,7 @@ mod outlet;
 pub mod prompt;
 pub mod reply;
 mod routes;
+pub mod status;
 mod widgets;
 
 use std::path::PathBuf;
@@ -47,6 +48,10 @@ pub struct Config {
     pub api_key: SecretString,
     /// The folder for bindings and widgets.
     pub home: PathBuf,
+    /// The profile that the status page's commands name, unless it is the default one.
+    pub profile: Option<String>,
+    /// Where the totals are kept. Without it they last as long as the process.
+    pub totals_file: Option<PathBuf>,
     pub protocol: Protocol,
     pub aliases: Aliases,
     pub max_turns: usize,
@@ -73,6 +78,8 @@ impl Config {
         Self {
             api_key,
             home,
+            profile: None,
+            totals_file: None,
             protocol: Protocol::default(),
             aliases: Aliases::default(),
             max_turns: Self::MAX_TURNS,
@@ -93,6 +100,7 @@ struct Gateway {
     memory: memory::Memory,
     bindings: bindings::Bindings,
     responses: Arc<api::responses::Store>,
+    activity: Arc<status::Activity>,
     shutdown: CancellationToken,
 }
 
@@ -103,7 +111,9 @@ pub async fn serve(
     config: Config,
     shutdown: CancellationToken,
 ) {
+    let activity = status::Activity::new(config.totals_file.clone());
     let gateway = Arc::new(Gateway {
+        activity: activity.clone(),
         admission: admission::Admission::new(config.max_turns, config.max_waiting),
         memory: memory::Memory::new(config.max_held_bytes),
         bindings: bindings::Bindings::new(&config.home),
@@ -113,10 +123,16 @@ pub async fn serve(
         config,
     });
     let writes = net::server::Writes { timeout: gateway.config.patience, gathered: false };
-    net::server::serve_with(listener, shutdown, writes, move |request| {
+    let serving = net::server::serve_with(listener, shutdown, writes, move |request| {
         let gateway = gateway.clone();
         async move { Ok(gateway.respond(request).await) }
-    })
-    .await;
+    });
+    tokio::select! {
+        () = serving => {}
+        never = activity.keep_saved() => match never {},
+    }
     client.close().await;
+    if let Err(error) = activity.save().await {
+        tracing::warn!("the latest totals are lost: {error}");
+    }
 }

@@ -10,16 +10,15 @@ use secrecy::ExposeSecret;
 use serde_json::json;
 use subtle::ConstantTimeEq;
 
-use super::Gateway;
 use super::api::{self, Decoded, Family, chat, messages, models, responses};
 use super::bindings::MAX_ID_BYTES;
-use super::conversation::{Usage, new_id};
+use super::conversation::new_id;
 use super::error::{Error, Kind};
-use super::log::Record;
+use super::log::{Outcome, Purpose, Record};
 use super::memory::Share;
 use super::outlet::{self, Body, Timing};
+use super::{Gateway, status};
 use crate::net::{self, BodyError};
-use crate::text::quoted;
 
 /// The largest request body.
 const MAX_REQUEST_BYTES: usize = 64 << 20;
@@ -39,11 +38,14 @@ impl Gateway {
         let (head, body) = request.into_parts();
         let (id, path) = (new_id("req_"), head.uri.path());
         let id_header = HeaderValue::try_from(&id).expect("an id is ASCII");
-        let mut record = Some(Record::start(id, &head));
+        let mut record = Some(Record::start(id, &head, self.activity.clone()));
 
         let routed = self.route(&head, body, &mut record).await;
         if let Some(record) = &mut record {
-            record.outcome = Some(routed.as_ref().map(|_| String::new()).map_err(Error::clone));
+            record.outcome = match &routed {
+                Ok(_) => Outcome::Served,
+                Err(error) => Outcome::Failed(error.clone()),
+            };
         }
         let anthropic =
             path.starts_with("/v1/messages") || head.headers.contains_key("anthropic-version");
@@ -66,9 +68,21 @@ impl Gateway {
                 json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}).to_string(),
             ));
         }
+        let mut note_purpose = |purpose| {
+            if let Some(record) = record {
+                record.purpose = purpose;
+            }
+        };
+        if let Some(route) = status::Route::of(head.uri.path()) {
+            note_purpose(Purpose::Status);
+            return Box::pin(self.status(route, head)).await;
+        }
         // Clients probe unknown routes without a key, and that is no sign of a wrong one.
         let route = Route::of(head.uri.path())?;
         self.authorise(&head.headers)?;
+        if matches!(route, Route::Chat | Route::Messages | Route::Responses) {
+            note_purpose(Purpose::Answer);
+        }
         let (aliases, mut share) = (&self.config.aliases, self.memory.share());
         let body = self.read(body, &mut share);
         let decoded = match (route, &head.method) {
@@ -96,10 +110,7 @@ impl Gateway {
                     .ok_or_else(|| models::unknown(&id))?;
                 return Ok(json_reply(models::entry(&id, &model).to_string()));
             }
-            (_, method) => {
-                return Err(Kind::WrongMethod
-                    .because(format!("this route does not take {:.20}", method.as_str())));
-            }
+            (_, method) => return Err(Error::wrong_method(method)),
         };
         let binding = conversation_id(&head.headers)?;
         share.grow_to(decoded.conversation.size())?;
@@ -135,10 +146,12 @@ impl Gateway {
             let outcome = outcome.unwrap_or_else(shutting_down);
             outlet.close(&outcome).await;
             if let Some(record) = &mut record {
-                let model = quoted(&conversation.model);
-                let detail =
-                    |usage: Usage| format!(" {model} {} in, {} out", usage.input, usage.output);
-                record.outcome = Some(outcome.map(|finish| detail(finish.usage)));
+                record.outcome = match outcome {
+                    Ok(finish) => {
+                        Outcome::Answered { model: conversation.model, usage: finish.usage }
+                    }
+                    Err(error) => Outcome::Failed(error),
+                };
             }
         });
         let mut response = reply(
@@ -149,7 +162,7 @@ impl Gateway {
         Ok(response)
     }
 
-    fn authorise(&self, headers: &HeaderMap) -> Result<(), Error> {
+    pub(super) fn authorise(&self, headers: &HeaderMap) -> Result<(), Error> {
         let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
         let bearer = text("authorization")
             .and_then(|value| value.split_once(' '))

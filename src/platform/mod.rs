@@ -1,6 +1,5 @@
 //! Everything that differs between operating systems, and the storage that rests on it.
 
-pub(crate) mod browser;
 pub(crate) mod database;
 pub mod files;
 pub(crate) mod log;

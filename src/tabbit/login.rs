@@ -43,9 +43,12 @@ impl Credentials for Login {
     }
 
     fn renew<'a>(&'a self, _: &'a Login) -> BoxFuture<'a, Result<Login, LoginError>> {
-        let advice = "set TABBIT_COOKIE to a fresh cookie for this region, \
-                      or unset it and run `tabtape login`";
-        Box::pin(std::future::ready(Err(LoginError(advice.into()))))
+        let wanted = if self.cookie.is_token_alone() { "whole Cookie header" } else { "cookie" };
+        let advice = format!(
+            "set TABBIT_COOKIE to a fresh {wanted} for this region, \
+             or unset it and run `tabtape login`"
+        );
+        Box::pin(std::future::ready(Err(LoginError(advice))))
     }
 }
 
@@ -78,6 +81,11 @@ impl Origin {
     /// The origin as a URL whose path is `/`.
     pub fn url(&self) -> &Url {
         &self.0
+    }
+
+    /// The region that is served here, if this is one of Tabbit's own origins.
+    pub fn region(&self) -> Option<Region> {
+        [Region::Cn, Region::Intl].into_iter().find(|region| region.origin() == *self)
     }
 
     /// The origin as the `Origin` header spells it.
@@ -138,6 +146,11 @@ impl Cookie {
         self.pairs().find(|(name, _)| *name == "token").map_or("", |(_, value)| value)
     }
 
+    /// Whether it lacks the other cookies that a browser sends.
+    pub fn is_token_alone(&self) -> bool {
+        self.pairs().all(|(name, _)| name == "token")
+    }
+
     /// The token's claims; none if it is not a JWT.
     pub fn claims(&self) -> Claims {
         let read = || {
@@ -179,7 +192,7 @@ impl Version {
 /// The newest version for which there is public evidence.
 impl Default for Version {
     fn default() -> Self {
-        Self("1.15.17(10115017)".into())
+        Self("1.18.21(10118021)".into())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use futures_util::future::BoxFuture;
 
 use super::profile::{Profile, Stored};
@@ -49,7 +49,13 @@ impl ProfileCredentials {
         let stored = self.stored()?;
         if stored.cookie == rejected.cookie {
             let login = self.profile.command("login");
-            ensure!(stored.browser.is_some(), "run {login}");
+            if stored.browser.is_none() {
+                ensure!(
+                    !stored.cookie.is_token_alone(),
+                    "run {login}, and paste the whole Cookie header: a token alone may be refused"
+                );
+                bail!("run {login}");
+            }
             self.renewer.replace(&stored.cookie).await.map_err(|error| {
                 anyhow!("it could not be renewed: {error:#}; or run {login} and paste a cookie")
             })?;

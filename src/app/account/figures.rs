@@ -5,7 +5,8 @@ use std::fmt;
 use serde::Serialize;
 
 use super::settings::Selection;
-use crate::tabbit::account::{CheckIn, CheckInOutcome, Usage, figure};
+use super::table::{self, cell};
+use crate::tabbit::account::{CheckIn, CheckInOutcome, SceneResult, Usage, figure};
 use crate::tabbit::{Client, Model};
 
 /// Which figures to fetch.
@@ -20,14 +21,14 @@ pub enum Query {
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
 pub enum Figures {
-    Models { models: Vec<Offer> },
+    Models { models: Vec<ModelRow> },
     Usage(Usage),
     CheckIn(CheckIn),
 }
 
 /// A model that the account can name.
 #[derive(Debug, Serialize)]
-pub struct Offer {
+pub struct ModelRow {
     name: String,
     access: Option<String>,
     /// The relative cost in quota. Zero is a value.
@@ -43,14 +44,14 @@ pub async fn fetch(query: Query, account: &Selection) -> anyhow::Result<Figures>
         Query::Models => {
             let catalogue = client.catalogue().await?;
             let shown = catalogue.iter().filter(|model| model.hidden != Some(true));
-            Figures::Models { models: shown.map(Offer::from).collect() }
+            Figures::Models { models: shown.map(ModelRow::from).collect() }
         }
         Query::Usage => Figures::Usage(client.usage().await?),
         Query::CheckIn => Figures::CheckIn(client.check_in().await?),
     })
 }
 
-impl From<&Model> for Offer {
+impl From<&Model> for ModelRow {
     fn from(model: &Model) -> Self {
         Self {
             name: model.display_name.clone(),
@@ -66,61 +67,49 @@ impl fmt::Display for Figures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Models { models } => {
-                let yes_no =
-                    |flag: Option<bool>| cell(flag.map(|it| if it { "yes" } else { "no" }));
-                let rows = models.iter().map(|model| {
-                    let multiplier = cell(model.multiplier.map(|times| format!("{times}x")));
-                    let (images, thinking) = (yes_no(model.images), yes_no(model.thinking));
-                    [
-                        cell(model.access.as_ref()),
-                        multiplier,
-                        images,
-                        thinking,
-                        cell(Some(&model.name)),
-                    ]
-                });
                 // The name is last, where a wide script cannot push a column out of line.
-                table(f, ["ACCESS", "MULTIPLIER", "IMAGES", "THINKING", "MODEL"], rows)
+                let headings = ["ACCESS", "MULTIPLIER", "IMAGES", "THINKING", "MODEL"];
+                table::write(f, headings, models.iter().map(model_cells))
             }
             Self::Usage(usage) => {
-                let row = [
-                    cell(usage.member_level.as_ref()),
-                    format!("{:.2}%", usage.used_percent),
-                    format!("{:.2}%", usage.remaining_percent),
-                    cell(usage.current_cycle_end.as_ref()),
-                    cell(usage.remaining_reset_hours.map(|hours| format!("{hours} h"))),
-                ];
-                table(f, ["PLAN", "USED", "REMAINING", "RESETS ON", "RESETS IN"], [row])
+                let headings = ["PLAN", "USED", "REMAINING", "RESETS ON", "RESETS IN"];
+                table::write(f, headings, [usage_cells(usage)])
             }
-            Self::CheckIn(CheckIn { outcome, date, total_days }) => {
-                let outcome = match outcome {
-                    CheckInOutcome::CheckedIn => "checked in",
-                    CheckInOutcome::AlreadyCheckedIn => "already checked in",
-                    CheckInOutcome::Closed => "check-in is closed",
-                };
-                let row = [cell(date.as_ref()), cell(*total_days), outcome.into()];
-                table(f, ["DATE", "TOTAL DAYS", "RESULT"], [row])
+            Self::CheckIn(CheckIn { date, scenes, .. }) => {
+                let rows = scenes.iter().map(|scene| scene_cells(date.as_deref(), scene));
+                table::write(f, ["SCENE", "DATE", "TOTAL DAYS", "RESULT"], rows)
             }
         }
     }
 }
 
-/// Tabbit's text stays text: a control character in it would be a command to the terminal.
-fn cell(value: Option<impl ToString>) -> String {
-    value.map_or("-".into(), |value| value.to_string().replace(char::is_control, " "))
+fn model_cells(model: &ModelRow) -> [String; 5] {
+    let yes_no = |flag: Option<bool>| cell(flag.map(|flag| if flag { "yes" } else { "no" }));
+    [
+        cell(model.access.as_ref()),
+        cell(model.multiplier.map(|times| format!("{times}x"))),
+        yes_no(model.images),
+        yes_no(model.thinking),
+        cell(Some(&model.name)),
+    ]
 }
 
-fn table<const N: usize>(
-    f: &mut fmt::Formatter<'_>,
-    headings: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
-) -> fmt::Result {
-    let rows: Vec<_> = [headings.map(String::from)].into_iter().chain(rows).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default().min(60)
-    });
-    rows.iter().try_for_each(|row| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
-        writeln!(f, "{}", cells.collect::<String>().trim_end())
-    })
+fn usage_cells(usage: &Usage) -> [String; 5] {
+    [
+        cell(usage.member_level.as_ref()),
+        format!("{:.2}%", usage.used_percent),
+        format!("{:.2}%", usage.remaining_percent),
+        cell(usage.current_cycle_end.as_ref()),
+        cell(usage.remaining_reset_hours.map(|hours| format!("{hours} h"))),
+    ]
+}
+
+fn scene_cells(date: Option<&str>, scene: &SceneResult) -> [String; 4] {
+    let result = match scene.outcome {
+        CheckInOutcome::CheckedIn => "checked in",
+        CheckInOutcome::AlreadyCheckedIn => "already checked in",
+        CheckInOutcome::Closed => "check-in is closed",
+        CheckInOutcome::NotOffered => scene.refusal.as_deref().unwrap_or("not offered"),
+    };
+    [scene.scene.into(), cell(date), cell(scene.total_days), cell(Some(result))]
 }

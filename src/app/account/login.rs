@@ -1,15 +1,16 @@
 //! `login`: takes a cookie, decides the one origin that may see it, checks it there, and stores it.
 
 use std::fmt;
+use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
 
+use super::browser::Browser;
 use super::paste::Pasted;
 use super::profile::{Newer, Profile, Stored};
 use super::settings::{self, Selection, Site};
 use super::{input, renewal, verify};
-use crate::platform::browser::Browser;
 use crate::platform::signal;
 use crate::tabbit::{Login, Region};
 
@@ -42,6 +43,15 @@ pub struct LoggedIn {
     replaced_account: bool,
 }
 
+/// A login that is yet to be checked.
+struct Taken {
+    site: Site,
+    pasted: Pasted,
+    browser: Option<Browser>,
+    /// Keeps other processes from changing the profile meanwhile.
+    lock: File,
+}
+
 /// Nothing is stored unless Tabbit accepts the login.
 pub async fn run(options: Options) -> anyhow::Result<LoggedIn> {
     // Ending by a signal's default action would leave a headless browser running, or the terminal
@@ -62,21 +72,13 @@ async fn log_in(options: Options) -> anyhow::Result<LoggedIn> {
     };
     let last_site = previous.as_ref().map(|previous| previous.site.clone());
 
-    let (site, pasted, browser, _lock);
-    if options.browser {
-        site = asked.or(last_site).context(NO_REGION)?;
-        let known = previous.as_ref().and_then(|it| it.browser.clone()).unwrap_or_default();
-        let chosen = Browser { cdp_port: options.cdp_port.or(known.cdp_port), ..known }.located();
-        // A renewal may have a headless browser on the same folder just now.
-        _lock = profile.lock().await?;
-        let (cookie, version) = renewal::read_browser(&chosen, &site.origin(), None).await?;
-        pasted = Pasted { origin: None, cookie, version };
-        browser = Some(chosen);
+    let Taken { site, pasted, browser, lock: _lock } = if options.browser {
+        let site = asked.or(last_site).context(NO_REGION)?;
+        from_browser(site, options.cdp_port, previous.as_ref(), &profile).await?
     } else {
-        (site, pasted) = choose(input::read(options.file).await?, asked, last_site)?;
-        _lock = profile.lock().await?;
-        browser = None;
-    }
+        let (site, pasted) = choose(input::read(options.file).await?, asked, last_site)?;
+        Taken { site, pasted, browser: None, lock: profile.lock().await? }
+    };
 
     let same_site = previous.as_ref().filter(|previous| previous.site == site);
     let version = pasted.version.or_else(|| same_site?.version.clone());
@@ -85,15 +87,39 @@ async fn log_in(options: Options) -> anyhow::Result<LoggedIn> {
         cookie: pasted.cookie.clone(),
         version: settings::version()?.or(version.clone()).unwrap_or_default(),
     };
-    let account = verify::account_id(login, "check the region, sign in there, and try again")
-        .await
-        .with_context(|| {
-            format!("{} did not confirm the login, so it was not stored", site.origin())
-        })?;
+    let advice = if pasted.cookie.is_token_alone() {
+        "paste the whole Cookie header, since a token alone may be refused; \
+         or check the region, sign in there, and try again"
+    } else {
+        "check the region, sign in there, and try again"
+    };
+    let account = verify::account_id(login, advice).await.with_context(|| {
+        format!("{} did not confirm the login, so it was not stored", site.origin())
+    })?;
     let stored = Stored { site, account, cookie: pasted.cookie, version, browser };
     profile.save(&stored)?;
     let replaced_account = previous.is_some_and(|previous| previous.account != stored.account);
     Ok(LoggedIn { profile, stored, replaced_account })
+}
+
+async fn from_browser(
+    site: Site,
+    cdp_port: Option<u16>,
+    previous: Option<&Stored>,
+    profile: &Profile,
+) -> anyhow::Result<Taken> {
+    let origin = site.origin();
+    // Another site's login came from another edition of the browser.
+    let same_site = previous.filter(|previous| previous.site == site);
+    let known = same_site.and_then(|previous| previous.browser.clone()).unwrap_or_default();
+    let known = known.without_other_edition(origin.region());
+    let browser = Browser { cdp_port: cdp_port.or(known.cdp_port), ..known };
+    let browser = browser.located(origin.region());
+    // A renewal may have a headless browser on the same folder just now.
+    let lock = profile.lock().await?;
+    let (cookie, version) = renewal::read_browser(&browser, &origin, None).await?;
+    let pasted = Pasted { origin: None, cookie, version };
+    Ok(Taken { site, pasted, browser: Some(browser), lock })
 }
 
 /// The login to use, and its site. Another site's `token` cookie is never sent to Tabbit, and a
@@ -153,6 +179,12 @@ impl fmt::Display for LoggedIn {
             f,
             "Next, run {}. One that is running uses this login now.",
             profile.command("serve")
+        )?;
+        writeln!(
+            f,
+            "For a coding agent, also run {}: it measures what a model reads and recalls, \
+             which saves chats.",
+            profile.command("account probe")
         )
     }
 }

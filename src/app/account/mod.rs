@@ -1,5 +1,6 @@
 //! The user's own account: settings, stored logins, and their diagnosis.
 
+mod browser;
 mod credentials;
 pub mod curl;
 pub(crate) mod doctor;
@@ -10,4 +11,6 @@ pub mod paste;
 pub mod profile;
 mod renewal;
 pub(crate) mod settings;
+mod stats;
+mod table;
 mod verify;

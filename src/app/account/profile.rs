@@ -14,8 +14,8 @@ use regex::Regex;
 use secrecy::SecretString;
 use serde::{Deserialize, Deserializer};
 
+use super::browser::Browser;
 use super::settings::{RegionName, Site};
-use crate::platform::browser::Browser;
 use crate::platform::files::{self, Readers};
 use crate::tabbit::{Cookie, Login, LoginError, Origin, Version};
 use crate::yaml;

@@ -7,9 +7,9 @@ use anyhow::{Context, bail, ensure};
 use chrono::{DateTime, TimeDelta, Utc};
 use tokio::sync::Mutex;
 
+use super::browser::{self, Browser, Obstacle, Page};
 use super::profile::{Profile, Stored};
 use super::verify;
-use crate::platform::browser::{self, Browser, Visit};
 use crate::tabbit::{Cookie, Origin, Version};
 
 /// How long a failed renewal stands, so that a client's retries do not each start a browser.
@@ -43,8 +43,8 @@ pub async fn read_browser(
         cookie.filter(|cookie| stale.is_none_or(|stale| stale.token() != cookie.token()))
     };
     let is_wanted = |header: &str| fresh(header).is_some_and(|cookie| !is_expiring(&cookie));
-    let visit = Visit { url: origin.url(), is_wanted: &is_wanted, script: VERSION_SCRIPT };
-    let found = browser.visit(&visit).await?;
+    let page = Page { url: origin.url(), is_wanted: &is_wanted, script: VERSION_SCRIPT };
+    let found = browser.visit(&page).await?;
     let cookie = fresh(&found.cookies).with_context(|| {
         format!("the browser has no current login for {origin}; open it and sign in there")
     })?;
@@ -70,7 +70,8 @@ impl Renewer {
 
     /// Succeeds once the profile holds a cookie other than `stale`. A failure leaves it untouched.
     pub async fn replace(self: &Arc<Self>, stale: &Cookie) -> anyhow::Result<()> {
-        let (renewer, stale) = (self.clone(), stale.clone());
+        let renewer = self.clone();
+        let stale = stale.clone();
         // As a task it runs to its end even if the request that needed it goes away.
         tokio::spawn(async move { renewer.replace_in_turn(stale).await }).await?
     }
@@ -92,7 +93,7 @@ impl Renewer {
             return Ok(());
         };
         // Seeing that the browser is open costs nothing, and the user may quit it at any moment.
-        if !matches!(error.downcast_ref(), Some(browser::Error::OpenWithoutCdp)) {
+        if !matches!(error.downcast_ref(), Some(browser::Error::Cannot(Obstacle::OpenWithoutCdp))) {
             let why = format!("{error:#}");
             *last_failure = Some(Failure { cookie: stale, at: Instant::now(), why });
         }
@@ -101,8 +102,9 @@ impl Renewer {
 
     async fn renew(&self, old: Stored) -> anyhow::Result<()> {
         let browser = old.browser.as_ref().context("the login was not made from a browser")?;
-        let (cookie, version) =
-            read_browser(&browser.located(), &old.site.origin(), Some(&old.cookie)).await?;
+        let origin = old.site.origin();
+        let browser = browser.located(origin.region());
+        let (cookie, version) = read_browser(&browser, &origin, Some(&old.cookie)).await?;
         let new = Stored { cookie, version: version.or(old.version), ..old };
         let account = verify::account_id(new.login(None), "open the browser and sign in").await?;
         ensure!(account == new.account, "the browser is signed in to a different account");

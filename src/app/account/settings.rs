@@ -112,8 +112,7 @@ impl Site {
 
 impl From<Origin> for Site {
     fn from(origin: Origin) -> Self {
-        let region = [Region::Cn, Region::Intl].into_iter().find(|it| it.origin() == origin);
-        region.map_or(Self::Upstream(origin), Self::Region)
+        origin.region().map_or(Self::Upstream(origin), Self::Region)
     }
 }
 
@@ -130,7 +129,7 @@ impl FromStr for RegionName {
 }
 
 /// The signing keys that the environment gives.
-fn sign_keys() -> SignKeys {
+pub(super) fn sign_keys() -> SignKeys {
     SignKeys {
         fixed: variable("TABBIT_SIGN_KEY").map(SecretString::from),
         default: variable("TABBIT_DEFAULT_SIGN_KEY").map(SecretString::from),

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{LATER, Ran, User, cookie, seen, tabbit};
+use super::{LATER, Ran, User, at_mock, cookie, seen, tabbit};
+use crate::mock::{Answer, Options};
 use crate::support::Server;
 
 /// What is not well, as `LEVEL SUBJECT: TEXT -> FIX`.
@@ -126,4 +128,37 @@ async fn online_tries_the_login_the_gateway_and_the_models_and_writes_nothing() 
 
     user.store(user.stored().replace(&cookie("ann", LATER), &cookie("ann", LATER - 1)));
     finds(&mut online(""), "problem tabbit", "-> run `tabtape login`");
+}
+
+/// `doctor --online` with these flags, beside a gateway that is well.
+fn online(user: &User, flags: &str) -> (Command, Server) {
+    let gateway = Server::start(&mut user.command("serve --fake"));
+    let mut doctor = user.command(&format!("doctor --online {flags}"));
+    doctor.env("TABBIT_GATEWAY_URL", &gateway.url);
+    (doctor, gateway)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_spent_quota_is_a_problem_and_no_chat_is_spent_unasked() {
+    for (used_percent, start) in [(100.0, "problem quota: it is spent"), (97.5, "warning quota")] {
+        let (user, tabbit) = at_mock(Options { used_percent, ..Options::default() }).await;
+        let (mut doctor, _gateway) = online(&user, "");
+        finds(&mut doctor, start, "resets in 86.75 h");
+        assert_eq!(tabbit.chats().len(), 0);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_chat_flag_tries_one_chat_on_the_default_model() {
+    let model = Arc::new(|_: &crate::mock::Question| Answer::saying("ready"));
+    let (user, tabbit) =
+        at_mock(Options { model, default_model: "默认", ..Options::default() }).await;
+    let (mut doctor, _gateway) = online(&user, "--chat");
+    let report = Ran::from(&mut doctor).ok();
+    assert!(report.contains(r#"ok       chat         "默认" answered "ready""#), "{report}");
+    assert_eq!(tabbit.chats().len(), 1);
+
+    let (user, _tabbit) = at_mock(Options { length_limit: 1, ..Options::default() }).await;
+    let (mut doctor, _gateway) = online(&user, "--chat");
+    finds(&mut doctor, "problem chat", "492");
 }

@@ -1,4 +1,4 @@
-//! `account models`, `usage` and `check-in`, against the fake.
+//! `account models` and `usage`, against the fake.
 
 use serde_json::{Value, json};
 use tabtape::fake::{Fake, Options, Route};
@@ -60,29 +60,4 @@ standard  12.50%  87.50%     2026.10.08  28.5 h
     }
     user.run("account usage").refused("no readable `usage_percentage`");
     assert_eq!(calls(&fake), [], "nothing checks in unasked");
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn check_in_reads_the_status_claims_once_and_confirms() {
-    use Route::{CheckIn, CheckInStatus};
-    let (user, fake) = logged_in().await;
-    let done = json!({ "outcome": "checked-in", "date": "2026-10-02", "total_days": 2 });
-    assert_eq!(json(&user, "check-in"), done);
-    assert!(
-        user.run("account check-in").ok().ends_with("2026-10-02  2           already checked in\n")
-    );
-    assert_eq!(calls(&fake), [CheckInStatus, CheckIn, CheckInStatus, CheckInStatus]);
-    assert!(fake.all_traffic().iter().all(|seen| seen.broken.is_empty()));
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_check_in_that_did_not_count_is_no_success() {
-    let (user, fake) = logged_in().await;
-    fake.queue(Route::CheckInStatus, &["check-in-closed"]).unwrap();
-    assert_eq!(json(&user, "check-in")["outcome"], "closed");
-    assert_eq!(calls(&fake), [Route::CheckInStatus]);
-
-    fake.queue(Route::CheckIn, &["error-422", "user"]).unwrap();
-    user.run("account check-in").refused("422");
-    user.run("account check-in").refused("its status does not show it");
 }

@@ -158,3 +158,12 @@ async fn logins_that_race_or_are_killed_leave_one_whole_login() {
     }
     user.run("account usage").ok();
 }
+
+#[tokio::test]
+async fn a_refused_token_gets_the_advice_to_paste_the_whole_header() {
+    let tabbit = tabbit().await;
+    let token = cookie("ann", 1);
+    User::new().login(&tabbit.uri(), &token).refused("paste the whole Cookie header");
+    let whole = User::new().login(&tabbit.uri(), &format!("{token}; NEXT_LOCALE=zh"));
+    assert!(!whole.refused("check the region").contains("whole Cookie header"));
+}

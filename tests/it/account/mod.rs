@@ -1,11 +1,15 @@
 //! `login`, profiles, `account`, `doctor` and `key`. Real Chromium is driven from tests/clients.
 
+mod check_in;
 mod doctor;
+#[cfg(target_os = "linux")]
+mod editions;
 mod figures;
 mod login;
 mod paste;
 mod profile;
 mod renewal;
+mod status;
 
 use std::fs;
 use std::io::{Seek, Write};
@@ -19,6 +23,7 @@ use tempfile::TempDir;
 use wiremock::matchers::path;
 use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 
+use crate::mock;
 use crate::support::tabtape;
 
 /// A time in 2100, in Unix seconds.
@@ -133,6 +138,14 @@ async fn tabbit() -> MockServer {
         Mock::given(path(route)).respond_with(answer).mount(&server).await;
     }
     server
+}
+
+/// A user who is logged in at a new mock of Tabbit.
+async fn at_mock(options: mock::Options) -> (User, mock::Mock) {
+    let user = User::new();
+    let tabbit = mock::Mock::start(options).await;
+    user.login(&tabbit.url, &mock::cookie()).ok();
+    (user, tabbit)
 }
 
 /// One header of each request that `server` has had.

@@ -4,25 +4,15 @@ use std::path::Path;
 
 use chrono::{TimeDelta, Utc};
 
-use super::{Options, Report};
+use super::{Found, MEND_VARIABLE, Options, Report, online};
+use crate::app::account::browser::Browser;
 use crate::app::account::profile::{Newer, Profile};
+use crate::app::account::renewal;
 use crate::app::account::settings::{self, API_KEY, COOKIE, Selection};
-use crate::app::account::{renewal, verify};
-use crate::platform::browser::Browser;
 use crate::platform::files;
-use crate::tabbit::{self, Login, Reason};
 
 /// A login that cannot renew itself gets a warning this long before it ends.
 const NOTICE: TimeDelta = TimeDelta::days(1);
-const MEND_VARIABLE: &str = "correct the variable, or unset it";
-
-/// A login, and how it comes to be replaced.
-struct Found {
-    login: Login,
-    browser: Option<Browser>,
-    /// What the user does to get a new one.
-    fix: String,
-}
 
 pub async fn check(options: &Options, report: &mut Report) {
     let Some(profile) = report.need("profile", options.account.profile(), "set TABTAPE_HOME")
@@ -36,10 +26,10 @@ pub async fn check(options: &Options, report: &mut Report) {
         );
         check_expiry(&found, report);
         if let Some(browser) = &found.browser {
-            check_browser(&browser.located(), report);
+            check_browser(&browser.located(found.login.origin.region()), report);
         }
         if options.online {
-            check_online(found, report).await;
+            online::check(found, options, report).await;
         }
     }
     check_key(&profile, report);
@@ -107,32 +97,9 @@ fn check_browser(browser: &Browser, report: &mut Report) {
         (Err(_), Some(port)) => {
             report.ok("browser", format_args!("read on port {port} while it is open"))
         }
-        (Err(error), None) => {
-            // Each of these errors is a cause, then its fix.
-            let message = error.to_string();
-            let (cause, fix) = message.split_once("; ").unwrap_or((&message, ""));
-            report.warn("browser", format_args!("a renewal would fail: {cause}"), fix);
-        }
-    }
-}
-
-async fn check_online(Found { login, browser, fix }: Found, report: &mut Report) {
-    let origin = login.origin.clone();
-    match verify::account_id(login, "it was not accepted").await {
-        Ok(_) => report.ok("tabbit", format_args!("{origin} accepts the login")),
-        Err(tabbit::Error::Login(error)) if browser.is_some() => {
-            report.warn(
-                "tabbit",
-                error,
-                "none, if the browser is signed in: the next call renews it",
-            );
-        }
-        Err(tabbit::Error::Login(error)) => report.problem("tabbit", error, fix),
-        Err(error) if error.reason() == Some(Reason::Blocked) => {
-            report.problem("tabbit", error, "use another network, or set HTTPS_PROXY");
-        }
-        Err(error) => {
-            report.problem("tabbit", error, format!("check that {origin} opens from this machine"));
+        (Err(obstacle), None) => {
+            let text = format!("a renewal would fail: {obstacle}");
+            report.warn("browser", text, obstacle.fix());
         }
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use secrecy::SecretString;
 
-use super::{Options, Report};
+use super::{MEND_VARIABLE, Options, Report};
 use crate::app::account::settings::key_in;
 use crate::app::brain;
 use crate::brain::gateway::{Error, Gateway};
@@ -17,7 +17,7 @@ pub async fn check(options: &Options, report: &mut Report) {
     let settings = check_settings(options, report);
     let history = brain::folder().and_then(|folder| Ok(store::inspect(&folder)?));
     report.need("brain", history, "upgrade tabtape, or move the file away to start afresh");
-    let gateway = report.need("brain", brain::gateway(), "correct the variable, or unset it");
+    let gateway = report.need("brain", brain::gateway(), MEND_VARIABLE);
     let (Some(settings), Some(gateway)) = (settings, gateway) else { return };
 
     report.ok("brain", format_args!("asks {:?} at {}", settings.model, gateway.endpoint()));
@@ -37,8 +37,8 @@ fn check_settings(options: &Options, report: &mut Report) -> Option<Settings> {
     let source = if path.exists() { "settings from" } else { "default settings, with no" };
     report.ok("brain", format_args!("{source} {}", path.display()));
 
-    let (variable, usual) = (&settings.api_key_env, Settings::default().api_key_env);
-    if *variable != usual && !matches!(key_in(variable), Ok(Some(_))) {
+    let variable = &settings.api_key_env;
+    if *variable != Settings::default().api_key_env && !matches!(key_in(variable), Ok(Some(_))) {
         let text = "the variable that `api_key_env` names holds no key here";
         report.warn("brain", text, "set it where the MCP host runs, or the profile's key is used");
     }

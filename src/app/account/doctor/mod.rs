@@ -2,20 +2,36 @@
 
 mod account;
 mod brain;
+mod online;
 
 use std::fmt;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::browser::Browser;
 use super::settings::Selection;
+use crate::tabbit::Login;
+
+const MEND_VARIABLE: &str = "correct the variable, or unset it";
+
+/// A login, and how it comes to be replaced.
+struct Found {
+    login: Login,
+    browser: Option<Browser>,
+    /// What the user does to get a new one.
+    fix: String,
+}
 
 /// The flags of `doctor`.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Options {
-    /// Also try the login at Tabbit, and Brain's key and model at the gateway
+    /// Also try the login and read the quota at Tabbit, and try Brain's key and model at the gateway
     #[arg(long)]
     pub online: bool,
+    /// Also spend one short chat on the default model, to see that Tabbit answers
+    #[arg(long, requires = "online")]
+    pub chat: bool,
     /// Another model that the gateway must offer; may be repeated
     #[arg(long = "model", value_name = "NAME", requires = "online")]
     pub models: Vec<String>,

@@ -13,6 +13,8 @@ use url::Url;
 
 use self::cdp::Connection;
 use self::headless::Headless;
+use self::locate::Edition;
+use crate::tabbit::Region;
 
 /// How long the browser may take to start, and then to answer each command.
 pub const TIMEOUT: Duration = Duration::from_secs(45);
@@ -32,8 +34,8 @@ pub struct Browser {
     pub cdp_port: Option<u16>,
 }
 
-/// What to do on a site.
-pub struct Visit<'a> {
+/// A page to visit, and what to do there.
+pub struct Page<'a> {
     /// The page to open. Loading it gives the site its chance to refresh a cookie.
     pub url: &'a Url,
     /// Whether a Cookie header is worth returning at once, or a better one may yet be set.
@@ -53,18 +55,8 @@ pub struct Found {
 /// Why the browser could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// There is no program to start.
-    #[error("the Tabbit browser was not found; set TABBIT_EXE to its program")]
-    NoExecutable,
-    /// There is no folder to start it on.
-    #[error("the browser's user data folder was not found; set TABBIT_USER_DATA_DIR to it")]
-    NoUserData,
-    /// The user's own instance holds the folder, and it is never ours to end.
-    #[error(
-        "the browser is open without a debugging port, so its cookies cannot be read; \
-         quit it and try again, or start it with --remote-debugging-port=0"
-    )]
-    OpenWithoutCdp,
+    #[error("{0}; {fix}", fix = .0.fix())]
+    Cannot(Obstacle),
     /// The program could not be run.
     #[error("cannot start the browser: {0}")]
     Start(io::Error),
@@ -79,46 +71,86 @@ pub enum Error {
     Protocol(String),
 }
 
+/// Why no headless browser can be started.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Obstacle {
+    #[error("the Tabbit browser for this region was not found")]
+    NoExecutable,
+    #[error("the browser's user data folder was not found")]
+    NoUserData,
+    /// The user's own instance holds the folder, and it is never ours to end.
+    #[error("the browser is open without a debugging port, so its cookies cannot be read")]
+    OpenWithoutCdp,
+}
+
+impl Obstacle {
+    pub fn fix(self) -> &'static str {
+        match self {
+            Self::NoExecutable => "set TABBIT_EXE to its program",
+            Self::NoUserData => "set TABBIT_USER_DATA_DIR to it",
+            Self::OpenWithoutCdp => {
+                "turn on the switch at tabbit://inspect/#remote-debugging, quit it and try again, \
+                 or start it with --remote-debugging-port=0"
+            }
+        }
+    }
+}
+
 impl Browser {
     /// The same browser, with the environment's paths laid over its own and the gaps filled in.
-    pub fn located(&self) -> Self {
-        let pick = |name: &str, own: &Option<PathBuf>, find: fn() -> Option<PathBuf>| {
-            let given = std::env::var_os(name).filter(|path| !path.is_empty());
+    ///
+    /// The gaps are filled from one edition: the region's, or any whole one if there is no region.
+    pub fn located(&self, region: Option<Region>) -> Self {
+        let chosen = |variable: &str, own: &Option<PathBuf>| {
+            let given = std::env::var_os(variable).filter(|path| !path.is_empty());
             let given = given.and_then(|path| std::path::absolute(path).ok());
-            given.or_else(|| own.clone().filter(|path| path.exists())).or_else(find)
+            given.or_else(|| own.clone().filter(|path| path.exists()))
         };
+        let edition = region.map(Edition::of).or_else(Edition::installed);
         Self {
-            executable: pick("TABBIT_EXE", &self.executable, locate::executable),
-            user_data_dir: pick("TABBIT_USER_DATA_DIR", &self.user_data_dir, locate::user_data_dir),
+            executable: chosen("TABBIT_EXE", &self.executable).or_else(|| edition?.executable()),
+            user_data_dir: chosen("TABBIT_USER_DATA_DIR", &self.user_data_dir)
+                .or_else(|| edition?.user_data_dir()),
             cdp_port: self.cdp_port,
         }
     }
 
-    /// Visits a site in the running browser, or else in a headless one that ends with the visit.
-    pub async fn visit(&self, visit: &Visit<'_>) -> Result<Found, Error> {
-        if let Some(mut running) = self.attach().await {
-            return running.visit(visit).await;
+    /// The same browser, less any path that is where the other region's edition is installed.
+    pub fn without_other_edition(mut self, region: Option<Region>) -> Self {
+        if let Some(other) = region.map(|region| Edition::of(region).other()) {
+            self.executable.take_if(|path| other.executable().as_ref() == Some(path));
+            self.user_data_dir.take_if(|path| other.user_data_dir().as_ref() == Some(path));
         }
-        let (executable, user_data) = self.startable()?;
+        self
+    }
+
+    /// Visits a site in the running browser, or else in a headless one that ends with the visit.
+    pub async fn visit(&self, page: &Page<'_>) -> Result<Found, Error> {
+        if let Some(mut running) = self.attach().await {
+            return running.visit(page).await;
+        }
+        let (executable, user_data) = self.startable().map_err(Error::Cannot)?;
         let mut headless = Headless::start(executable, user_data).await?;
-        let found = headless.connection.visit(visit).await;
+        let found = headless.connection.visit(page).await;
         headless.stop().await;
         found
     }
 
     /// The program and the folder for a headless browser, if one can be started now.
-    pub fn startable(&self) -> Result<(&Path, &Path), Error> {
+    pub fn startable(&self) -> Result<(&Path, &Path), Obstacle> {
         let user_data = self.user_data_dir.as_deref().filter(|folder| folder.is_dir());
         if user_data.is_some_and(locate::is_in_use) {
-            return Err(Error::OpenWithoutCdp);
+            return Err(Obstacle::OpenWithoutCdp);
         }
         let executable = self.executable.as_deref().filter(|program| program.is_file());
-        Ok((executable.ok_or(Error::NoExecutable)?, user_data.ok_or(Error::NoUserData)?))
+        Ok((executable.ok_or(Obstacle::NoExecutable)?, user_data.ok_or(Obstacle::NoUserData)?))
     }
 
     /// The debugging port and path that the open browser has written down.
     pub fn active_port(&self) -> Option<(u16, String)> {
-        headless::active_port(self.user_data_dir.as_deref().filter(|it| locate::is_in_use(it))?)
+        headless::active_port(
+            self.user_data_dir.as_deref().filter(|folder| locate::is_in_use(folder))?,
+        )
     }
 
     /// Only ports that the user named or that this browser wrote down are tried: whatever listens

@@ -13,7 +13,7 @@ use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
 use url::Url;
 
-use super::{Error, Found, TIMEOUT, Visit};
+use super::{Error, Found, Page, TIMEOUT};
 use crate::net::client;
 
 /// How long a loaded page has to set a better cookie from its scripts.
@@ -46,34 +46,35 @@ impl Connection {
     }
 
     /// Uses a background tab of its own, so that the user's tabs are left alone.
-    pub async fn visit(&mut self, visit: &Visit<'_>) -> Result<Found, Error> {
+    pub async fn visit(&mut self, page: &Page<'_>) -> Result<Found, Error> {
         let blank = json!({ "url": "about:blank", "background": true });
         let tab = self.call(None, "Target.createTarget", blank).await?;
-        let found = self.visit_in(&tab["targetId"], visit).await;
+        let found = self.visit_in(&tab["targetId"], page).await;
         let _ = self.call(None, "Target.closeTarget", tab).await;
         found
     }
 
-    async fn visit_in(&mut self, tab: &Value, visit: &Visit<'_>) -> Result<Found, Error> {
+    async fn visit_in(&mut self, tab: &Value, page: &Page<'_>) -> Result<Found, Error> {
         let attach = json!({ "targetId": tab, "flatten": true });
         let attached = self.call(None, "Target.attachToTarget", attach).await?;
-        let page = attached["sessionId"].as_str();
+        let session = attached["sessionId"].as_str();
         // This returns once the page's headers, and so its cookies, have arrived.
-        self.call(page, "Page.navigate", json!({ "url": visit.url })).await?;
+        self.call(session, "Page.navigate", json!({ "url": page.url })).await?;
 
         let deadline = Instant::now() + SETTLE;
         let cookies = loop {
             // The browser applies its own rules of domain and path, and includes HttpOnly cookies.
-            let jar = self.call(page, "Network.getCookies", json!({ "urls": [visit.url] })).await?;
+            let jar =
+                self.call(session, "Network.getCookies", json!({ "urls": [page.url] })).await?;
             let cookies = header(&jar["cookies"]);
-            if (visit.is_wanted)(&cookies) || Instant::now() >= deadline {
+            if (page.is_wanted)(&cookies) || Instant::now() >= deadline {
                 break cookies;
             }
             sleep(POLL).await;
         };
         let script =
-            json!({ "expression": visit.script, "awaitPromise": true, "returnByValue": true });
-        let evaluated = self.call(page, "Runtime.evaluate", script).await.unwrap_or_default();
+            json!({ "expression": page.script, "awaitPromise": true, "returnByValue": true });
+        let evaluated = self.call(session, "Runtime.evaluate", script).await.unwrap_or_default();
         Ok(Found { cookies, value: evaluated["result"]["value"].as_str().map(Into::into) })
     }
 
@@ -112,7 +113,9 @@ impl Connection {
 }
 
 fn header(cookies: &Value) -> String {
-    let pair = |it: &Value| Some(format!("{}={}", it["name"].as_str()?, it["value"].as_str()?));
+    let pair = |cookie: &Value| {
+        Some(format!("{}={}", cookie["name"].as_str()?, cookie["value"].as_str()?))
+    };
     cookies.as_array().into_iter().flatten().filter_map(pair).collect::<Vec<_>>().join("; ")
 }
 
