@@ -22,14 +22,17 @@ jobs:
   test:
     name: ${{ matrix.system }}
     runs-on: ${{ matrix.runner }}
+    container:
+      image: ${{ matrix.image }}
+      options: --init
     timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
         include:
-          # The oldest image, since a binary needs at least the glibc that it was built on.
-          - { system: linux-x86_64, runner: ubuntu-22.04 }
-          - { system: linux-aarch64, runner: ubuntu-22.04-arm }
+          # In an older system's image, since a binary needs at least the glibc that it was built on.
+          - { system: linux-x86_64, runner: ubuntu-24.04, image: "buildpack-deps:jammy" }
+          - { system: linux-aarch64, runner: ubuntu-24.04-arm, image: "buildpack-deps:jammy" }
           - { system: macos-aarch64, runner: macos-15 }
           - { system: macos-x86_64, runner: macos-15-intel }
           - { system: windows-x86_64, runner: windows-2025, suffix: .exe }
@@ -40,6 +43,11 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Install rustup in the image
+        if: matrix.image
+        run: |
+          curl --proto =https --silent --fail https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo test --locked
       - run: cargo build --locked --release
@@ -74,7 +82,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 24
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - name: Let the coding agents and Chromium run in namespaces of their own
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
