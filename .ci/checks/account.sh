@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Brain under the official MCP client, `login` with real Chromium, the guide's own commands, and
-# the commands in a terminal.
+# Brain under the official MCP client, `login` and the status page with real Chromium, the guide's
+# own commands, and the commands in a terminal.
 set -euo pipefail
 pytest --quiet --capture=no tests/clients/account
