@@ -10,8 +10,10 @@ pub mod mock;
 #[cfg(target_os = "linux")]
 mod platform;
 mod robust;
+mod run;
 mod sse;
 pub mod support;
 mod tape;
 mod turns;
+mod vcr;
 mod webproxy;

@@ -1,0 +1,3 @@
+//! The intercepting proxy, and `tabtape run`.
+
+mod intercept;
