@@ -53,7 +53,9 @@ def free_port() -> int:
 
 
 @contextmanager
-def relay(folder: Path, mode: str, host: str, port: int = 0) -> Iterator[Relay]:
+def relay(
+    folder: Path, mode: str, host: str, port: int = 0, base_path: str = ""
+) -> Iterator[Relay]:
     certificate, key = folder / f"{mode}.crt", folder / f"{mode}.key"
     subprocess.run(
         ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
@@ -64,9 +66,10 @@ def relay(folder: Path, mode: str, host: str, port: int = 0) -> Iterator[Relay]:
     )
     env = os.environ | {"TABTAPE_WEBPROXY_SECRET": SECRET, "TABTAPE_HOME": str(folder)}
     webproxy = [os.environ["TABTAPE"], "webproxy"]
-    url = subprocess.check_output([*webproxy, "url", "--host", host], env=env, text=True).strip()
+    identity = ["--host", host, "--base-path", base_path]
+    url = subprocess.check_output([*webproxy, "url", *identity], env=env, text=True).strip()
     with serving(Backend(("127.0.0.1", 0), Echo)) as backend:
-        command = [*webproxy, "relay", "--host", host, "--mode", mode]
+        command = [*webproxy, "relay", *identity, "--mode", mode]
         command += ["--backend", f"127.0.0.1:{backend}", "--listen", f"127.0.0.1:{port}"]
         command += ["--tls-cert", str(certificate), "--tls-key", str(key)]
         with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:

@@ -14,6 +14,7 @@ from playwright.sync_api import Browser, Page, Request, Route, WebSocketRoute, s
 from relays import MODES, Relay, relay, serving
 
 NONCE = "n" * 42 + "A"
+BASE_PATHS = {"https-lanes": "a/B", "websocket": "app"}
 BOUNDARIES = ["injected", "parent"]
 Start = Callable[..., App]
 
@@ -33,7 +34,12 @@ class Parent(http.server.BaseHTTPRequestHandler):
 def relays(tmp_path_factory: pytest.TempPathFactory) -> Iterator[dict[str, Relay]]:
     folder = tmp_path_factory.mktemp("relays")
     with ExitStack() as stack:
-        yield {mode: stack.enter_context(relay(folder, mode, f"{mode}.test")) for mode in MODES}
+        yield {
+            mode: stack.enter_context(
+                relay(folder, mode, f"{mode}.test", base_path=BASE_PATHS.get(mode, ""))
+            )
+            for mode in MODES
+        }
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +103,8 @@ def test_streams_echo_and_close(mode: str, boundary: str, page: Page, start: Sta
     page.on("request", lambda request: requests.append(request))
     page.context.add_cookies([{"name": "a", "value": "1", "url": f"https://{mode}.test"}])
     app = start(mode, boundary)
-    assert f"https://{mode}.test/" in [it.url for it in page.frames]
+    base = f"{BASE_PATHS[mode]}/" if mode in BASE_PATHS else ""
+    assert f"https://{mode}.test/{base}" in [it.url for it in page.frames]
 
     # More lanes than HTTP/1.1 would get connections for, and a stream of more than one batch.
     sent = {id: random.Random(id).randbytes(2_500_000 if id == 1 else 999) for id in range(1, 11)}
