@@ -10,12 +10,12 @@ use super::store::State;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Line<'a> {
+pub struct Line {
     pub at: String,
-    pub request_id: &'a str,
-    pub conversation_id: &'a str,
-    pub model: &'a str,
-    pub endpoint: &'a str,
+    pub request_id: String,
+    pub conversation_id: String,
+    pub model: String,
+    pub endpoint: String,
     pub state: State,
     /// The kind of failure. Its message stays out, since a gateway may quote the request there.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,7 +24,7 @@ pub struct Line<'a> {
     pub milliseconds: u128,
 }
 
-impl Line<'_> {
+impl Line {
     /// A turn is never failed over its diagnostics.
     pub fn append_to(&self, path: &Path) {
         let append = || {

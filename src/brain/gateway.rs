@@ -7,6 +7,7 @@ use std::time::Duration;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Serialize;
 use serde_json::{Value, json};
+use tokio::time::timeout;
 use url::{Host, Url};
 
 use super::store::Role;
@@ -16,6 +17,13 @@ use crate::net::{self, client};
 const MAX_REPLY: usize = 16 << 20;
 /// How much of a gateway's own error message is passed on, in characters.
 const MAX_MESSAGE: usize = 1000;
+/// Asks the gateway to time a turn from when it leaves the gateway's queue. A gateway that does so
+/// also has this header on `/health`.
+const TURN_TIMEOUT: &str = "x-turn-timeout-ms";
+/// How long a gateway that times turns itself may keep one in its queue.
+const MAX_QUEUEING: Duration = Duration::from_secs(3600);
+/// How long a gateway has to show that it is alive and times turns itself.
+const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Why the gateway gave no answer.
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +50,8 @@ pub enum Error {
     Status {
         /// The HTTP status.
         status: u16,
+        /// The error's `code`, if it has one.
+        code: Option<String>,
         /// What it said.
         message: String,
     },
@@ -49,7 +59,10 @@ pub enum Error {
     #[error("the gateway's reply is not a whole answer: {0}")]
     Incomplete(String),
     /// Another model answered.
-    #[error("the reply is from the model {answered:?}, not {asked:?}; use the gateway's own name")]
+    #[error(
+        "the reply is from the model {answered:?}, not {asked:?}, so it was not stored; ask again \
+         later, or ask that model"
+    )]
     OtherModel {
         /// The model in the request.
         asked: String,
@@ -121,7 +134,8 @@ impl Gateway {
 
     /// The names of the models that it offers.
     pub async fn models(&self, key: &SecretString, limit: Duration) -> Result<Vec<String>, Error> {
-        let list = self.send(self.http.get(format!("{}models", self.base)), key, limit).await?;
+        let listed = self.send(self.http.get(format!("{}models", self.base)), key);
+        let list = timeout(limit, listed).await.map_err(|_| Error::Timeout(limit))??;
         let models = list["data"].as_array().into_iter().flatten();
         Ok(models.filter_map(|model| Some(model["id"].as_str()?.to_owned())).collect())
     }
@@ -138,8 +152,18 @@ impl Gateway {
             .post(self.endpoint())
             .header("x-brain-conversation-id", chat.conversation_id)
             .header("x-request-id", chat.request_id)
+            .header(TURN_TIMEOUT, limit.as_millis().to_string())
             .json(&json!({ "model": chat.model, "messages": chat.messages, "stream": false }));
-        let reply = self.send(request, key, limit).await?;
+        let reply = tokio::select! {
+            reply = self.send(request, key) => reply,
+            () = self.give_up_after(limit) => Err(Error::Timeout(limit)),
+        };
+        let reply = reply.map_err(|error| match error {
+            Error::Status { code: Some(code), .. } if code == "turn_timeout" => {
+                Error::Timeout(limit)
+            }
+            other => other,
+        })?;
 
         let choice = &reply["choices"][0];
         let text = choice["message"]["content"].as_str().filter(|text| !text.trim().is_empty());
@@ -154,26 +178,34 @@ impl Gateway {
         Ok(text.into())
     }
 
+    /// Waits for as long as a turn with this `limit` may take.
+    ///
+    /// Only the gateway knows when a turn leaves its queue, so its clock counts if it has one.
+    async fn give_up_after(&self, limit: Duration) {
+        tokio::time::sleep(limit).await;
+        let health = self.base.join("../health").expect("the base is an HTTP URL");
+        let health = self.http.get(health).timeout(HEALTH_TIMEOUT).send().await;
+        if health.is_ok_and(|health| health.headers().contains_key(TURN_TIMEOUT)) {
+            tokio::time::sleep(MAX_QUEUEING).await;
+        }
+    }
+
     async fn send(
         &self,
         request: reqwest::RequestBuilder,
         key: &SecretString,
-        limit: Duration,
     ) -> Result<Value, Error> {
-        let exchange = async {
-            let sent = request.bearer_auth(key.expose_secret()).send().await;
-            let response = sent.map_err(|error| match error.is_connect() {
-                true => {
-                    Error::Unreachable { url: self.base.clone(), cause: client::describe(error) }
-                }
-                false => Error::Incomplete(client::describe(error)),
-            })?;
-            let status = response.status();
-            let body = net::read_body(reqwest::Body::from(response), MAX_REPLY).await;
-            Ok((status, body.map_err(|error| Error::Incomplete(error.to_string()))?))
-        };
-        let exchanged = tokio::time::timeout(limit, exchange).await;
-        let (status, body) = exchanged.map_err(|_| Error::Timeout(limit))??;
+        let sent = request.bearer_auth(key.expose_secret()).send().await;
+        let response = sent.map_err(|error| {
+            if error.is_connect() {
+                Error::Unreachable { url: self.base.clone(), cause: client::describe(error) }
+            } else {
+                Error::Incomplete(client::describe(error))
+            }
+        })?;
+        let status = response.status();
+        let body = net::read_body(reqwest::Body::from(response), MAX_REPLY).await;
+        let body = body.map_err(|error| Error::Incomplete(error.to_string()))?;
 
         let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
         // A gateway that keeps a long request alive sends its status before it knows the outcome.
@@ -183,7 +215,8 @@ impl Gateway {
         let message = reply["error"]["message"].as_str().or(status.canonical_reason());
         let message = message.unwrap_or_default().replace(key.expose_secret(), "…");
         let message = message.chars().take(MAX_MESSAGE).collect();
-        Err(Error::Status { status: status.as_u16(), message })
+        let code = reply["error"]["code"].as_str().map(String::from);
+        Err(Error::Status { status: status.as_u16(), code, message })
     }
 
     /// Where a gateway that Brain starts would listen, if one can serve this address.

@@ -1,23 +1,27 @@
 //! The MCP tools. Their doc comments are what the calling agent reads.
 
+use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::tool::IntoCallToolResult;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{
-    CallToolResponse, CallToolResult, ContentBlock, Implementation, ServerCapabilities,
-    ServerConfig,
+    CallToolResponse, CallToolResult, ContentBlock, Implementation, ProgressNotificationParam,
+    ServerCapabilities, ServerConfig,
 };
-use rmcp::service::ServerInitializeError;
-use rmcp::{ErrorData, Json, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{
+    ErrorData, Json, RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router,
+};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::service::{Brain, Task};
 use super::store::{Conversation, Job, Kind, Page, Receipt, Selector};
+use super::transport::Stdio;
 use super::{Error, Result, instructions};
 
 /// The most messages or conversations in one reply.
@@ -25,11 +29,13 @@ const MAX_PAGE: u32 = 200;
 /// The longest wait for a job. Many hosts give up on a tool call after 60 seconds.
 const MAX_WAIT: Duration = Duration::from_secs(50);
 const DEFAULT_PAGE: u32 = 20;
+/// How often a host that asked for progress is told that a foreground call goes on.
+const PROGRESS_PERIOD: Duration = Duration::from_secs(2);
 
 /// Serves `brain` on standard input and output, until the host hangs up or `shutdown`.
 pub async fn serve(brain: Arc<Brain>, shutdown: CancellationToken) -> Result<()> {
     let server = Server { brain, tools: Server::tool_router() };
-    match server.serve_with_ct(rmcp::transport::stdio(), shutdown).await {
+    match server.serve_with_ct(Stdio::start()?, shutdown).await {
         Ok(session) => session.waiting().await.map(drop).map_err(|error| Error::Io(error.into())),
         Err(ServerInitializeError::ConnectionClosed(_) | ServerInitializeError::Cancelled) => {
             Ok(())
@@ -53,21 +59,27 @@ impl Server {
     async fn tabbit_brain(
         &self,
         Parameters(ask): Parameters<Ask>,
-        abandoned: CancellationToken,
+        call: RequestContext<RoleServer>,
     ) -> Result<Json<Receipt>> {
         let is_background = ask.run_in_background.unwrap_or(true);
-        let receipt = self.brain.submit(Task {
-            kind: if is_background { Kind::Background } else { Kind::Foreground },
-            label: ask.conversation.as_deref().map_or("default", str::trim).into(),
-            description: ask.description,
-            prompt: ask.prompt,
-            model: ask.model,
-        })?;
+        let receipt = self
+            .brain
+            .submit(Task {
+                kind: if is_background { Kind::Background } else { Kind::Foreground },
+                label: ask.conversation.as_deref().map_or("default", str::trim).into(),
+                description: ask.description,
+                prompt: ask.prompt,
+                model: ask.model,
+            })
+            .await?;
         if is_background {
             return Ok(Json(receipt));
         }
-        let ended = abandoned.run_until_cancelled(self.brain.ended(&receipt.job_id)).await;
-        let job = ended.unwrap_or_else(|| self.brain.cancel(&receipt.job_id))?;
+        let job = tokio::select! {
+            ended = self.brain.ended(&receipt.job_id) => ended?,
+            () = call.ct.cancelled() => self.brain.cancel(&receipt.job_id).await?,
+            never = report_progress(&call, &receipt.job_id) => match never {},
+        };
         let why = || Error::Refused(job.error.unwrap_or_else(|| "the job was cancelled".into()));
         job.result.map(Json).ok_or_else(why)
     }
@@ -85,16 +97,23 @@ impl Server {
     /// End a queued or running job, upstream too. Its turn does not enter the history. A job that
     /// has already ended is returned as it is.
     #[tool(annotations(destructive_hint = false, idempotent_hint = true))]
-    fn tabbit_brain_cancel(&self, Parameters(cancel): Parameters<Cancel>) -> Result<Json<Job>> {
-        self.brain.cancel(&cancel.job_id).map(Json)
+    async fn tabbit_brain_cancel(
+        &self,
+        Parameters(cancel): Parameters<Cancel>,
+    ) -> Result<Json<Job>> {
+        self.brain.cancel(&cancel.job_id).await.map(Json)
     }
 
     /// List your Brain conversations, the last used first.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    fn tabbit_brain_list(&self, Parameters(list): Parameters<List>) -> Result<Json<Listing>> {
-        let (limit, offset) = (page_size(list.limit), list.offset.unwrap_or(0));
+    async fn tabbit_brain_list(&self, Parameters(list): Parameters<List>) -> Result<Json<Listing>> {
+        let limit = page_size(list.limit);
+        let offset = list.offset.unwrap_or(0);
         let with_archived = list.include_archived.unwrap_or(false);
-        let mut conversations = self.brain.store().list(with_archived, limit + 1, offset)?;
+        let mut conversations = self
+            .brain
+            .with_store(move |store| store.list(with_archived, limit + 1, offset))
+            .await?;
         let next_offset = conversations.get(limit as usize).map(|_| offset.saturating_add(limit));
         conversations.truncate(limit as usize);
         Ok(Json(Listing { conversations, next_offset }))
@@ -103,34 +122,45 @@ impl Server {
     /// Read a conversation's newest messages. For older ones, pass the reply's `nextBefore` as
     /// `before`.
     #[tool(annotations(read_only_hint = true, open_world_hint = false))]
-    fn tabbit_brain_read(&self, Parameters(read): Parameters<Read>) -> Result<Json<Page>> {
+    async fn tabbit_brain_read(&self, Parameters(read): Parameters<Read>) -> Result<Json<Page>> {
         let which =
             Which { conversation_id: read.conversation_id, conversation: read.conversation };
-        self.brain.store().read(which.selector()?, page_size(read.limit), read.before).map(Json)
+        let which = which.selector()?;
+        let limit = page_size(read.limit);
+        self.brain.with_store(move |store| store.read(&which, limit, read.before)).await.map(Json)
     }
 
     /// Leave a conversation out of the usual list until it is next used. Local records only:
     /// remote memory at Tabbit is not deleted.
     #[tool(annotations(destructive_hint = false, idempotent_hint = true, open_world_hint = false))]
-    fn tabbit_brain_archive(
+    async fn tabbit_brain_archive(
         &self,
         Parameters(which): Parameters<Which>,
     ) -> Result<Json<Conversation>> {
-        self.brain.store().archive(which.selector()?).map(Json)
+        let which = which.selector()?;
+        self.brain.with_store(move |store| store.archive(&which)).await.map(Json)
     }
 
     /// Delete an idle conversation, its messages and its jobs for good; its label then starts
     /// afresh. Local records only: remote memory at Tabbit is not deleted.
     #[tool(annotations(destructive_hint = true, open_world_hint = false))]
-    fn tabbit_brain_delete(&self, Parameters(which): Parameters<Which>) -> Result<Json<Removed>> {
-        self.brain.store().delete(which.selector()?).map(Removed::from).map(Json)
+    async fn tabbit_brain_delete(
+        &self,
+        Parameters(which): Parameters<Which>,
+    ) -> Result<Json<Removed>> {
+        let which = which.selector()?;
+        self.brain.with_store(move |store| store.delete(&which)).await.map(Removed::from).map(Json)
     }
 
-    /// Clear an idle conversation's local history. The remote context is kept, so the model may
-    /// still remember it: for a clean slate, use a new label.
+    /// Clear an idle conversation's local history and its jobs' results. The remote context is
+    /// kept, so the model may still remember it: for a clean slate, use a new label.
     #[tool(annotations(destructive_hint = true, open_world_hint = false))]
-    fn tabbit_brain_reset(&self, Parameters(which): Parameters<Which>) -> Result<Json<Removed>> {
-        self.brain.store().reset(which.selector()?).map(Removed::from).map(Json)
+    async fn tabbit_brain_reset(
+        &self,
+        Parameters(which): Parameters<Which>,
+    ) -> Result<Json<Removed>> {
+        let which = which.selector()?;
+        self.brain.with_store(move |store| store.reset(&which)).await.map(Removed::from).map(Json)
     }
 }
 
@@ -142,6 +172,20 @@ impl ServerHandler for Server {
         config.instructions =
             instructions::text(self.brain.settings().unwrap_or_default().delegation);
         config
+    }
+}
+
+/// Tells a host that asked for progress that the call goes on, so that it does not give up.
+async fn report_progress(call: &RequestContext<RoleServer>, job_id: &str) -> Infallible {
+    let Some(token) = call.meta.get_progress_token() else { return std::future::pending().await };
+    let started = Instant::now();
+    loop {
+        let seconds = started.elapsed().as_secs_f64().floor();
+        let mut progress = ProgressNotificationParam::new(token.clone(), seconds);
+        progress.message = Some(format!("job {job_id} has waited {seconds} s for its answer"));
+        // A host that has gone ends the call by itself.
+        let _ = call.peer.notify_progress(progress).await;
+        tokio::time::sleep(PROGRESS_PERIOD).await;
     }
 }
 
@@ -189,8 +233,10 @@ struct List {
     /// Whether to list archived conversations too.
     include_archived: Option<bool>,
     /// How many to return: 20 if left out, and at most 200.
+    #[serde(default, deserialize_with = "whole_number")]
     limit: Option<u32>,
     /// How many to skip.
+    #[serde(default, deserialize_with = "whole_number")]
     offset: Option<u32>,
 }
 
@@ -202,8 +248,10 @@ struct Read {
     /// The conversation's label.
     conversation: Option<String>,
     /// How many messages to return: 20 if left out, and at most 200.
+    #[serde(default, deserialize_with = "whole_number")]
     limit: Option<u32>,
     /// Return only messages whose `seq` is less than this.
+    #[serde(default, deserialize_with = "whole_number")]
     before: Option<u32>,
 }
 
@@ -217,13 +265,22 @@ struct Which {
 }
 
 impl Which {
-    fn selector(&self) -> Result<Selector<'_>> {
-        match (&self.conversation_id, &self.conversation) {
+    fn selector(self) -> Result<Selector> {
+        match (self.conversation_id, self.conversation) {
             (Some(id), None) => Ok(Selector::Id(id)),
-            (None, Some(label)) => Ok(Selector::Label(label.trim())),
+            (None, Some(label)) => Ok(Selector::Label(label.trim().into())),
             _ => Err(Error::Refused("give one of `conversationId` and `conversation`".into())),
         }
     }
+}
+
+/// JSON Schema counts `5.0` as an integer, and some hosts write every number that way.
+fn whole_number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u32>, D::Error> {
+    let Some(number) = Option::<f64>::deserialize(input)? else { return Ok(None) };
+    if number < 0.0 || number.fract() != 0.0 {
+        return Err(serde::de::Error::custom(format!("{number} is not a whole number from 0 up")));
+    }
+    Ok(Some(number as u32))
 }
 
 fn page_size(limit: Option<u32>) -> u32 {

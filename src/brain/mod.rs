@@ -1,7 +1,8 @@
 //! Private reasoning conversations for any agent, as an MCP server.
 //!
 //! ```text
-//! mcp -> service -> store        conversations, and the queue of turns that every process shares
+//! mcp -> transport               messages on standard input and output
+//!     -> service -> store        conversations, and the queue of turns that every process shares
 //!                -> gateway      one Chat Completions request for each turn
 //!                -> auto_start   `tabtape serve`, if the settings say so and none is running
 //! ```
@@ -16,6 +17,7 @@ pub(crate) mod mcp;
 mod service;
 pub(crate) mod settings;
 pub mod store;
+mod transport;
 
 use std::io;
 use std::path::PathBuf;
@@ -28,6 +30,12 @@ pub enum Error {
     /// The call cannot be carried out as it stands.
     #[error("{0}")]
     Refused(String),
+    /// Messages were removed, and their text is still in the history's files.
+    #[error(
+        "the messages are out of the history, but their text is still on the disk, because \
+         another program is reading history.sqlite; close it, and Brain will erase the text"
+    )]
+    NotErased,
     /// The settings cannot be used.
     #[error("{}: {cause}", path.display())]
     Settings {

@@ -1,11 +1,11 @@
 //! Runs turns: admits a task, waits for its place in line, asks the gateway, stores the result.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use secrecy::SecretString;
-use tokio::sync::watch;
+use tokio::sync::{Mutex, watch};
 
 use super::auto_start::Launch;
 use super::gateway::{self, Chat, Gateway};
@@ -43,11 +43,11 @@ pub struct Setup {
 /// One owner's Brain.
 pub struct Brain {
     setup: Setup,
-    store: Mutex<Store>,
+    store: Arc<Mutex<Store>>,
     /// Signalled whenever a job may have changed its state.
     changes: watch::Sender<()>,
     /// Held while the gateway starts, so that turns which arrive together start only one.
-    starting: tokio::sync::Mutex<()>,
+    starting: Mutex<()>,
 }
 
 /// What a caller asks for.
@@ -74,12 +74,13 @@ impl Brain {
     /// Opens the history. Settings that cannot be used are an error now, not at the first turn.
     pub fn start(setup: Setup) -> Result<Arc<Self>> {
         let settings = Settings::load(&setup.settings)?;
-        let store = Mutex::new(Store::open(&setup.folder, setup.owner.clone())?);
+        let store = Arc::new(Mutex::new(Store::open(&setup.folder, setup.owner.clone())?));
         let changes = watch::Sender::new(());
         let brain = Arc::new(Self { setup, store, changes, starting: Default::default() });
         tokio::spawn(Self::watch_other_processes(Arc::downgrade(&brain)));
         if settings.gateway.warm_up {
-            let (key, brain) = (brain.key(&settings)?, brain.clone());
+            let key = brain.key(&settings)?;
+            let brain = brain.clone();
             tokio::spawn(async move { brain.ensure_gateway(&settings, &key).await });
         }
         Ok(brain)
@@ -89,13 +90,25 @@ impl Brain {
         Settings::load(&self.setup.settings)
     }
 
-    pub(super) fn store(&self) -> MutexGuard<'_, Store> {
-        // A panic cannot leave the store half changed, since its transaction rolls back.
-        self.store.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    /// Runs `work` on a thread that may wait for the disk or for another process. Callers take
+    /// their turns in order, and work that has begun finishes even if its caller leaves.
+    pub(super) async fn with_store<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Store) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let mut store = self.store.clone().lock_owned().await;
+        let done = tokio::task::spawn_blocking(move || work(&mut store)).await;
+        done.map_err(std::io::Error::from)?
     }
 
     /// Queues a task. One that cannot succeed is refused here, and leaves no trace.
-    pub(super) fn submit(self: &Arc<Self>, task: Task) -> Result<Receipt> {
+    pub(super) async fn submit(self: &Arc<Self>, task: Task) -> Result<Receipt> {
+        let brain = self.clone();
+        // The settings are read there too, so that no task overtakes an earlier one.
+        self.with_store(move |store| brain.enqueue(store, task)).await
+    }
+
+    fn enqueue(self: Arc<Self>, store: &mut Store, task: Task) -> Result<Receipt> {
         let settings = self.settings()?;
         let model = task.model.unwrap_or_else(|| settings.model.clone());
         check_name("conversation", &task.label)?;
@@ -104,7 +117,7 @@ impl Brain {
         let room = room_for_history(&settings, &task.prompt)?;
         let key = self.key(&settings)?;
 
-        let job = self.store().enqueue(&task.label, &task.description)?;
+        let job = store.enqueue(&task.label, &task.description)?;
         let receipt = Receipt {
             kind: task.kind,
             job_id: job.job_id.clone(),
@@ -117,31 +130,39 @@ impl Brain {
             dropped_pairs: None,
         };
         let turn = Turn { job, receipt: receipt.clone(), prompt: task.prompt, room, settings, key };
-        tokio::spawn(self.clone().run(turn));
+        tokio::spawn(self.run(turn));
         Ok(receipt)
     }
 
     /// The job once it has ended, or as it is after `wait`.
     pub(super) async fn status(&self, id: &str, wait: Duration) -> Result<Job> {
-        self.store().interrupt_orphans()?;
+        self.with_store(|store| store.interrupt_orphans()).await?;
         match tokio::time::timeout(wait, self.ended(id)).await {
             Ok(ended) => ended,
-            Err(_) => self.store().job(id),
+            Err(_) => self.job(id).await,
         }
+    }
+
+    async fn job(&self, id: &str) -> Result<Job> {
+        let id = id.to_owned();
+        self.with_store(move |store| store.job(&id)).await
     }
 
     /// The job, once it has ended.
     pub(super) async fn ended(&self, id: &str) -> Result<Job> {
-        self.until(|store| Ok(Some(store.job(id)?).filter(|job| job.state.has_ended()))).await
+        let id = id.to_owned();
+        self.until(move |store| Ok(Some(store.job(&id)?).filter(|job| job.state.has_ended()))).await
     }
 
     /// Ends a job. Whichever process runs it sees that, and hangs up on the gateway.
-    pub(super) fn cancel(&self, id: &str) -> Result<Job> {
-        self.store().cancel(id).inspect(|_| self.announce())
+    pub(super) async fn cancel(&self, id: &str) -> Result<Job> {
+        let id = id.to_owned();
+        self.with_store(move |store| store.cancel(&id)).await.inspect(|_| self.announce())
     }
 
     async fn run(self: Arc<Self>, turn: Turn) {
-        let (id, started) = (&turn.job.job_id, Instant::now());
+        let id = &turn.job.job_id;
+        let started = Instant::now();
         let outcome = tokio::select! {
             biased;
             ended = self.ended(id) => ended.map(drop),
@@ -149,20 +170,20 @@ impl Brain {
         };
         if let Err(error) = &outcome {
             // Until its end is recorded the job blocks its label, so a full disk is waited out.
-            while let Err(cause) = { self.store().fail(id, &error.to_string()) } {
+            while let Err(cause) = self.fail(id, error.to_string()).await {
                 tracing::warn!("cannot record that a job failed: {cause}");
                 tokio::time::sleep(RETRY).await;
             }
         }
-        if let Some(path) = &turn.settings.diagnostics {
+        if let Some(path) = turn.settings.diagnostics {
             let line = diagnostics::Line {
                 at: store::now(),
-                request_id: &turn.receipt.request_id,
-                conversation_id: &turn.receipt.conversation_id,
-                model: &turn.receipt.model,
-                endpoint: &turn.receipt.endpoint,
                 // Only a cancelled job can have been deleted by now.
-                state: self.store().job(id).map_or(State::Cancelled, |job| job.state),
+                state: self.job(id).await.map_or(State::Cancelled, |job| job.state),
+                request_id: turn.receipt.request_id,
+                conversation_id: turn.receipt.conversation_id,
+                model: turn.receipt.model,
+                endpoint: turn.receipt.endpoint,
                 failure: outcome.err().map(|error| match error {
                     Error::Gateway(error) => error.kind(),
                     _ => "storage".into(),
@@ -170,17 +191,26 @@ impl Brain {
                 prompt_characters: turn.prompt.chars().count(),
                 milliseconds: started.elapsed().as_millis(),
             };
-            line.append_to(path);
+            tokio::task::spawn_blocking(move || line.append_to(&path));
         }
         self.announce();
     }
 
+    async fn fail(&self, id: &str, error: String) -> Result<()> {
+        let id = id.to_owned();
+        self.with_store(move |store| store.fail(&id, &error)).await
+    }
+
     async fn answer(&self, turn: &Turn) -> Result<()> {
-        let Turn { job, receipt, prompt, settings, key, room } = turn;
-        self.until(|store| Ok(store.try_start(job)?.then_some(()))).await?;
+        let Turn { job, receipt, prompt, settings, key, .. } = turn;
+        let queued = job.clone();
+        self.until(move |store| Ok(store.try_start(&queued)?.then_some(()))).await?;
         self.ensure_gateway(settings, key).await?;
 
-        let (history, dropped) = self.store().history(&job.conversation_id, *room)?;
+        let conversation = job.conversation_id.clone();
+        let room = turn.room;
+        let (history, dropped) =
+            self.with_store(move |store| store.history(&conversation, room)).await?;
         let earlier = history.iter().map(|message| (message.role, &message.content));
         let messages = [(Role::System, &settings.prompt)]
             .into_iter()
@@ -195,13 +225,15 @@ impl Brain {
         let content = self.setup.gateway.ask(&chat, key, settings.timeout_seconds.into()).await?;
         let receipt =
             Receipt { content: Some(content), dropped_pairs: Some(dropped), ..receipt.clone() };
-        self.store().complete(prompt, &receipt)
+        let prompt = prompt.clone();
+        self.with_store(move |store| store.complete(&prompt, &receipt)).await
     }
 
     async fn ensure_gateway(&self, settings: &Settings, key: &SecretString) -> Result<()> {
         if settings.gateway.auto_start {
             let _starting = self.starting.lock().await;
-            let (profile, folder) = (self.setup.profile.as_deref(), &self.setup.folder);
+            let profile = self.setup.profile.as_deref();
+            let folder = &self.setup.folder;
             let launch = Launch { settings: &settings.gateway, profile, key, folder };
             let started = launch.ensure_running(&self.setup.gateway).await;
             started.inspect_err(|error| tracing::warn!("{error}"))?;
@@ -215,10 +247,13 @@ impl Brain {
     }
 
     /// Asks `ready` now, and again after each change, until it has a value.
-    async fn until<T>(&self, ready: impl Fn(&Store) -> Result<Option<T>>) -> Result<T> {
+    async fn until<T: Send + 'static>(
+        &self,
+        ready: impl FnOnce(&mut Store) -> Result<Option<T>> + Clone + Send + 'static,
+    ) -> Result<T> {
         let mut changes = self.changes.subscribe();
         loop {
-            if let Some(value) = ready(&self.store())? {
+            if let Some(value) = self.with_store(ready.clone()).await? {
                 return Ok(value);
             }
             changes.changed().await.expect("`self` holds the sender");
@@ -234,8 +269,13 @@ impl Brain {
         loop {
             tokio::time::sleep(POLL).await;
             let Some(brain) = brain.upgrade() else { return };
+            if brain.store.lock().await.must_erase() {
+                // The caller of the removal has been told. This tries again until it succeeds.
+                let _ = brain.with_store(|store| store.erase(Duration::ZERO)).await;
+            }
+            let has_waiters = brain.changes.receiver_count() > 0;
             // On an error, the waiters wake and meet it themselves.
-            if brain.changes.receiver_count() > 0 && brain.store().poll().unwrap_or(true) {
+            if has_waiters && brain.with_store(Store::poll).await.unwrap_or(true) {
                 brain.announce();
             }
         }
@@ -254,7 +294,8 @@ fn room_for_history(settings: &Settings, prompt: &str) -> Result<usize> {
     if prompt.trim().is_empty() {
         return Err(Error::Refused("`prompt` is empty".into()));
     }
-    let (length, room) = (prompt.chars().count(), settings.room());
+    let length = prompt.chars().count();
+    let room = settings.room();
     room.checked_sub(length).ok_or_else(|| {
         Error::Refused(format!(
             "the prompt has {length} characters, and the context budget of {} leaves room for \

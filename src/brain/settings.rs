@@ -25,7 +25,7 @@ pub struct Settings {
     pub prompt: String,
     /// The most characters in a request: the system prompt, the history and the task together.
     pub context_budget: usize,
-    /// How long the gateway has to answer. Time spent in the queue does not count.
+    /// How long the gateway has to answer. Time in Brain's queue or the gateway's does not count.
     pub timeout_seconds: Seconds,
     /// How readily the agent is told to consult Brain.
     pub delegation: Delegation,
@@ -105,14 +105,15 @@ impl Settings {
             return Ok(Self::default());
         };
         let settings = yaml::from_slice::<Option<Self>>(&bytes);
-        let mut settings = settings.map_err(|it| refuse(&it.to_string()))?.unwrap_or_default();
+        let mut settings =
+            settings.map_err(|error| refuse(&error.to_string()))?.unwrap_or_default();
 
         if settings.model.trim().is_empty() || settings.prompt.trim().is_empty() {
             return Err(refuse(
                 "`model` and `prompt` cannot be empty; leave one out for its default",
             ));
         }
-        if !settings.api_key_env.chars().all(|it| it.is_ascii_alphanumeric() || it == '_') {
+        if !settings.api_key_env.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
             return Err(refuse("`api_key_env` takes the name of a variable, not the key itself"));
         }
         if settings.room() == 0 {

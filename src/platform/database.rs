@@ -10,7 +10,8 @@ use super::files;
 
 type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
-const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a connection waits for another's lock.
+pub const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A database could not be opened.
 #[derive(Debug, thiserror::Error)]

@@ -19,7 +19,7 @@ const LAYERS: [(&str, &str); 11] = [
     ("tabbit", "sse"),
     ("gateway", "tabbit sse"),
     ("conformance", "fake replay cassette sse tabbit webproxy"),
-    ("brain", "tabbit"),
+    ("brain", ""),
     ("webproxy", ""),
     ("app", "conformance fake replay cassette gateway tabbit brain webproxy"),
 ];

@@ -1,11 +1,16 @@
 //! Conversations and their messages.
 
+use std::time::Duration;
+
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, variant};
 use crate::brain::{Error, Result};
+
+/// How long a removal waits for other readers. Another Brain's reads take milliseconds.
+const ERASE_PATIENCE: Duration = Duration::from_secs(2);
 
 const SELECT: &str = "
     SELECT *,
@@ -14,12 +19,12 @@ const SELECT: &str = "
     FROM conversations c WHERE owner = ?1";
 
 /// How a call names a conversation.
-#[derive(Clone, Copy, Debug)]
-pub enum Selector<'a> {
+#[derive(Clone, Debug)]
+pub enum Selector {
     /// By its id.
-    Id(&'a str),
+    Id(String),
     /// By its label.
-    Label(&'a str),
+    Label(String),
 }
 
 /// A conversation.
@@ -99,7 +104,7 @@ impl Store {
     }
 
     /// The newest `limit` messages whose `seq` is less than `before`.
-    pub fn read(&self, which: Selector, limit: u32, before: Option<u32>) -> Result<Page> {
+    pub fn read(&self, which: &Selector, limit: u32, before: Option<u32>) -> Result<Page> {
         let conversation_id = find(&self.connection, &self.owner, which)?.conversation_id;
         let mut messages = Vec::new();
         let mut has_more = false;
@@ -117,8 +122,9 @@ impl Store {
 
     /// The newest whole turns that fit in `room` characters, oldest first, and how many did not.
     pub fn history(&self, id: &str, room: usize) -> Result<(Vec<Message>, u32)> {
-        let stored = find(&self.connection, &self.owner, Selector::Id(id))?.messages;
-        let (mut messages, mut used) = (Vec::new(), 0);
+        let stored = find(&self.connection, &self.owner, &Selector::Id(id.into()))?.messages;
+        let mut messages = Vec::new();
+        let mut used = 0;
         self.walk_back(id, None, |message| {
             used += message.content.chars().count();
             messages.extend((used <= room).then_some(message));
@@ -150,7 +156,7 @@ impl Store {
     }
 
     /// Leaves a conversation out of the usual list, until it is next used.
-    pub fn archive(&self, which: Selector) -> Result<Conversation> {
+    pub fn archive(&self, which: &Selector) -> Result<Conversation> {
         self.interrupt_orphans()?;
         let found = find(&self.connection, &self.owner, which)?;
         let archive = "UPDATE conversations SET archived = 1 WHERE id = ?1";
@@ -159,21 +165,22 @@ impl Store {
     }
 
     /// Removes an idle conversation with its messages and jobs, and returns it as it was.
-    pub fn delete(&mut self, which: Selector) -> Result<Conversation> {
+    pub fn delete(&mut self, which: &Selector) -> Result<Conversation> {
         self.change_idle(which, &["DELETE FROM conversations WHERE id = ?1"])
     }
 
-    /// Removes an idle conversation's messages, and returns it as it was. Its id stays, and so
-    /// does its remote session.
-    pub fn reset(&mut self, which: Selector) -> Result<Conversation> {
+    /// Removes an idle conversation's messages, and its jobs, whose results are copies of them.
+    /// Returns it as it was. Its id stays, and so does its remote session.
+    pub fn reset(&mut self, which: &Selector) -> Result<Conversation> {
         let statements = [
             "DELETE FROM messages WHERE conversation = ?1",
+            "DELETE FROM jobs WHERE conversation = ?1",
             "UPDATE conversations SET messages = 0 WHERE id = ?1",
         ];
         self.change_idle(which, &statements)
     }
 
-    fn change_idle(&mut self, which: Selector, statements: &[&str]) -> Result<Conversation> {
+    fn change_idle(&mut self, which: &Selector, statements: &[&str]) -> Result<Conversation> {
         self.interrupt_orphans()?;
         let change = self.connection.transaction()?;
         let found = find(&change, &self.owner, which)?;
@@ -187,20 +194,22 @@ impl Store {
             change.execute(statement, [&found.conversation_id])?;
         }
         change.commit()?;
-        // Until then the removed text stays readable, in the write-ahead log or in the file itself.
-        self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+        self.erase(ERASE_PATIENCE)?;
+        if self.must_erase {
+            return Err(Error::NotErased);
+        }
         Ok(found)
     }
 }
 
 /// Another owner's conversation gets the same error as one that does not exist.
-fn find(connection: &Connection, owner: &str, which: Selector) -> Result<Conversation> {
+fn find(connection: &Connection, owner: &str, which: &Selector) -> Result<Conversation> {
     let (column, value) = match which {
         Selector::Id(id) => ("id", id),
         Selector::Label(label) => ("label", label),
     };
     let mut query = connection.prepare_cached(&format!("{SELECT} AND {column} = ?2"))?;
-    query.query_row([owner, value], conversation).optional()?.ok_or_else(|| {
+    query.query_row([owner, value.as_str()], conversation).optional()?.ok_or_else(|| {
         Error::Refused(format!("no conversation has that {column}; tabbit_brain_list shows them"))
     })
 }

@@ -11,9 +11,8 @@ use rusqlite::{OptionalExtension, Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, now, unreadable, variant};
+use super::{Store, new_id, now, unreadable, variant};
 use crate::brain::{Error, Result};
-use crate::tabbit::sign::random_uuid;
 
 /// The most queued and running jobs of one owner.
 pub const MAX_UNFINISHED: u32 = 256;
@@ -78,7 +77,7 @@ pub struct Receipt {
 }
 
 /// One turn, from its place in the queue to its end.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Job {
     /// Its id.
@@ -122,10 +121,10 @@ impl Store {
              VALUES (?1, ?2, ?3, ?4, ?4)
              ON CONFLICT (owner, label) DO UPDATE SET archived = 0, updated_at = ?4
              RETURNING id",
-            params![random_uuid(), self.owner, label, now()],
+            params![new_id(), self.owner, label, now()],
             |row| row.get(0),
         )?;
-        let id = random_uuid();
+        let id = new_id();
         change.execute(
             "INSERT INTO jobs (id, conversation, description, state, worker, created_at)
              VALUES (?1, ?2, ?3, 'queued', ?4, ?5)",
@@ -162,7 +161,8 @@ impl Store {
     /// Stores a running job's turn and result. A job that has ended meanwhile stores nothing.
     pub fn complete(&mut self, prompt: &str, receipt: &Receipt) -> Result<()> {
         let change = self.connection.transaction()?;
-        let (now, json) = (now(), serde_json::to_string(receipt).map_err(unreadable)?);
+        let now = now();
+        let json = serde_json::to_string(receipt).map_err(unreadable)?;
         let completed = change.execute(
             "UPDATE jobs SET state = 'completed', worker = NULL, ended_at = ?2, receipt = ?3
              WHERE id = ?1 AND state = 'running'",

@@ -11,6 +11,7 @@ mod workers;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use chrono::{SecondsFormat, Utc};
 use rusqlite::{Connection, Row, TransactionBehavior};
@@ -31,6 +32,8 @@ pub struct Store {
     worker: Worker,
     /// SQLite's counts of other connections' commits and of our own changes, at the last poll.
     seen: (i64, u64),
+    /// Whether removed text may still be on the disk. See [`Self::erase`].
+    must_erase: bool,
 }
 
 impl Store {
@@ -43,10 +46,30 @@ impl Store {
         let registering = connection.transaction()?;
         let worker = Worker::register(&folder.join("workers"))?;
         drop(registering);
-        Ok(Self { connection, owner, worker, seen: (0, 0) })
+        // An earlier process may have ended while a reader kept it from erasing.
+        Ok(Self { connection, owner, worker, seen: (0, 0), must_erase: true })
     }
 
-    /// Whether anything has changed since the last call, counting a process that died with work in hand.
+    /// Whether [`Self::erase`] has work left.
+    pub fn must_erase(&self) -> bool {
+        self.must_erase
+    }
+
+    /// Erases removed text, which stays in the write-ahead log or in the file itself until a
+    /// checkpoint. That cannot finish while another connection is in the middle of a read, which is
+    /// waited out for `patience`.
+    pub fn erase(&mut self, patience: Duration) -> Result<()> {
+        self.must_erase = true;
+        self.connection.busy_timeout(patience)?;
+        let is_blocked =
+            self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get("busy"));
+        self.connection.busy_timeout(database::BUSY_TIMEOUT)?;
+        self.must_erase = is_blocked?;
+        Ok(())
+    }
+
+    /// Whether anything has changed since the last call, counting a process that died with work
+    /// in hand.
     pub fn poll(&mut self) -> Result<bool> {
         self.interrupt_orphans()?;
         let theirs = self.connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
@@ -65,7 +88,8 @@ pub fn path(folder: &Path) -> PathBuf {
 /// It reads the [header](https://sqlite.org/fileformat.html#the_database_header) itself,
 /// since even a read-only connection creates files.
 pub fn inspect(folder: &Path) -> Result<()> {
-    let (path, mut header) = (path(folder), Vec::new());
+    let path = path(folder);
+    let mut header = Vec::new();
     match File::open(&path).and_then(|file| file.take(64).read_to_end(&mut header)) {
         Ok(0) => return Ok(()),
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
@@ -79,6 +103,10 @@ pub fn inspect(folder: &Path) -> Result<()> {
             version => refuse(&format!("format version {version} is newer than {}", SCHEMA.len())),
         },
     }
+}
+
+fn new_id() -> String {
+    uuid::Builder::from_random_bytes(rand::random()).into_uuid().to_string()
 }
 
 /// The time, as the history stores and shows it.

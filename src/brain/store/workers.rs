@@ -7,8 +7,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::new_id;
 use crate::platform::files;
-use crate::tabbit::sign::random_uuid;
 
 /// This process.
 pub struct Worker {
@@ -28,7 +28,7 @@ impl Worker {
                 let _ = fs::remove_file(path);
             }
         }
-        let id = random_uuid();
+        let id = new_id();
         let lock = files::lock(&folder.join(&id))?;
         Ok(Self { id, folder: folder.to_owned(), _lock: lock })
     }

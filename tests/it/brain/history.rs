@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tabtape::brain::store;
 
 use super::{Host, World, column};
-use crate::support::repository;
+use crate::support::{eventually, repository};
 
 #[test]
 fn pages_run_backwards_with_no_gap_and_no_repeat() {
@@ -111,21 +111,43 @@ fn reset_keeps_the_remote_session_and_delete_starts_afresh() {
     assert_ne!(world.turn(&mut host, "a", "afresh", "ok").1["conversationId"], id);
 }
 
+fn is_on_disk(world: &World, text: &str) -> bool {
+    fs::read_dir(world.path("home/brain")).unwrap().any(|entry| {
+        let bytes = fs::read(entry.unwrap().path()).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).contains(text)
+    })
+}
+
 #[test]
 fn removed_text_is_gone_from_the_disk_even_after_a_crash() {
     for tool in ["_reset", "_delete"] {
         let world = World::new();
         let mut host = world.brain();
-        world.turn(&mut host, "a", "a private question", "yes");
+        world.turn(&mut host, "a", "a private question", "a private answer");
+        assert!(is_on_disk(&world, "a private"));
         host.call(tool, json!({ "conversation": "a" }));
         drop(host);
+        assert!(!is_on_disk(&world, "a private"), "{tool}");
+    }
+}
 
-        for entry in fs::read_dir(world.path("home/brain")).unwrap() {
-            let path = entry.unwrap().path();
-            let bytes = fs::read(&path).unwrap_or_default();
-            let is_there = String::from_utf8_lossy(&bytes).contains("a private question");
-            assert!(!is_there, "{tool}: {}", path.display());
+#[test]
+fn text_that_a_reader_keeps_on_the_disk_is_owned_up_to_and_erased_later() {
+    for is_restarted in [false, true] {
+        let world = World::new();
+        let mut host = world.brain();
+        world.turn(&mut host, "a", "a private question", "yes");
+        let reader = rusqlite::Connection::open(store::path(&world.path("home/brain"))).unwrap();
+        reader.execute_batch("BEGIN").unwrap();
+        reader.query_row("SELECT count(*) FROM messages", [], |_| Ok(())).unwrap();
+
+        host.refused("_delete", json!({ "conversation": "a" }), "still on the disk");
+        if is_restarted {
+            host = world.brain();
         }
+        host.refused("_read", json!({ "conversation": "a" }), "no conversation");
+        reader.execute_batch("COMMIT").unwrap();
+        eventually("the text is erased", || !is_on_disk(&world, "a private"));
     }
 }
 

@@ -69,6 +69,63 @@ fn a_host_that_abandons_a_foreground_call_cancels_its_turn() {
 }
 
 #[test]
+fn a_foreground_call_reports_progress_until_it_is_answered() {
+    let world = World::new();
+    let mut host = world.brain();
+    let arguments = json!({ "description": "d", "prompt": "p", "run_in_background": false });
+    let meta = json!({ "progressToken": "mine" });
+    host.request(
+        "tools/call",
+        json!({ "name": "tabbit_brain", "arguments": arguments, "_meta": meta }),
+    );
+    let mut asked = world.asked();
+
+    let notices = [host.message(), host.message()];
+    for notice in &notices {
+        assert_eq!(notice["method"], "notifications/progress");
+        assert_eq!(notice["params"]["progressToken"], "mine");
+    }
+    assert!(notices[0]["params"]["progress"].as_f64() < notices[1]["params"]["progress"].as_f64());
+    asked.answer("done");
+    assert_eq!(host.result()["structuredContent"]["content"], "done");
+}
+
+#[test]
+fn a_gateway_that_times_turns_itself_may_keep_one_in_its_queue() {
+    let world = World::new();
+    world.configure("timeout_seconds: 1");
+    let mut host = world.brain();
+    let queued = host.ask("a", "patient");
+    let mut asked = world.asked();
+    assert_eq!(asked.header("x-turn-timeout-ms"), "1000");
+    world.health("x-turn-timeout-ms: supported");
+    let waited = host.call("_status", json!({ "jobId": queued["jobId"], "waitSeconds": 1 }));
+    assert_eq!(waited["state"], "running");
+
+    asked.reply(504, r#"{"error": {"message": "too slow", "code": "turn_timeout"}}"#);
+    assert!(host.ended(&queued, "failed")["error"].to_string().contains("no answer within 1 s"));
+}
+
+#[test]
+fn a_locked_history_holds_up_only_the_calls_that_need_it() {
+    let world = World::new();
+    let mut host = world.brain();
+    let other = rusqlite::Connection::open(world.path("home/brain/history.sqlite")).unwrap();
+    other.busy_timeout(std::time::Duration::from_secs(60)).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    host.begin("", json!({ "description": "d", "prompt": "p" }));
+    let blocked = host.last_id;
+
+    for _ in 0..20 {
+        host.request("ping", json!({}));
+        assert_eq!(host.message()["id"], host.last_id);
+    }
+    other.execute_batch("COMMIT").unwrap();
+    let reply = host.message();
+    assert!(reply["id"] == blocked && reply["result"]["isError"] == false, "{reply}");
+}
+
+#[test]
 fn a_crash_interrupts_its_own_jobs_and_frees_the_label() {
     let world = World::new();
     let (mut doomed, mut survivor) = (world.brain(), world.brain());

@@ -1,19 +1,18 @@
 //! Past each limit, the refusal names it, the history stays, and the next call works.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use std::io::Write;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use tabtape::brain::store::{self, MAX_UNFINISHED, Store};
 
-use super::{Host, World};
+use super::{Host, World, column};
 
 const MIB: usize = 1 << 20;
 
 /// Runs `exceed` between two good turns, which must be all that is stored.
 fn check(exceed: impl FnOnce(&World, &mut Host)) {
     let world = World::new();
-    let mut host = Host::start(world.command().stderr(Stdio::piped()));
+    let mut host = world.brain();
     world.turn(&mut host, "default", "before", "yes");
     exceed(&world, &mut host);
     world.turn(&mut host, "default", "after", "yes");
@@ -22,22 +21,38 @@ fn check(exceed: impl FnOnce(&World, &mut Host)) {
 }
 
 #[test]
-fn a_message_has_16_mib() {
+fn a_request_that_cannot_be_read_is_answered_wherever_its_id_stands() {
     check(|_, host| {
-        let ask =
-            json!({ "name": "tabbit_brain", "arguments": { "description": "d", "prompt": "@" } });
-        let message =
-            json!({ "jsonrpc": "2.0", "id": "big", "method": "tools/call", "params": ask });
-        let line = format!("{message}\n").replace('@', &"a".repeat(16 * MIB));
-        host.process.stdin.as_mut().unwrap().write_all(line.as_bytes()).unwrap();
+        let long = "a".repeat(16 * MIB);
+        let deep = format!("\", \"x\": {}{}, \"y\": \"", "[".repeat(999), "]".repeat(999));
+        let call = r#""method": "tools/call", "params": {"arguments": {"id": 1, "prompt": "@"}}"#;
+        for (version, prompt, why) in [
+            ("2.0", &*long, "limit of 16777216 bytes"),
+            // What JavaScript writes for a string that was cut inside an emoji.
+            ("2.0", r"\ud83d", "escape"),
+            ("2.0", &deep, "recursion limit"),
+            ("1.0", "p", "cannot be read"),
+        ] {
+            let rest = format!(r#""jsonrpc": "{version}", {}"#, call.replace('@', prompt));
+            for line in [format!(r#"{{"id": "x", {rest}}}"#), format!(r#"{{{rest}, "id": "x"}}"#)] {
+                writeln!(host.process.stdin.as_mut().unwrap(), "{line}").unwrap();
+                let reply = host.message();
+                assert_eq!(reply["id"], "x");
+                assert!(reply["error"]["message"].to_string().contains(why), "{reply}");
+            }
+        }
+    });
+}
 
-        let mut reply = String::new();
-        host.replies.read_line(&mut reply).unwrap();
-        let reply: Value = serde_json::from_str(&reply).unwrap();
-        assert!(reply["id"] == "big" && reply["error"].is_object(), "{reply}");
-        // The MCP library makes this refusal, and names the limit only in the log.
-        let log = BufReader::new(host.process.stderr.as_mut().unwrap()).lines().next().unwrap();
-        assert!(log.as_ref().unwrap().contains("16777216"), "{log:?}");
+#[test]
+fn a_whole_number_may_be_written_with_a_fraction() {
+    check(|_, host| {
+        let read = json!({ "conversation": "default", "limit": 1.0, "before": 2.0 });
+        assert_eq!(column(&host.call("_read", read)["messages"], "content"), ["before"]);
+        assert_eq!(host.call("_list", json!({ "offset": 1.0 }))["conversations"], json!([]));
+        for limit in [1.5, -1.0] {
+            host.refused("_list", json!({ "limit": limit }), "not a whole number");
+        }
     });
 }
 

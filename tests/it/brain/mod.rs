@@ -66,6 +66,15 @@ impl World {
         asked
     }
 
+    /// Waits for Brain to ask for `/health`, and answers with this header.
+    fn health(&self, header: &str) {
+        let mut socket = BufReader::new(self.gateway.accept().unwrap().0);
+        let head = socket.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+        assert_eq!(Vec::from_iter(head)[0], "GET /health HTTP/1.1");
+        let reply = format!("HTTP/1.1 204 X\r\nconnection: close\r\n{header}\r\n\r\n");
+        socket.get_mut().write_all(reply.as_bytes()).unwrap();
+    }
+
     /// One whole turn. Returns the request's texts after the system prompt, and the receipt.
     fn turn(
         &self,
@@ -161,11 +170,18 @@ impl Host {
         self.write(json!({ "id": self.last_id, "method": method, "params": params }));
     }
 
+    /// The next message from Brain.
+    fn message(&mut self) -> Value {
+        let line = self.replies.by_ref().lines().next().expect("Brain has ended");
+        serde_json::from_str(&line.unwrap()).unwrap()
+    }
+
     /// The result of the last request.
     fn result(&mut self) -> Value {
-        let lines = self.replies.by_ref().lines();
-        let mut replies = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        let mut reply = replies.find(|reply| reply["id"] == self.last_id).expect("Brain has ended");
+        let mut reply = self.message();
+        while reply["id"] != self.last_id {
+            reply = self.message();
+        }
         assert!(reply["error"].is_null(), "{reply}");
         reply["result"].take()
     }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tabtape::brain::gateway::Gateway;
 
 use super::{Host, MODEL, World, column, completion};
+use crate::support::eventually;
 
 #[test]
 fn a_turn_sends_text_only_and_returns_a_receipt() {
@@ -139,14 +140,19 @@ fn diagnostics_tell_how_each_turn_ended_and_hold_no_text() {
 
     world.configure("diagnostics: turns.jsonl\ntimeout_seconds: 1");
     let slow = host.ask("SECRET", "SECRET");
+    let _held = world.asked();
+    world.health("server: other");
     assert!(host.ended(&slow, "failed")["error"].to_string().contains("no answer within 1 s"));
 
-    let text = fs::read_to_string(world.path("home/turns.jsonl")).unwrap();
+    let read = || fs::read_to_string(world.path("home/turns.jsonl")).unwrap_or_default();
+    eventually("each turn has its line", || read().lines().count() == 3);
+    let text = read();
     assert!(!text.contains("SECRET"), "{text}");
     let lines = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let outcomes = Value::from_iter(lines.map(|line| json!([line["state"], line["failure"]])));
+    let mut outcomes = Vec::from_iter(lines.map(|line| json!([line["state"], line["failure"]])));
+    outcomes.sort_by_key(Value::to_string);
     assert_eq!(
-        outcomes,
+        json!(outcomes),
         json!([["completed", null], ["failed", "http-400"], ["failed", "timeout"]])
     );
 }
