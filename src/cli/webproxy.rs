@@ -1,10 +1,10 @@
 //! `webproxy`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use super::{Outcome, announce};
+use super::{Outcome, announce, output};
 use crate::app::webproxy as app;
 use crate::platform::signal;
 use crate::webproxy::Mode;
@@ -114,7 +114,7 @@ impl UrlFlags {
         let Identity { host, base_path, profiles } = self.identity;
         let url = if self.link { Secret::app_link } else { Secret::bridge_url };
         let lines = app::urls(profiles.as_deref(), |secret| url(secret, &host, &base_path))?;
-        Ok(writeln!(io::stdout(), "{}", lines.join("\n"))?)
+        Ok(writeln!(output::stdout(), "{}", lines.join("\n"))?)
     }
 }
 
@@ -134,7 +134,9 @@ impl RelayFlags {
         let listener = relay.listen(self.listen)?;
         let shutdown = signal::shutdown()?;
         match tls {
-            Some(_) => writeln!(io::stdout(), "listening on https://{}", listener.local_addr()?)?,
+            Some(_) => {
+                writeln!(output::stdout(), "listening on https://{}", listener.local_addr()?)?
+            }
             None => announce(&listener)?,
         }
         relay.serve(listener, shutdown).await;

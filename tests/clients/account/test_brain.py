@@ -87,6 +87,20 @@ async def start(
         yield Brain(client, int(await pid.read_text()))
 
 
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_a_foreground_call_reports_progress(env: dict[str, str], mode: str) -> None:
+    ask = {"description": "test", "prompt": "tape:stall", "run_in_background": False}
+    async with start(env, mode=mode) as brain:
+        with anyio.fail_after(60), anyio.CancelScope() as call:
+
+            async def note(progress: float, total: float | None, message: str | None) -> None:
+                if progress > 0:
+                    call.cancel()
+
+            await brain.client.call_tool("tabbit_brain", ask, progress_callback=note)
+        assert call.cancelled_caught
+
+
 @pytest.mark.parametrize(("env", "mode"), [("v1", "legacy"), ("v3", "auto")], indirect=["env"])
 async def test_every_tool(env: dict[str, str], mode: str) -> None:
     async with start(env, mode=mode) as brain:

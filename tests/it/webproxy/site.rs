@@ -8,7 +8,7 @@ use tabtape::webproxy::Mode;
 use tabtape::webproxy::relay::PublicSite;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
-use super::{echo, relay, tcp_server};
+use super::{SECRET, echo, relay, tcp_server};
 
 pub fn front(site: PublicSite, limits: &[&str]) -> Endpoint {
     relay(Mode::Https, tcp_server(echo), site, limits).1
@@ -85,4 +85,17 @@ async fn a_server_gets_the_very_bytes_and_may_upgrade() {
 async fn a_server_that_fails_is_a_502() {
     let endpoint = front(tcp_server(async |_| {}).to_string().parse().unwrap(), &[]);
     assert_eq!(get(&endpoint, "GET", "/").await.status, 502);
+}
+
+#[tokio::test]
+async fn a_long_head_is_searched_for_secrets_like_a_short_one() {
+    let endpoint = front(mirror().to_string().parse().unwrap(), &[]);
+    let capability = endpoint.capability(&hex::decode(SECRET).unwrap());
+    let filler = "A".repeat(4000);
+    for (middle, status) in [("", 200), (&capability, 404)] {
+        let cookie = format!("{filler}{middle}{filler}");
+        let answer =
+            endpoint.exchange(&endpoint.page("none").with("Cookie", cookie)).await.unwrap();
+        assert_eq!(answer.status, status);
+    }
 }
