@@ -148,8 +148,8 @@ pub enum Step {
     StallBody,
     /// Uploads a batch, and repeats it while the first try is still arriving.
     OverlapUploads(String),
-    /// Waits until the idle session has ended, or until any relay has had time to sweep it away.
-    AwaitSweep,
+    /// Waits until the relay has forgotten the session, or has had time for its longest sweep.
+    AwaitSessionEnd,
     /// Sends this many creation requests at once.
     RaceCreation(usize),
 

@@ -16,4 +16,5 @@ steps:
   - reject: "DATA 1 spoilt, {each}"
   - disconnected: 1
   - backend-got: [1, ""]
+  - await-session-end
   - create: { expect: local-404 }

@@ -3,4 +3,5 @@ requirements: [WP-53]
 steps:
   - session
   - delete: { expect: success }
+  - await-session-end
   - create: { expect: local-404 }
