@@ -1,5 +1,6 @@
 //! Answers one conversation: the model, a session, uploads, and then turns until the reply is whole.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -10,7 +11,7 @@ use super::bindings::Scope;
 use super::conversation::{Conversation, Finish};
 use super::error::{Error, Kind};
 use super::outlet::Outlet;
-use super::prompt::{ATTACHMENT, Flattened};
+use super::prompt::Flattened;
 use super::reply::{Next, Reply};
 use super::widgets::{self, MAX_WIDGETS};
 use super::{Gateway, media};
@@ -36,13 +37,13 @@ impl Gateway {
     /// `binding` is the client's name for a conversation that keeps one session.
     pub(super) async fn answer(
         &self,
-        conversation: &Conversation,
+        conversation: &Arc<Conversation>,
         binding: Option<&str>,
         outlet: &mut Outlet,
     ) -> Result<Finish, Error> {
         let mut job = outlet.during(Box::pin(self.prepare(conversation, binding))).await??;
         outlet.input_tokens = job.input_tokens;
-        let mut reply = Reply::new(conversation, job.input_tokens);
+        let mut reply = Reply::new(conversation.clone(), job.input_tokens);
         loop {
             let notes = match job.turn(&mut reply, outlet).await? {
                 Ok(notes) => notes,
@@ -83,10 +84,11 @@ impl Gateway {
                 format!("{input_tokens} tokens > {limit} maximum"),
             ));
         }
-        let (content, attachment) = flattened.into_content();
+        let name = flattened.attachment_name();
+        let (content, attachment) = flattened.into_content(crate::model::MAX_CONTENT_UNITS);
         files.extend(attachment.map(|text| File {
             category: Category::Document,
-            name: ATTACHMENT.into(),
+            name,
             content_type: HeaderValue::from_static("text/plain"),
             bytes: text.into(),
         }));
@@ -161,7 +163,7 @@ impl Job<'_> {
     /// Runs one turn into `reply`, and returns notes on its widgets. The inner error is Tabbit's.
     async fn turn(
         &mut self,
-        reply: &mut Reply<'_>,
+        reply: &mut Reply,
         outlet: &mut Outlet,
     ) -> Result<Result<Vec<String>, tabbit::Error>, Error> {
         let mut pauses = BUSY_PAUSES.iter().filter(|_| self.reused);
@@ -188,7 +190,7 @@ impl Job<'_> {
     /// Submits the prompt and streams its answer, for as long as `reply` wants it. Returns its id.
     async fn attempt(
         &self,
-        reply: &mut Reply<'_>,
+        reply: &mut Reply,
         outlet: &mut Outlet,
         heard: &mut Heard,
     ) -> Result<Result<Option<String>, tabbit::Error>, Error> {

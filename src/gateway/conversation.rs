@@ -7,7 +7,7 @@ use bytes::Bytes;
 use url::Url;
 
 use super::json_output::JsonFormat;
-use crate::tabbit::Category;
+use crate::model::Category;
 
 /// Everything that a client asked for.
 #[derive(Debug, Default)]
@@ -28,13 +28,13 @@ pub struct Conversation {
     pub task_name: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Message {
     pub role: Role,
     pub parts: Vec<Part>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     System,
     User,
@@ -42,7 +42,7 @@ pub enum Role {
     Tool { call_id: String, is_error: bool },
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     Text(String),
     Media(Media),
@@ -50,14 +50,14 @@ pub enum Part {
 }
 
 /// An image or a document.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Media {
     pub category: Category,
     pub name: Option<String>,
     pub source: Source,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Inline { content_type: String, bytes: Bytes },
     Url(Url),
@@ -72,7 +72,7 @@ pub struct Tools {
 }
 
 /// A named choice is `Required`, with that tool alone on offer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Choice {
     #[default]
     Auto,
@@ -80,7 +80,7 @@ pub enum Choice {
     Required,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tool {
     pub name: ToolName,
     pub description: String,
@@ -90,7 +90,7 @@ pub struct Tool {
 }
 
 /// How the client wants a tool's calls. The model sees every tool as a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
     Function,
     /// It takes raw text, which the model passes as the argument `input`.
@@ -99,13 +99,13 @@ pub enum Form {
     Search,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ToolName {
     pub namespace: Option<String>,
     pub bare: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     pub id: String,
     pub name: ToolName,
@@ -127,6 +127,8 @@ pub enum Output {
 pub struct Finish {
     pub reason: StopReason,
     pub usage: Usage,
+    /// The model that answered, if the backend said that it was not the one asked for.
+    pub answered_by: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -143,11 +145,11 @@ pub struct Usage {
     /// All output, reasoning included.
     pub output: u64,
     pub reasoning: u64,
-    /// False only if Tabbit reported the counts.
+    /// False only if the backend reported the counts.
     pub estimated: bool,
 }
 
-/// Tabbit reports no token counts. Four bytes of UTF-8 a token is close for English, code and Chinese.
+/// For a backend that reports no token counts. Four bytes of UTF-8 a token is close for English, code and Chinese.
 pub const BYTES_PER_TOKEN: usize = 4;
 
 pub fn estimate_tokens(bytes: usize) -> u64 {
@@ -160,10 +162,17 @@ pub fn new_id(prefix: &str) -> String {
 }
 
 impl Conversation {
+    /// Whether it is one message from the user, with nothing else to tell the model.
+    pub fn is_lone_question(&self) -> bool {
+        let is_alone = matches!(&self.messages[..], [only] if only.role == Role::User);
+        is_alone && !self.tools.usable() && self.format.is_none()
+    }
+
     /// Roughly the memory that it takes, in bytes.
     pub fn size(&self) -> usize {
+        let schema = self.format.as_ref().and_then(JsonFormat::schema).map_or(0, str::len);
         let messages = self.messages.iter().map(|message| message.size());
-        messages.chain(self.tools.offered.iter().map(Tool::size)).sum()
+        schema + messages.chain(self.tools.offered.iter().map(Tool::size)).sum::<usize>()
     }
 
     /// Every image and document, in order, with the role of its message.

@@ -1,4 +1,4 @@
-//! Stop strings and the output limit, which Tabbit does not have.
+//! Stop strings and the output limit, for a backend that has neither.
 
 use std::mem;
 
@@ -11,8 +11,8 @@ const MAX_DELTA_BYTES: usize = 16 << 10;
 
 /// Collects an answer's output until a stop string or the limit ends it.
 #[derive(Debug)]
-pub struct Limiter<'a> {
-    stop: &'a [String],
+pub struct Limiter {
+    stop: Vec<String>,
     limit: usize,
     /// The end of the text, while it could be the start of a stop string.
     held: String,
@@ -23,8 +23,8 @@ pub struct Limiter<'a> {
     pub ended: Option<StopReason>,
 }
 
-impl<'a> Limiter<'a> {
-    pub fn new(stop: &'a [String], max_tokens: Option<u64>) -> Self {
+impl Limiter {
+    pub fn new(stop: Vec<String>, max_tokens: Option<u64>) -> Self {
         let tokens =
             max_tokens.unwrap_or(u64::MAX).min((MAX_OUTPUT_BYTES / BYTES_PER_TOKEN) as u64);
         let limit = tokens as usize * BYTES_PER_TOKEN;
@@ -58,8 +58,9 @@ impl<'a> Limiter<'a> {
         if let Some((start, stop)) =
             matches.min_by_key(|(start, stop)| (start + stop.len(), *start))
         {
+            let reason = StopReason::StopString(stop.clone());
             self.emit(&held[..start], Output::Text);
-            self.ended.get_or_insert_with(|| StopReason::StopString(stop.clone()));
+            self.ended.get_or_insert(reason);
             return;
         }
         let longest = self.stop.iter().map(String::len).max().unwrap_or_default();
@@ -84,7 +85,8 @@ impl<'a> Limiter<'a> {
     pub fn admit(&mut self, bytes: usize) -> bool {
         if self.ended.is_none() && bytes > self.remaining() {
             self.flush();
-            (self.spent, self.ended) = (self.limit, Some(StopReason::Length));
+            self.spent = self.limit;
+            self.ended = Some(StopReason::Length);
         }
         self.spent += if self.ended.is_none() { bytes } else { 0 };
         self.ended.is_none()

@@ -16,6 +16,7 @@ pub mod bridge;
 pub mod conversation;
 mod error;
 mod json_output;
+mod labels;
 mod limiter;
 mod log;
 pub mod media;
@@ -24,6 +25,7 @@ mod outlet;
 pub mod prompt;
 pub mod reply;
 mod routes;
+pub mod schema;
 pub mod status;
 mod widgets;
 

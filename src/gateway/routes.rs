@@ -127,6 +127,7 @@ impl Gateway {
     ) -> Result<Response<Body>, Error> {
         let Decoded { conversation, encoder } = decoded;
         let timing = Timing { keep_alive: self.config.keep_alive, patience: self.config.patience };
+        let conversation = Arc::new(conversation);
         let stream = conversation.stream;
         let (mut outlet, inlet) = outlet::channel(encoder, stream, timing);
         tokio::spawn(async move {
@@ -148,7 +149,7 @@ impl Gateway {
             if let Some(record) = &mut record {
                 record.outcome = match outcome {
                     Ok(finish) => {
-                        Outcome::Answered { model: conversation.model, usage: finish.usage }
+                        Outcome::Answered { model: conversation.model.clone(), usage: finish.usage }
                     }
                     Err(error) => Outcome::Failed(error),
                 };

@@ -12,7 +12,7 @@ use crate::gateway::conversation::{
 };
 use crate::gateway::error::Error;
 use crate::gateway::json_output::JsonFormat;
-use crate::tabbit::Category;
+use crate::model::Category;
 use crate::text::quoted;
 
 /// The most stop strings, and the most bytes in one.

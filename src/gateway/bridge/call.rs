@@ -1,66 +1,169 @@
-//! Checks a call that the model wrote against the tools on offer.
+//! Holds a call that the model wrote to the tool that it names.
 
-use std::collections::BTreeMap;
+use std::collections::{HashMap, HashSet};
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::value::RawValue;
+use serde_json::Value;
 
+use super::envelope::{self, Fields, NOT_AN_OBJECT, Written};
+use super::tables::SYNTAXES;
+use super::toolbox::{Toolbox, fold};
 use crate::gateway::conversation::{Call, Form, Tool, new_id};
+use crate::gateway::schema::{self, Budget, Fault, Schema};
 
-/// The call in `json`, or what is wrong with it, in words for the model.
-///
-/// Values are passed on as they were written. Whether they fit is for the tool to say.
-pub fn resolve(json: &str, tools: &[Tool]) -> Result<Call, String> {
-    #[derive(Default, Deserialize)]
-    struct Schema {
-        required: Vec<String>,
-    }
-    let mut written: BTreeMap<String, Option<&RawValue>> =
-        serde_json::from_str(json).map_err(|error| format!("it is not valid JSON ({error})"))?;
-    let mut take = |key| written.remove(key).flatten().map(RawValue::get);
-    let name: String =
-        take("name").and_then(|name| serde_json::from_str(name).ok()).ok_or("it has no `name`")?;
-    let tool = find(&name, tools)
-        .ok_or_else(|| format!("`{name:.80}` is not one of the tools on offer"))?;
+/// The most subschemas in which a tool's argument names are looked for.
+const MAX_ALTERNATIVES: usize = 64;
 
-    let arguments = take("arguments").or_else(|| take("parameters")).or_else(|| take("input"));
-    let arguments = match arguments {
-        Some(arguments) => unquote(arguments, tool),
-        None if written.keys().all(|key| key == "id" || key == "type") => "{}".into(),
-        None => return Err("its arguments are not inside `arguments`".into()),
-    };
-    let given: BTreeMap<String, IgnoredAny> =
-        serde_json::from_str(&arguments).map_err(|_| "its `arguments` is not a JSON object")?;
-    let schema: Schema = tool
-        .parameters
-        .as_ref()
-        .and_then(|schema| serde_json::from_str(schema).ok())
-        .unwrap_or_default();
-    if let Some(missing) = schema.required.iter().find(|key| !given.contains_key(*key)) {
-        return Err(format!("`{name:.80}` needs the argument `{missing:.80}`"));
-    }
-    let call = Call { id: new_id("call_"), name: tool.name.clone(), arguments, form: tool.form };
-    if call.form == Form::Freeform && call.input().is_none() {
-        return Err(format!("the `input` of `{name:.80}` must be a string"));
-    }
-    Ok(call)
+/// Why a call is not delivered.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Rejection {
+    /// The model could put this right. It is in words for the model.
+    Wrong(String),
+    /// The gateway cannot tell whether the arguments fit.
+    Unchecked(String),
 }
 
-/// The tool with this name. A namespace may be left out where that is unambiguous.
-fn find<'a>(name: &str, tools: &'a [Tool]) -> Option<&'a Tool> {
-    let mut by_bare_name = tools.iter().filter(|tool| tool.name.bare == name);
-    let only_one = by_bare_name.next().filter(|_| by_bare_name.next().is_none());
-    tools.iter().find(|tool| tool.name.qualified() == name).or(only_one)
+impl From<&str> for Rejection {
+    fn from(why: &str) -> Self {
+        Self::Wrong(why.to_owned())
+    }
 }
 
-/// Models that learned OpenAI's format put the object in a string.
-fn unquote(arguments: &str, tool: &Tool) -> String {
-    match serde_json::from_str::<String>(arguments) {
-        Ok(text) if tool.form == Form::Freeform && !text.starts_with("{\"input\"") => {
-            Call::freeform_arguments(&text)
+/// The call to deliver. An argument that needs no mending is passed on as it was written.
+pub fn resolve(
+    written: Written,
+    tools: &[Tool],
+    toolbox: &Toolbox,
+    budget: &mut Budget,
+) -> Result<Call, Rejection> {
+    let Written { name, arguments, strays, .. } = written;
+    let unknown = || Rejection::Wrong(format!("`{name:.80}` is not one of the tools on offer"));
+    let tool = &tools[toolbox.find(&name).ok_or_else(unknown)?];
+    let unchecked = |fault: Fault| Rejection::Unchecked(format!("a call of `{name:.80}`: {fault}"));
+
+    let schema = Schema::read(tool.parameters.as_deref().unwrap_or("{}"), budget);
+    let schema = schema.map_err(unchecked)?;
+    let declared = Declared::new(&schema);
+    let mut arguments = unwrapped(arguments, tool, &declared)?;
+    for (key, value) in strays {
+        if declared.spelling(&key).is_some() && !is_about_the_call(&key, &value) {
+            arguments.push((key, value));
+        } else if !SYNTAXES.keys.ignored.has(&key) {
+            return Err(Rejection::Wrong(format!("`{key:.80}` is not inside `arguments`")));
         }
-        Ok(text) => text,
-        Err(_) => arguments.into(),
     }
+    let mut seen = HashSet::new();
+    for (key, _) in &mut arguments {
+        *key = declared.spelling(key).unwrap_or(key).to_owned();
+        if !seen.insert(key.clone()) {
+            return Err(Rejection::Wrong(format!("it has the argument `{key:.80}` twice")));
+        }
+    }
+
+    let written = schema::read(&object(&arguments)).map_err(|_| "it is not valid JSON")?;
+    let arguments = match fit(&schema, &written, budget) {
+        Ok(None) => object(&arguments),
+        Ok(Some(mended)) => object(&with_changes(arguments, &written, &mended)),
+        Err(misfit @ Fault::Misfit { .. }) => {
+            return Err(Rejection::Wrong(format!("for `{name:.80}`, {misfit}")));
+        }
+        // The tool is still of use, and checks its own input.
+        Err(fault @ Fault::Pattern(_)) => {
+            tracing::warn!("a call's arguments were not checked: {fault}");
+            object(&arguments)
+        }
+        Err(fault @ Fault::TooCostly) => return Err(unchecked(fault)),
+    };
+    Ok(Call { id: new_id("call_"), name: tool.name.clone(), arguments, form: tool.form })
+}
+
+/// The mended arguments, or none if they fit as they are.
+fn fit(schema: &Schema, arguments: &Value, budget: &mut Budget) -> Result<Option<Value>, Fault> {
+    match schema.check(arguments, "arguments", budget) {
+        Err(Fault::Misfit { .. }) => {}
+        other => return other.map(|()| None),
+    }
+    let mut mended = arguments.clone();
+    schema.mend(&mut mended, budget)?;
+    schema.check(&mended, "arguments", budget)?;
+    Ok(Some(mended))
+}
+
+fn with_changes(arguments: Fields, written: &Value, mended: &Value) -> Fields {
+    let changed = |(key, json): (String, String)| {
+        let value = mended.get(&key)?;
+        let json = if *value == written[&key] { json } else { value.to_string() };
+        Some((key, json))
+    };
+    arguments.into_iter().filter_map(changed).collect()
+}
+
+/// The names of a tool's arguments.
+struct Declared<'a> {
+    exact: HashSet<&'a str>,
+    /// By their [`fold`]ed form, or none where two share it.
+    folded: HashMap<String, Option<&'a str>>,
+}
+
+impl<'a> Declared<'a> {
+    fn new(schema: &'a Schema) -> Self {
+        let mut alternatives = schema.alternatives(schema.root(), MAX_ALTERNATIVES);
+        alternatives.sort_by_key(|alternative| std::ptr::from_ref(*alternative));
+        alternatives.dedup_by_key(|alternative| std::ptr::from_ref(*alternative));
+        let mut exact = HashSet::new();
+        for alternative in alternatives {
+            exact.extend(schema::fields(&alternative["properties"]).map(|(key, _)| key.as_str()));
+            exact.extend(schema::list(&alternative["required"]).iter().filter_map(Value::as_str));
+        }
+        let mut folded = HashMap::new();
+        for name in &exact {
+            folded.entry(fold(name)).and_modify(|only| *only = None).or_insert(Some(*name));
+        }
+        Self { exact, folded }
+    }
+
+    /// The declared name that `key` can only mean.
+    fn spelling(&self, key: &str) -> Option<&'a str> {
+        self.exact.get(key).copied().or_else(|| *self.folded.get(&fold(key))?)
+    }
+}
+
+/// The arguments without the wrappers that a model put around them: `arguments` within
+/// `arguments`, the whole call again, or an object in a string.
+fn unwrapped(mut arguments: Fields, tool: &Tool, declared: &Declared) -> Result<Fields, Rejection> {
+    const MAX_WRAPPERS: usize = 3;
+    for _ in 0..MAX_WRAPPERS {
+        let is_own_name = |(key, value): &(String, String)| {
+            key == "name"
+                && !declared.exact.contains("name")
+                && envelope::text(value).is_some_and(|name| name == tool.name.qualified())
+        };
+        let mut others = arguments.iter().filter(|field| !is_own_name(field));
+        let Some((key, inner)) = others.next().filter(|_| others.next().is_none()) else { break };
+        // With no declared argument, only `arguments` itself is sure to be a wrapper.
+        let is_wrapper = SYNTAXES.keys.arguments.has(key)
+            && !declared.exact.contains(key.as_str())
+            && (key == "arguments" || !declared.exact.is_empty());
+        if !is_wrapper {
+            break;
+        }
+        arguments = match envelope::text(inner) {
+            Some(text) if tool.form == Form::Freeform && !text.starts_with("{\"input\"") => {
+                vec![("input".into(), inner.clone())]
+            }
+            Some(text) => envelope::whole_object(&text).map_err(|_| NOT_AN_OBJECT)?,
+            None => envelope::fields(inner).ok_or(NOT_AN_OBJECT)?,
+        };
+    }
+    Ok(arguments)
+}
+
+/// Models copy the `id` that the prompt shows on past calls, and OpenAI's `type`.
+fn is_about_the_call(key: &str, json: &str) -> bool {
+    let starts = ["\"call", "\"toolu_", "\"function\"", "\"tool_use\""];
+    SYNTAXES.keys.ignored.has(key) && starts.iter().any(|start| json.starts_with(start))
+}
+
+fn object(fields: &Fields) -> String {
+    let field = |(key, json): &(String, String)| format!("{}:{json}", Value::from(key.as_str()));
+    format!("{{{}}}", Vec::from_iter(fields.iter().map(field)).join(","))
 }

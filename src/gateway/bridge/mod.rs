@@ -1,20 +1,33 @@
 //! Tool calls over a backend that knows only text.
 //!
-//! The prompt teaches the model one syntax. [`Scanner`] finds it in the answer, [`resolve`] checks
-//! each call against the tools on offer, and [`announces_next_step`] spots a model that stopped
-//! short of one.
+//! The prompt teaches the model one syntax, and the model may fall back on any other.
+//!
+//! ```text
+//! answer -> Thinking -> Scanner -> reader -> prose -> resolve -> Call
+//!           reasoning   holds what  reads any  quoted,  held to the
+//!           comes off   may be one  syntax     or meant? tool's schema
+//! ```
+//!
+//! No code here names a model or a language: that is data, in `syntaxes.yaml` and `words.yaml`.
 
-mod announce;
 mod call;
-mod object;
+mod cursor;
+mod envelope;
+mod lenient;
+mod prose;
+mod reader;
 mod scanner;
+mod tables;
+mod tag;
+mod thinking;
+mod toolbox;
 
-pub use announce::{MAX_ANNOUNCEMENT_BYTES, announces_next_step};
-pub use call::resolve;
+pub use call::{Rejection, resolve};
+pub use envelope::{Attempt, Written};
+pub use prose::{MAX_ANNOUNCEMENT_BYTES, announces_next_step};
 pub use scanner::{CallTooLarge, MAX_CALL_BYTES, Piece, Scanner};
+pub use thinking::{Channel, Thinking};
+pub use toolbox::Toolbox;
 
-/// The tag around a call: `<dsh_function_call>{"name":"f","arguments":{}}</dsh_function_call>`.
+/// The name of the tag around a call in the syntax that the prompt teaches.
 pub const TAG: &str = "dsh_function_call";
-
-/// How the prompt's labels for a call's result and for its failure begin.
-pub const RESULT_LABELS: [&str; 2] = ["[Result of ", "[Error from "];

@@ -1,110 +1,254 @@
 //! What stays in `content` when the conversation moves to an attachment.
 //!
-//! Instructions that are only in an attachment may be analysed rather than followed. So the call
-//! syntax, the tool names and the current request are repeated here.
+//! Nobody knows how much of an attachment a model reads, so `content` alone should be enough for
+//! the next step. After the call syntax, its room goes to these, in order:
+//!
+//! 1. the latest request and results;
+//! 2. the tools' signatures;
+//! 3. the first task with the project's rules, and the user's later messages;
+//! 4. the last three steps;
+//! 5. earlier steps and the other instructions.
+//!
+//! Each of the first four gets a share before any gets more, so one long result cannot push out
+//! the task. A part that does not fit keeps its start and its end.
 
-use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::LazyLock;
 
-use super::{ATTACHMENT, wording};
-use crate::gateway::conversation::{Conversation, Role};
-use crate::tabbit::MAX_CONTENT_UNITS;
+use regex::Regex;
 
-/// The most of `content` that tool names, and then the closing instructions, may take.
-const NAMES_UNITS: usize = 8000;
-const CLOSING_UNITS: usize = 3000;
-/// The least that is worth showing of a message.
+use super::signatures::Signatures;
+use super::{Flattened, units, wording};
+use crate::gateway::conversation::Role;
+
+/// The share of the room, in hundredths, that each is sure of if it needs it.
+const LATEST_SHARE: usize = 25;
+const SIGNATURES_SHARE: usize = 28;
+const TASK_SHARE: usize = 25;
+const LATER_REQUESTS_SHARE: usize = 7;
+const RECENT_STEPS_SHARE: usize = 15;
+/// What the other instructions get ahead of earlier steps. They say where the agent is working.
+const INSTRUCTIONS_SHARE: usize = 8;
+/// The most that the closing rules may take, which hold the schema of JSON output.
+const CLOSING_SHARE: usize = 25;
+
+const RECENT_STEPS: usize = 3;
+/// The most of one part of an earlier step, while any step is left out.
+const EARLIER_PART_UNITS: usize = 600;
+/// The least that is worth showing of a part.
 const LEAST_UNITS: usize = 160;
-const GAP: &str = "\n[… the rest is in the attachment …]\n";
+const LEFT_OUT: &str = "[…]\n\n";
 
-/// `sections` holds the text of each of the conversation's messages.
-pub(super) fn write(conversation: &Conversation, sections: &[&str]) -> String {
-    let mut text = format!(
-        "The attachment {ATTACHMENT} holds our whole conversation, with its instructions. Read all of it, \
-         follow those instructions, and write the assistant's next reply. Do not describe the file. \
-         The messages that matter most are repeated below.\n\n"
-    );
-    if conversation.tools.usable() {
-        wording::call_syntax(&mut text);
-        let names =
-            Vec::from_iter(conversation.tools.offered.iter().map(|tool| tool.name.qualified()));
-        text.extend([
-            "The tools, defined in the attachment: ",
-            &clip(&names.join(", "), NAMES_UNITS),
-            "\n\n",
-        ]);
+pub(super) fn write(flattened: &Flattened, max_units: usize) -> String {
+    let conversation = flattened.conversation;
+    let has_tools = conversation.tools.usable() && flattened.known == 0;
+    let mut opening = wording::attachment(&flattened.attachment_name(), flattened.known > 0);
+    if has_tools {
+        opening += &wording::call_syntax();
+        opening += wording::SIGNATURES;
     }
-    let closing = wording::closing(conversation);
-    let closing = clip(&closing, CLOSING_UNITS);
+    let closing = units::clip(&flattened.closing, max_units * CLOSING_SHARE / 100);
+    let fixed = units::length(&opening) + "\n".len() + units::length(&closing);
+    let room = max_units.saturating_sub(fixed);
+    let share = |hundredths: usize| room * hundredths / 100;
 
-    let mut budget = MAX_CONTENT_UNITS - units(&text, usize::MAX) - units(&closing, usize::MAX);
-    let mut shown = Vec::new();
-    for mut tier in tiers(conversation) {
-        tier.truncate(budget / LEAST_UNITS);
-        // Shortest first, so that what a short message leaves goes to the long ones.
-        let mut tier = Vec::from_iter(
-            tier.into_iter().map(|index| (units(sections[index], budget + 1), index)),
-        );
-        tier.sort_unstable();
-        for (done, (length, index)) in tier.iter().enumerate() {
-            let share = (budget / (tier.len() - done)).min(*length);
-            budget -= share;
-            shown.push((*index, clip(sections[*index], share)));
+    let mut plan = Plan::new(flattened, room);
+    let tiers = Tiers::of(flattened, &plan.pieces);
+    let signatures = has_tools.then(|| Signatures::new(conversation, room));
+    let signatures_need = signatures.as_ref().map_or(0, Signatures::units);
+
+    plan.grant(&tiers.latest, share(LATEST_SHARE));
+    let mut signatures_room = plan.set_aside(signatures_need.min(share(SIGNATURES_SHARE)));
+    plan.grant(&tiers.task, share(TASK_SHARE));
+    plan.grant(&tiers.later_requests, share(LATER_REQUESTS_SHARE));
+    plan.grant(&tiers.recent_steps, share(RECENT_STEPS_SHARE));
+
+    plan.grant(&tiers.latest, room);
+    signatures_room += plan.set_aside(signatures_need - signatures_room);
+    plan.grant(&tiers.task, room);
+    plan.grant(&tiers.later_requests, room);
+    plan.grant(&tiers.instructions, share(INSTRUCTIONS_SHARE));
+    plan.grant(&tiers.recent_steps, room);
+    for piece in &tiers.earlier_steps {
+        plan.grant(&[*piece], EARLIER_PART_UNITS);
+        if plan.pieces[*piece].granted == 0 {
+            break;
         }
     }
-    shown.sort_unstable();
-    text.extend(shown.into_iter().map(|(_, section)| section));
-    text + &closing
+    plan.grant(&tiers.instructions, room);
+    plan.grant(&tiers.earlier_steps, room);
+
+    let listed = signatures.map(|signatures| signatures.write(signatures_room) + "\n");
+    [opening, listed.unwrap_or_default(), plan.write(), closing.into_owned()].concat()
 }
 
-/// The messages to repeat, by index: first the current request and what has come back since,
-/// and then, if there is room, the instructions and the last thing that the assistant said.
-fn tiers(conversation: &Conversation) -> [Vec<usize>; 2] {
-    let role = |index: &usize| &conversation.messages[*index].role;
-    let latest_first = || (0..conversation.messages.len()).rev();
-    let run = |wanted: fn(&Role) -> bool| {
-        let from_latest = latest_first().skip_while(move |index| !wanted(role(index)));
-        from_latest
-            .take_while(|index| *role(index) != Role::Assistant)
-            .filter(move |index| wanted(role(index)))
-    };
-    let last_said = latest_first().find(|index| *role(index) == Role::Assistant);
-    let results =
-        run(|role| matches!(role, Role::Tool { .. })).filter(|index| Some(*index) > last_said);
-    let (prefill, last_said) =
-        if conversation.prefilled { (last_said, None) } else { (None, last_said) };
-    [
-        prefill.into_iter().chain(run(|role| *role == Role::User)).chain(results).collect(),
-        last_said
-            .into_iter()
-            .chain(latest_first().filter(|index| *role(index) == Role::System))
-            .collect(),
-    ]
+/// A part of a message, or the project's rules within one.
+struct Piece {
+    section: usize,
+    range: Range<usize>,
+    holds_rules: bool,
+    /// Its length, which is counted no further than the room.
+    need: usize,
+    granted: usize,
 }
 
-/// The length of `text` in UTF-16 units, or `most` if it is longer.
-pub(super) fn units(text: &str, most: usize) -> usize {
-    // A unit is at most three bytes.
-    if text.len() / 3 >= most {
-        return most;
+/// How much of each piece is shown.
+struct Plan<'a> {
+    flattened: &'a Flattened<'a>,
+    pieces: Vec<Piece>,
+    /// By section.
+    is_shown: Vec<bool>,
+    room: usize,
+}
+
+impl<'a> Plan<'a> {
+    fn new(flattened: &'a Flattened, room: usize) -> Self {
+        let mut pieces = Vec::new();
+        for (index, section) in flattened.sections.iter().enumerate() {
+            let mut add = |range: Range<usize>, holds_rules| {
+                // With its line break, so that even an empty result is shown.
+                let need = units::count(&flattened.text[range.clone()], room) + 1;
+                pieces.push(Piece { section: index, range, holds_rules, need, granted: 0 });
+            };
+            if section.parts.is_empty() {
+                add(section.label.end..section.label.end, false);
+            }
+            for part in &section.parts {
+                let may_hold_rules = matches!(section.message.role, Role::System | Role::User);
+                let rules = may_hold_rules.then(|| rules_start(&flattened.text[part.clone()]));
+                match rules.flatten() {
+                    Some(at) if at > 0 && section.message.role == Role::System => {
+                        add(part.start..part.start + at - "\n".len(), false);
+                        add(part.start + at..part.end, true);
+                    }
+                    rules => add(part.clone(), rules.is_some()),
+                }
+            }
+        }
+        Self { flattened, pieces, is_shown: vec![false; flattened.sections.len()], room }
     }
-    let of_byte = |byte: u8| usize::from(byte & 0xc0 != 0x80) + usize::from(byte >= 0xf0);
-    text.bytes().map(of_byte).sum::<usize>().min(most)
-}
 
-/// `text` if it fits in `most` units, else its start and end.
-fn clip(text: &str, most: usize) -> Cow<'_, str> {
-    if units(text, most + 1) <= most {
-        return text.into();
+    fn set_aside(&mut self, wanted: usize) -> usize {
+        let taken = wanted.min(self.room);
+        self.room -= taken;
+        taken
     }
-    let each = (most - units(GAP, usize::MAX)) / 2;
-    let (start, end) = (bytes_within(text.chars(), each), bytes_within(text.chars().rev(), each));
-    [&text[..start], GAP, &text[text.len() - end..]].concat().into()
+
+    /// Spends up to `most` on `tier`: the least on as many as it reaches, in order, and the rest
+    /// evenly among those.
+    fn grant(&mut self, tier: &[usize], most: usize) {
+        let mut left = self.set_aside(most);
+        let mut shown = Vec::new();
+        for index in tier {
+            let piece = &mut self.pieces[*index];
+            if piece.granted == 0 {
+                let label =
+                    &self.flattened.text[self.flattened.sections[piece.section].label.clone()];
+                let frame = units::length(label) + "\n".len() + units::length(LEFT_OUT);
+                let least = piece.need.min(LEAST_UNITS);
+                let cost = if self.is_shown[piece.section] { least } else { least + frame };
+                let Some(rest) = left.checked_sub(cost) else { break };
+                left = rest;
+                piece.granted = least;
+                self.is_shown[piece.section] = true;
+            }
+            shown.push(*index);
+        }
+        // Shortest first, so that what a short piece leaves goes to the long ones.
+        shown.sort_by_key(|index| self.pieces[*index].need - self.pieces[*index].granted);
+        for (done, index) in shown.iter().enumerate() {
+            let piece = &mut self.pieces[*index];
+            let more = (left / (shown.len() - done)).min(piece.need - piece.granted);
+            piece.granted += more;
+            left -= more;
+        }
+        self.room += left;
+    }
+
+    fn write(&self) -> String {
+        let Flattened { text, sections, .. } = self.flattened;
+        let shown = Vec::from_iter(self.pieces.iter().filter(|piece| piece.granted > 0));
+        let mut written = String::new();
+        for pieces in shown.chunk_by(|one, next| one.section == next.section) {
+            let section = pieces[0].section;
+            if section > 0 && !self.is_shown[section - 1] {
+                written += LEFT_OUT;
+            }
+            written += &text[sections[section].label.clone()];
+            for piece in pieces {
+                written += &units::clip(&text[piece.range.clone()], piece.granted - 1);
+                written.push('\n');
+            }
+            written.push('\n');
+        }
+        written
+    }
 }
 
-fn bytes_within(characters: impl Iterator<Item = char>, mut units: usize) -> usize {
-    let fitting = characters.map_while(|character| {
-        units = units.checked_sub(character.len_utf16())?;
-        Some(character.len_utf8())
+/// The pieces of each kind, with those that matter most first.
+#[derive(Default)]
+struct Tiers {
+    latest: Vec<usize>,
+    task: Vec<usize>,
+    later_requests: Vec<usize>,
+    recent_steps: Vec<usize>,
+    earlier_steps: Vec<usize>,
+    instructions: Vec<usize>,
+}
+
+impl Tiers {
+    fn of(flattened: &Flattened, pieces: &[Piece]) -> Self {
+        let role = |section: usize| &flattened.sections[section].message.role;
+        // A step is what the assistant said in one turn, and all that came back before the next.
+        let mut steps = Vec::new();
+        let mut step = 0;
+        for section in 0..flattened.sections.len() {
+            let opens_step = *role(section) == Role::Assistant
+                && (section == 0 || *role(section - 1) != Role::Assistant);
+            step += usize::from(opens_step);
+            steps.push(step);
+        }
+        let mut requests = (0..steps.len()).filter(|section| *role(*section) == Role::User);
+        let first_request = requests.clone().next().map(|section| steps[section]);
+        let last_request = requests.next_back().map(|section| steps[section]);
+
+        let mut tiers = Self::default();
+        for (index, piece) in pieces.iter().enumerate().rev() {
+            let its_step = steps[piece.section];
+            let tier = match role(piece.section) {
+                _ if piece.holds_rules => &mut tiers.task,
+                Role::System => &mut tiers.instructions,
+                Role::User if Some(its_step) == first_request => &mut tiers.task,
+                Role::User => &mut tiers.later_requests,
+                _ if step - its_step < RECENT_STEPS => &mut tiers.recent_steps,
+                _ => &mut tiers.earlier_steps,
+            };
+            tier.push(index);
+        }
+        let is_latest_request = |index: &usize| {
+            let Piece { section, holds_rules, .. } = pieces[*index];
+            *role(section) == Role::User && Some(steps[section]) == last_request && !holds_rules
+        };
+        let is_latest_result = |index: &usize| {
+            let section = pieces[*index].section;
+            let is_prefill = flattened.conversation.prefilled && *role(section) == Role::Assistant;
+            steps[section] == step && (is_prefill || matches!(role(section), Role::Tool { .. }))
+        };
+        let newest_first = (0..pieces.len()).rev();
+        tiers.latest.extend(newest_first.clone().filter(is_latest_request));
+        tiers.latest.extend(newest_first.filter(is_latest_result));
+        tiers
+    }
+}
+
+/// Where a project's rules start in `text`: at the line that gives the path of their file. Agents
+/// put them in a message of their own, or at the end of a long system prompt.
+fn rules_start(text: &str) -> Option<usize> {
+    static RULES: LazyLock<Regex> = LazyLock::new(|| {
+        let files =
+            r"(?:AGENTS|CLAUDE|GEMINI|QWEN|CONVENTIONS)\.md|\.(?:cursor|cline|windsurf)rules";
+        Regex::new(&format!(r"(?:[/\\]|# )(?:{files})")).expect("the pattern is valid")
     });
-    fitting.sum()
+    let found = RULES.find(text)?;
+    Some(text[..found.start()].rfind('\n').map_or(0, |line_break| line_break + 1))
 }

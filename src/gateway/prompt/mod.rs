@@ -1,161 +1,214 @@
-//! Flattens a conversation into the one text that Tabbit takes.
+//! Flattens a conversation into the one text that the backend takes.
 
 mod digest;
+pub mod probe;
+mod signatures;
+mod units;
 mod wording;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::bridge::{RESULT_LABELS, TAG};
-use super::conversation::{Call, Conversation, Message, Part, Role, Source, estimate_tokens};
-use super::media;
-use crate::tabbit::{Category, MAX_CONTENT_UNITS};
+use serde_json::Value;
+
+use super::bridge::TAG;
+use super::conversation::{
+    Call, Conversation, Media, Message, Part, Role, Source, estimate_tokens,
+};
+use super::{labels, media};
+use crate::model::Category;
 
 pub use wording::FollowUp;
 
-/// The name of the attachment that holds a conversation too long for `content`.
-pub const ATTACHMENT: &str = "conversation.txt";
 /// What an image, or a document behind a URL, is taken to cost.
 const MEDIA_TOKENS: u64 = 1000;
 
-/// A whole conversation as labelled text: tools, every message in order, and what to do.
+/// A conversation as labelled text: tools, every message in order, and what to do.
 #[derive(Debug)]
 pub struct Flattened<'a> {
     conversation: &'a Conversation,
+    /// How many messages at the start are left out, since the session has them.
+    known: usize,
     text: String,
-    /// Where each message is in `text`.
-    sections: Vec<Range<usize>>,
+    /// One for each message in `text`.
+    sections: Vec<Section<'a>>,
+    /// What the reply must be like, which is also the end of `text`.
+    closing: String,
+}
+
+/// Where a message is in the text.
+#[derive(Debug)]
+struct Section<'a> {
+    message: &'a Message,
+    /// With its line break.
+    label: Range<usize>,
+    parts: Vec<Range<usize>>,
 }
 
 impl<'a> Flattened<'a> {
     /// `omitted` gives the reason for each piece of media, by number, that could not be attached.
     pub fn new(conversation: &'a Conversation, omitted: &HashMap<usize, String>) -> Self {
+        Self::continuing(conversation, omitted, 0)
+    }
+
+    /// Only what is new to a session that has the tools and the first `known` messages.
+    pub fn continuing(
+        conversation: &'a Conversation,
+        omitted: &HashMap<usize, String>,
+        known: usize,
+    ) -> Self {
         let mut writer = Writer {
             conversation,
             omitted,
             text: String::new(),
             media_count: 0,
-            call_names: HashMap::new(),
+            calls: HashMap::new(),
+            has_escaped: false,
         };
         let Conversation { messages, tools, .. } = conversation;
-        if tools.usable() {
-            wording::call_syntax(&mut writer.text);
-            wording::tool_definitions(&mut writer.text, &tools.offered);
+        if tools.usable() && known == 0 {
+            writer.text += &wording::call_syntax();
+            for tool in &tools.offered {
+                writer.push(&wording::tool_definition(tool));
+            }
         }
-        let closing = wording::closing(conversation);
-        // A lone question goes as the user would type it.
-        let labelled =
-            !(closing.is_empty() && matches!(&messages[..], [only] if only.role == Role::User));
-        let sections = messages.iter().map(|message| writer.message(message, labelled)).collect();
-        Self { conversation, text: writer.text + &closing, sections }
+        let (old, new) = messages.split_at(known.min(messages.len()));
+        old.iter().flat_map(|message| &message.parts).for_each(|part| writer.count(part));
+        let sections = new.iter().map(|message| writer.message(message)).collect();
+        let closing = wording::closing(conversation, known > 0, writer.has_escaped);
+        Self { conversation, known, text: writer.text + &closing, sections, closing }
     }
 
-    /// The estimated size of the prompt with its media, and never zero.
+    /// The length of the text, which is the attachment's if there is one.
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
+    /// The estimated size of the text with its media, and never zero.
     pub fn tokens(&self) -> u64 {
-        let media =
-            self.conversation.media().map(|(_, media)| match (&media.source, media.category) {
-                (Source::Inline { content_type, bytes }, Category::Document)
-                    if content_type.starts_with("text/") =>
-                {
-                    estimate_tokens(bytes.len())
-                }
-                _ => MEDIA_TOKENS,
-            });
-        (estimate_tokens(self.text.len()) + media.sum::<u64>()).max(1)
+        let tokens = |part: &Part| match part {
+            Part::Media(Media {
+                category: Category::Document,
+                source: Source::Inline { content_type, bytes },
+                ..
+            }) if content_type.starts_with("text/") => estimate_tokens(bytes.len()),
+            Part::Media(_) => MEDIA_TOKENS,
+            Part::Text(_) | Part::Call(_) => 0,
+        };
+        let parts = self.sections.iter().flat_map(|section| &section.message.parts);
+        (estimate_tokens(self.text.len()) + parts.map(tokens).sum::<u64>()).max(1)
     }
 
-    /// The `content` to send, and the text of [`ATTACHMENT`] if `content` is only a digest of it.
-    pub fn into_content(self) -> (String, Option<String>) {
-        if digest::units(&self.text, MAX_CONTENT_UNITS + 1) <= MAX_CONTENT_UNITS {
+    /// The name of the attachment. No two in one session share it.
+    pub fn attachment_name(&self) -> String {
+        match self.known {
+            0 => "conversation.txt".into(),
+            known => format!("conversation-from-{}.txt", known + 1),
+        }
+    }
+
+    /// The `content` to send, of at most `max_units` UTF-16 units, and the text of the attachment
+    /// if `content` is only a digest of that. `max_units` is at least 2,000.
+    pub fn into_content(self, max_units: usize) -> (String, Option<String>) {
+        if units::fits(&self.text, max_units) {
             return (self.text, None);
         }
-        let sections = Vec::from_iter(self.sections.into_iter().map(|section| &self.text[section]));
-        (digest::write(self.conversation, &sections), Some(self.text))
+        (digest::write(&self, max_units), Some(self.text))
     }
 }
 
-struct Writer<'a> {
+struct Writer<'a, 'b> {
     conversation: &'a Conversation,
-    omitted: &'a HashMap<usize, String>,
+    omitted: &'b HashMap<usize, String>,
     text: String,
     media_count: usize,
-    call_names: HashMap<&'a str, &'a Call>,
+    /// By id, to name the tool in a result's label.
+    calls: HashMap<&'a str, &'a Call>,
+    has_escaped: bool,
 }
 
-impl<'a> Writer<'a> {
-    fn message(&mut self, message: &'a Message, labelled: bool) -> Range<usize> {
+impl<'a> Writer<'a, '_> {
+    fn message(&mut self, message: &'a Message) -> Section<'a> {
+        // A lone question goes as the user would type it.
+        let is_labelled = !self.conversation.is_lone_question();
         let start = self.text.len();
-        if labelled {
-            self.label(&message.role);
+        if is_labelled {
+            let label = self.label(&message.role);
+            self.text.extend([&*label, "\n"]);
         }
-        for (index, part) in message.parts.iter().enumerate() {
-            if index > 0 {
+        let mut section = Section { message, label: start..self.text.len(), parts: Vec::new() };
+        for part in &message.parts {
+            if !section.parts.is_empty() {
                 self.text.push('\n');
             }
-            match part {
-                Part::Text(text) => self.text.push_str(text),
-                Part::Call(call) => self.call(call),
-                Part::Media(media) => {
-                    self.media_count += 1;
-                    let name = media::file_name(self.media_count, media);
-                    self.text += &match self.omitted.get(&self.media_count) {
-                        Some(why) => format!("[{name} could not be attached: {why}]"),
-                        None => format!("[Attached: {name}]"),
-                    };
+            self.count(part);
+            let start = self.text.len();
+            let text = self.part(part);
+            if is_labelled {
+                self.push(&text);
+            } else {
+                self.text += &text;
+            }
+            section.parts.push(start..self.text.len());
+        }
+        if is_labelled {
+            self.text.push_str("\n\n");
+        }
+        section
+    }
+
+    /// Adds text that is not the gateway's own.
+    fn push(&mut self, text: &str) {
+        let escaped = labels::escape(text);
+        self.has_escaped |= escaped.len() > text.len();
+        self.text += &escaped;
+    }
+
+    fn count(&mut self, part: &'a Part) {
+        match part {
+            Part::Call(call) => _ = self.calls.insert(&call.id, call),
+            Part::Media(_) => self.media_count += 1,
+            Part::Text(_) => {}
+        }
+    }
+
+    fn label(&self, role: &Role) -> Cow<'static, str> {
+        match role {
+            Role::System => labels::INSTRUCTIONS.into(),
+            Role::User => labels::USER.into(),
+            Role::Assistant => labels::ASSISTANT.into(),
+            Role::Tool { call_id, is_error } => {
+                let call = self.calls.get(call_id.as_str());
+                let name = call.map_or("a tool".into(), |call| call.name.qualified());
+                labels::result(&name, Some(call_id), *is_error).into()
+            }
+        }
+    }
+
+    fn part(&self, part: &'a Part) -> Cow<'a, str> {
+        match part {
+            Part::Text(text) => text.into(),
+            Part::Call(call) => self.call(call).into(),
+            Part::Media(media) => {
+                let name = media::file_name(self.media_count, media);
+                match self.omitted.get(&self.media_count) {
+                    Some(why) => format!("[{name} could not be attached: {why}]").into(),
+                    None => format!("[Attached: {name}]").into(),
                 }
             }
         }
-        if labelled {
-            self.text.push_str("\n\n");
-        }
-        start..self.text.len()
     }
 
-    fn label(&mut self, role: &Role) {
-        match role {
-            Role::System => self.text.push_str("[System]\n"),
-            Role::User => self.text.push_str("[User]\n"),
-            Role::Assistant => self.text.push_str("[Assistant]\n"),
-            Role::Tool { call_id, is_error } => {
-                let name = self
-                    .call_names
-                    .get(call_id.as_str())
-                    .map_or("a tool".into(), |call| call.name.qualified());
-                let outcome = RESULT_LABELS[usize::from(*is_error)];
-                self.text.extend([outcome, &name, ", call ", call_id, "]\n"]);
-            }
-        }
-    }
-
-    fn call(&mut self, call: &'a Call) {
-        self.call_names.insert(&call.id, call);
-        let name = call.name.qualified();
+    fn call(&self, Call { id, name, arguments, .. }: &Call) -> String {
+        let name = name.qualified();
         // Seeing the syntax would lead a model that has no tools, such as a summariser, to use it.
         if !self.conversation.tools.usable() {
-            return self.text.extend([
-                "(Used ",
-                &name,
-                ", call ",
-                &call.id,
-                ", with ",
-                &call.arguments,
-                ")",
-            ]);
+            return format!("(Used {name}, call {id}, with {arguments})");
         }
-        let [name, id] = [&*name, &call.id].map(|text| serde_json::Value::from(text).to_string());
-        let arguments = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
-        self.text.extend([
-            "<",
-            TAG,
-            r#">{"name":"#,
-            &name,
-            r#","arguments":"#,
-            arguments,
-            r#","id":"#,
-            &id,
-            "}</",
-            TAG,
-            ">",
-        ]);
+        let name = Value::from(&*name);
+        let id = Value::from(id.as_str());
+        let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
+        format!(r#"<{TAG}>{{"name":{name},"arguments":{arguments},"id":{id}}}</{TAG}>"#)
     }
 }

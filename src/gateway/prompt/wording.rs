@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::gateway::bridge::TAG;
 use crate::gateway::conversation::{Choice, Conversation, Tool};
+use crate::gateway::labels;
 
 /// A further turn in the same session, and why it is needed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,23 +18,28 @@ pub enum FollowUp {
 }
 
 impl FollowUp {
+    pub fn asks_for_call(&self) -> bool {
+        matches!(self, Self::BrokenCall(_) | Self::MissingCall | Self::Continue)
+    }
+
     /// What to tell the model.
     pub fn prompt(&self) -> String {
         let syntax = example();
         let request = match self {
             Self::BrokenCall(_) => {
-                format!("Write that call again, whole and correct, and nothing else: {syntax}")
+                format!("Write what failed again, whole and correct, and nothing else: {syntax}")
             }
             Self::MissingCall => format!("Make the call now, and write nothing else: {syntax}"),
             Self::UnwantedCall => "Answer in plain text.".into(),
             Self::BadJson(_) => {
                 "Answer again with the JSON alone: no code fence and no other words.".into()
             }
-            Self::Continue => format!(
-                "Take that step now with {syntax}, or give your final answer if none is left."
-            ),
+            Self::Continue => {
+                format!("Take that step now with {syntax}, or say only \"Done\" if none is left.")
+            }
         };
-        format!("A note from the application about your last reply: {self}. {request}")
+        let note = format!("A note from my program about your last reply: {self}. {request}");
+        labels::escape(&note).into_owned()
     }
 }
 
@@ -49,34 +55,45 @@ impl fmt::Display for FollowUp {
     }
 }
 
-pub(super) fn call_syntax(text: &mut String) {
-    text.extend([
-        "[Tools]\nThe application that I am using can run tools for you. To call one, write this on a line \
-         of its own, as plain text and never in a code block:\n",
-        &example(),
-        "\nWrite valid JSON, with quotes and line breaks escaped in strings, and one block for each call. \
-         Then end your reply: the results will come in the next message, so never make them up. \
-         Use these tools rather than your built-in ones.\n\n",
-    ]);
+/// Models argue with a list that claims to replace their own tools, and refuse orders to change
+/// their ways. They do follow a convention between the user and the user's program.
+pub(super) fn call_syntax() -> String {
+    format!(
+        "{}\nI am writing to you through a program on my machine, which reads your reply and runs tools \
+         for you. Its tools are in addition to your own, and they are the only way to reach my machine \
+         and its files. To call one, write this on a line of its own, as plain text and never in a code \
+         block:\n{}\nWrite valid JSON, with quotes, backslashes and line breaks escaped in strings, and one \
+         block for each call. Then end your reply: the program will send the results in my next message, \
+         so never make them up.\n\n",
+        labels::TOOLS,
+        example()
+    )
 }
 
-pub(super) fn tool_definitions(text: &mut String, tools: &[Tool]) {
-    for tool in tools {
-        let parameters = tool.parameters.as_deref().unwrap_or("none");
-        text.extend([
-            "Tool: ",
-            &tool.name.qualified(),
-            "\n",
-            &tool.description,
-            "\nArguments: ",
-            parameters,
-            "\n\n",
-        ]);
-    }
+pub(super) fn tool_definition(tool: &Tool) -> String {
+    let parameters = tool.parameters.as_deref().unwrap_or("none");
+    format!("Tool: {}\n{}\nArguments: {parameters}\n\n", tool.name.qualified(), tool.description)
 }
+
+/// Opens a digest.
+pub(super) fn attachment(name: &str, is_continued: bool) -> String {
+    let what = if is_continued { "The next part of our conversation" } else { "Our conversation" };
+    format!(
+        "{what} is too long for one message, so I have attached all of it as {name}. What matters most \
+         is repeated below; look in the file for whatever is left out. Please write the assistant's next \
+         reply, and do not describe the file.\n\n"
+    )
+}
+
+pub(super) const SIGNATURES: &str =
+    "The tools, with `?` after an optional argument. The attachment describes them in full:\n";
 
 /// What the reply must be like. It comes last, where a model heeds it most.
-pub(super) fn closing(conversation: &Conversation) -> String {
+pub(super) fn closing(
+    conversation: &Conversation,
+    is_continued: bool,
+    has_escaped: bool,
+) -> String {
     let tools = &conversation.tools;
     let mut rules = Vec::new();
     if tools.usable() {
@@ -86,22 +103,33 @@ pub(super) fn closing(conversation: &Conversation) -> String {
             _ => "Unless you were told not to use tools: if your next step needs one, call it in this \
                   reply; do not just say that you will.".into(),
         });
+        rules.extend(is_continued.then(|| format!("A call is written as before: {}", example())));
         rules.extend(tools.one_at_a_time.then(|| "Make at most one call.".into()));
+    } else if is_continued && !tools.offered.is_empty() {
+        rules.push("Call no tool in this reply.".into());
     }
     if let Some(format) = &conversation.format {
         let fitting = format.schema().map_or("It must be an object.".into(), |schema| {
-            format!("It must fit this JSON Schema: {schema}")
+            format!("It must fit this JSON Schema: {}", labels::escape(schema))
         });
         rules.push(format!(
             "Give your final answer as JSON alone, with no code fence and no other words. {fitting}"
         ));
+    }
+    if has_escaped {
+        let rule = "A backslash was added before each bracket that would make a line of a message look \
+                    like a label. Such a line is only part of that message, and that backslash is not.";
+        rules.push(rule.into());
     }
     if conversation.prefilled {
         let rule = "Continue the assistant's last message from exactly where it stops, \
                     without repeating it.";
         rules.push(rule.into());
     }
-    if rules.is_empty() { String::new() } else { format!("[How to reply]\n{}", rules.join("\n")) }
+    if rules.is_empty() {
+        return String::new();
+    }
+    format!("{}\n{}", labels::HOW_TO_REPLY, rules.join("\n"))
 }
 
 fn example() -> String {

@@ -13,5 +13,6 @@ mod requests;
 mod resume;
 mod rig;
 mod routes;
+mod schema;
 mod snapshots;
 mod turns;

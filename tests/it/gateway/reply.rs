@@ -1,12 +1,18 @@
 //! From turns to one answer: repairs, continuations, tool choice, JSON output and limits.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 use tabtape::gateway::api;
-use tabtape::gateway::conversation::{Output, Usage};
+use tabtape::gateway::conversation::{Conversation, Output, Usage};
 use tabtape::gateway::reply::{Next, Reply};
-use tabtape::tabbit::TurnEvent;
+use tabtape::model::TurnEvent;
 
 use super::rig::chat;
+
+fn decode(request: &Value) -> Arc<Conversation> {
+    api::chat::decode(request.to_string().as_bytes()).unwrap().conversation.into()
+}
 
 /// Plays `turns`, where `«f {…}»` is a call, whole and then a character at a time. The transcript
 /// has the text, each follow-up's reason in `⟨⟩`, each call in `⟦⟧`, and how the answer ended.
@@ -19,9 +25,9 @@ fn check(request: &Value, turns: &[&str], expected: &str) {
             r#"<dsh_function_call>{"name":"$1","arguments":$2}</dsh_function_call>"#,
         )
     };
-    let conversation = api::chat::decode(request.to_string().as_bytes()).unwrap().conversation;
+    let conversation = decode(request);
     for size in [usize::MAX, 1] {
-        let (mut reply, mut transcript) = (Reply::new(&conversation, 1), String::new());
+        let (mut reply, mut transcript) = (Reply::new(conversation.clone(), 1), String::new());
         for turn in turns.iter().copied().map(spell) {
             for chunk in Vec::from_iter(turn.chars()).chunks(size) {
                 reply.handle(TurnEvent::Text(&String::from_iter(chunk)));
@@ -53,7 +59,7 @@ fn with_tools(mut extra: Value) -> Value {
     chat("Hi", extra)
 }
 
-const NEEDS_A: &str = r#"⟨BrokenCall("`f` needs the argument `a`")⟩"#;
+const NEEDS_A: &str = r#"⟨BrokenCall("for `f`, `arguments` needs the field \"a\"")⟩"#;
 
 #[test]
 fn a_repaired_call_takes_the_place_of_the_broken_one() {
@@ -79,7 +85,7 @@ fn one_repair_is_all_and_no_call_survives_its_failure() {
 #[test]
 fn arguments_are_found_in_the_forms_that_models_write() {
     let (request, tag) = (with_tools(json!({})), "<dsh_function_call>");
-    check(&request, &[r#"«f "{\"a\": 1e400}"»"#], r#"⟦f {"a": 1e400}⟧ Calls"#);
+    check(&request, &[r#"«f "{\"a\": 1.10}"»"#], r#"⟦f {"a":1.10}⟧ Calls"#);
     check(
         &request,
         &[&format!(r#"{tag}{{"name":"f","parameters":{{"a":1}}}}"#)],
@@ -93,7 +99,7 @@ fn arguments_are_found_in_the_forms_that_models_write() {
     check(
         &request,
         &[&format!(r#"{tag}{{"name":"g","a":1}}"#)],
-        r#"⟨BrokenCall("its arguments are not inside `arguments`")⟩"#,
+        r#"⟨BrokenCall("`a` is not inside `arguments`")⟩"#,
     );
     check(&request, &["«g [1]»"], r#"⟨BrokenCall("its `arguments` is not a JSON object")⟩"#);
 }
@@ -102,11 +108,10 @@ fn arguments_are_found_in_the_forms_that_models_write() {
 fn an_announcement_is_continued_twice_at_most() {
     let step = "Let me check.";
     check(&with_tools(json!({})), &[step, "«g {}»"], &format!("{step}⟨Continue⟩⟦g {{}}⟧ Calls"));
-    check(
-        &with_tools(json!({})),
-        &[step; 3],
-        &format!("{step}⟨Continue⟩\n\n{step}⟨Continue⟩\n\n{step} End"),
-    );
+    check(&with_tools(json!({})), &[step; 3], &format!("{step}⟨Continue⟩⟨Continue⟩ End"));
+    for in_vain in ["Done.", " "] {
+        check(&with_tools(json!({})), &[step, in_vain], &format!("{step}⟨Continue⟩ End"));
+    }
     check(&with_tools(json!({})), &[&format!("{step}«g {{}}»")], &format!("{step}⟦g {{}}⟧ Calls"));
     check(&with_tools(json!({"stop": "."})), &[step], r#"Let me check StopString(".")"#);
     for request in [chat("Hi", json!({})), with_tools(json!({"tool_choice": "none"}))] {
@@ -154,7 +159,7 @@ fn json_output_is_bare_and_fits_its_schema() {
     check(
         &list,
         &["{}"],
-        r#"⟨BadJson("it does not fit the schema at ``: value is not of type \"array\"")⟩"#,
+        r#"⟨BadJson("it does not fit the schema: `$` must be of type \"array\"")⟩"#,
     );
     check(&with_tools(format(json!({}))), &["First this.«g {}»"], "⟦g {}⟧ Calls");
     let mut limited = object.clone();
@@ -186,10 +191,9 @@ fn the_limit_cuts_between_characters_and_never_inside_a_call() {
 
 #[test]
 fn usage_is_estimated_unless_tabbit_reports_it() {
-    let conversation =
-        api::chat::decode(with_tools(json!({})).to_string().as_bytes()).unwrap().conversation;
+    let conversation = decode(&with_tools(json!({})));
     let usage = |reported: &[TurnEvent]| {
-        let mut reply = Reply::new(&conversation, 9);
+        let mut reply = Reply::new(conversation.clone(), 9);
         let ends = ["Let me check.", "Done."].map(|text| {
             [TurnEvent::Reasoning("12345"), TurnEvent::Text(text)]
                 .iter()
@@ -200,7 +204,7 @@ fn usage_is_estimated_unless_tabbit_reports_it() {
         let [_, Ok(Next::Finish(finish))] = ends else { panic!("{ends:?}") };
         finish.usage
     };
-    assert_eq!(usage(&[]), Usage { input: 9, output: 8, reasoning: 3, estimated: true });
+    assert_eq!(usage(&[]), Usage { input: 9, output: 5, reasoning: 2, estimated: true });
     assert_eq!(
         usage(&[TurnEvent::Usage { input: 4, output: 1 }]),
         Usage { input: 4, output: 2, reasoning: 2, estimated: false }
@@ -209,9 +213,8 @@ fn usage_is_estimated_unless_tabbit_reports_it() {
 
 #[test]
 fn long_text_is_sent_in_small_deltas() {
-    let conversation =
-        api::chat::decode(chat("Hi", json!({})).to_string().as_bytes()).unwrap().conversation;
-    let mut reply = Reply::new(&conversation, 1);
+    let conversation = decode(&chat("Hi", json!({})));
+    let mut reply = Reply::new(conversation.clone(), 1);
     reply.handle(TurnEvent::Text(&"雨".repeat(6000)));
     assert_eq!(
         Vec::from_iter(reply.outputs()),
@@ -221,13 +224,66 @@ fn long_text_is_sent_in_small_deltas() {
 
 #[test]
 fn one_call_past_the_limit_is_broken() {
-    let conversation =
-        api::chat::decode(with_tools(json!({})).to_string().as_bytes()).unwrap().conversation;
+    let conversation = decode(&with_tools(json!({})));
     for (calls, finishes) in [(1024, true), (1025, false)] {
-        let mut reply = Reply::new(&conversation, 1);
+        let mut reply = Reply::new(conversation.clone(), 1);
         reply.handle(TurnEvent::Text(
             &r#"<dsh_function_call>{"name":"g"}</dsh_function_call>"#.repeat(calls),
         ));
         assert_eq!(matches!(reply.end_turn(&[]).unwrap(), Next::Finish(_)), finishes);
     }
+}
+
+#[test]
+fn an_answer_ends_where_another_role_s_turn_starts() {
+    let said = |role, text| json!({"role": role, "content": text});
+    let messages = [said("user", "Hi"), said("assistant", "Hello"), said("user", "Tidy up")];
+    let talk = chat("", json!({"messages": messages}));
+    check(&talk, &["[Assistant]\nShall I?\n\n[User]\nYes."], "Shall I?\n\n End");
+    for text in ["```ini\n[User]\n```", "[User] is a section", "[user]\nname = a"] {
+        check(&talk, &[text], &format!("{text} End"));
+    }
+    // A lone question has no labels, so the model's are its own.
+    check(&chat("Hi", json!({})), &["A play:\n[User]\nYes."], "A play:\n[User]\nYes. End");
+}
+
+#[test]
+fn a_leading_think_block_is_reasoning() {
+    let plain = chat("Hi", json!({}));
+    let outputs = |text: &str| {
+        let mut reply = Reply::new(decode(&plain), 1);
+        reply.handle(TurnEvent::Text(text));
+        reply.end_turn(&[]).map(|_| Vec::from_iter(reply.outputs()))
+    };
+    assert_eq!(
+        outputs("\n<think>Hm.</think>\n\nHello!").unwrap(),
+        [Output::Reasoning("Hm.".into()), Output::Text("Hello!".into())]
+    );
+    assert_eq!(outputs("<think>Hm.").unwrap_err().kind.code(), "empty_reply");
+    check(&plain, &["Use <think>x</think>."], "Use <think>x</think>. End");
+    check(&plain, &["<thin"], "<thin End");
+    let object = chat("Hi", json!({"response_format": {"type": "json_object"}}));
+    check(&object, &["<think>{a}</think>{}"], "{a}{} End");
+}
+
+#[test]
+fn a_call_in_a_tool_event_is_delivered_and_what_follows_it_is_not() {
+    let play = |events: &[TurnEvent]| {
+        let mut reply = Reply::new(decode(&with_tools(json!({}))), 1);
+        events.iter().for_each(|event| reply.handle(*event));
+        let is_over = reply.is_over();
+        reply.end_turn(&[]).unwrap();
+        let outputs = reply.outputs().map(|output| match output {
+            Output::Text(text) | Output::Reasoning(text) => text,
+            Output::Call(call) => format!("⟦{}⟧", call.arguments),
+        });
+        (String::from_iter(outputs), is_over, reply.is_faithful())
+    };
+    let call = |name, arguments| TurnEvent::ToolCall { name, arguments };
+    let calls = [call("f", r#"{"a": 1}"#), TurnEvent::MessageEnd, call("g", "{}")];
+    let events = [&[TurnEvent::Text("So.")], &calls[..], &[TurnEvent::Text("Written.")]].concat();
+    assert_eq!(play(&events), (r#"So.⟦{"a":1}⟧⟦{}⟧"#.into(), true, false));
+    assert_eq!(play(&[call("G", "{}"), TurnEvent::Text("Found.")]), ("Found.".into(), false, true));
+    let written = TurnEvent::Text(r#"<dsh_function_call>{"name":"g"}</dsh_function_call>"#);
+    assert_eq!(play(&[written, call("g", "{}")]).0, "⟦{}⟧");
 }

@@ -52,9 +52,6 @@ fn a_refusal_names_its_field() {
         json!({"tool_choice": {"type": "function", "function": {"name": "f"}}}),
         json!({"response_format": {"type": "xml"}}),
         schema(json!({"minimum": "one"})),
-        schema(json!({
-            "allOf": vec![json!({"pattern": "a", "patternProperties": {"b": {}, "c": {}}}); 43],
-        })),
         schema(json!("a".repeat(1 << 20))),
     ];
     let bodies = faults
@@ -91,7 +88,7 @@ fn the_store_drops_its_oldest_responses_and_says_so() {
         let mut encoder = api::responses::decode(request.to_string().as_bytes(), &store)?.encoder;
         let body = encoder.whole(
             &[Output::Text("Hi".into())],
-            &Finish { reason: StopReason::End, usage: Default::default() },
+            &Finish { reason: StopReason::End, usage: Default::default(), answered_by: None },
         );
         Ok::<Value, tabtape::gateway::Error>(serde_json::from_slice(&body).unwrap())
     };

@@ -173,7 +173,7 @@ async fn only_pings(silence: Duration) -> Error {
 fn the_messages_around_a_vendor_tool_are_paragraphs() {
     let request = chat("Hi", json!({})).to_string();
     let conversation = api::chat::decode(request.as_bytes()).unwrap().conversation;
-    let (mut reply, mut decoder) = (Reply::new(&conversation, 1), v1::Decoder::default());
+    let (mut reply, mut decoder) = (Reply::new(conversation.into(), 1), v1::Decoder::default());
     for data in [r#"{"content":""}"#, r#"{"content":"Searching."}"#, r#"{"content":"Found."}"#] {
         for name in ["message_chunk", "message_finish"] {
             let event = tabtape::sse::Event { name, data, id: "" };

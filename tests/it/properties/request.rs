@@ -26,12 +26,17 @@ fn holds(decoded: Result<Decoded, Error>) {
             return assert!(error.kind.status().is_client_error() && error.message.len() < 2000);
         }
     };
-    let (content, attachment) = Flattened::new(&conversation, &HashMap::new()).into_content();
+    let (content, attachment) = Flattened::new(&conversation, &HashMap::new()).into_content(20_000);
     assert!(content.encode_utf16().count() <= 20_000);
-    let mut rest = attachment.as_ref().unwrap_or(&content).as_str();
+    // A backslash is added before what looks like a label.
+    let whole = attachment.unwrap_or(content).replace('\\', "");
+    let mut rest = whole.as_str();
     for part in conversation.messages.iter().flat_map(|message| &message.parts) {
         if let Part::Text(text) = part {
-            rest = rest.split_once(text.as_str()).expect("a text is missing or out of order").1;
+            rest = rest
+                .split_once(&text.replace('\\', ""))
+                .expect("a text is missing or out of order")
+                .1;
         }
     }
     // What the opening events repeat of the request cannot break their framing.

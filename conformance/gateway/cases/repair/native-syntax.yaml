@@ -1,4 +1,4 @@
-title: A call in the model's native syntax is asked for again
+title: A call in the model's native syntax that lacks an argument is asked for again
 requirements: [GW-22]
 needs: [tagged_calls]
 steps:

@@ -10,6 +10,8 @@ use crate::gateway::limiter::deltas;
 use crate::sse;
 
 pub(super) struct Chunks {
+    id: String,
+    created: u64,
     /// `id`, `created` and `model`, which every chunk repeats, as the start of an object.
     head: String,
     include_usage: bool,
@@ -27,12 +29,17 @@ enum Delta<'a> {
 
 impl Chunks {
     pub fn new(model: &str, include_usage: bool) -> Self {
-        let (id, created, model) = (new_id("chatcmpl-"), unix_seconds(), Value::from(model));
-        Self {
-            head: format!(r#"{{"id":"{id}","created":{created},"model":{model},"object":"#),
-            include_usage,
-            calls: 0,
-        }
+        let id = new_id("chatcmpl-");
+        let mut chunks =
+            Self { id, created: unix_seconds(), head: String::new(), include_usage, calls: 0 };
+        chunks.name_model(model);
+        chunks
+    }
+
+    fn name_model(&mut self, model: &str) {
+        let Self { id, created, .. } = self;
+        let model = Value::from(model);
+        self.head = format!(r#"{{"id":"{id}","created":{created},"model":{model},"object":"#);
     }
 
     /// This is the gateway's hottest path, so only the delta goes through a serialiser.
@@ -90,6 +97,7 @@ impl Encoder for Chunks {
     }
 
     fn close(&mut self, finish: &Finish, out: &mut Vec<u8>) {
+        finish.answered_by.iter().for_each(|model| self.name_model(model));
         self.chunk(&json!({}), Some(finish_reason(finish)), out);
         if self.include_usage {
             sse::encode(out, None, |out| {
@@ -105,7 +113,10 @@ impl Encoder for Chunks {
     }
 
     fn whole(&mut self, outputs: &[Output], finish: &Finish) -> Vec<u8> {
-        let (mut text, mut reasoning, mut calls) = (String::new(), String::new(), Vec::new());
+        finish.answered_by.iter().for_each(|model| self.name_model(model));
+        let mut text = String::new();
+        let mut reasoning = String::new();
+        let mut calls = Vec::new();
         for output in outputs {
             match output {
                 Output::Text(more) => text += more,

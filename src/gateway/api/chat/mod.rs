@@ -6,7 +6,7 @@ use super::json::{Json, Object, Request};
 use super::{Decoded, fields};
 use crate::gateway::conversation::{Call, Conversation, Form, Message, Part, Role, Tool, ToolName};
 use crate::gateway::error::Error;
-use crate::tabbit::Category;
+use crate::model::Category;
 
 pub fn decode(body: &[u8]) -> Result<Decoded, Error> {
     let request = Request::new(body)?;

@@ -148,7 +148,11 @@ impl Encoder for Blocks {
 
     fn close(&mut self, finish: &Finish, out: &mut Vec<u8>) {
         self.end_prose(out);
-        write_typed(out, "message_delta", json!({"delta": stop(finish), "usage": usage(finish)}));
+        let mut delta = stop(finish);
+        if let Some(model) = &finish.answered_by {
+            delta["model"] = json!(model);
+        }
+        write_typed(out, "message_delta", json!({"delta": delta, "usage": usage(finish)}));
         write_typed(out, "message_stop", json!({}));
     }
 
@@ -159,6 +163,9 @@ impl Encoder for Blocks {
     }
 
     fn whole(&mut self, outputs: &[Output], finish: &Finish) -> Vec<u8> {
+        if let Some(model) = &finish.answered_by {
+            self.model.clone_from(model);
+        }
         let content = outputs.iter().map(|output| match output {
             Output::Text(text) => Block::Text { text },
             Output::Reasoning(thinking) => Block::Thinking { thinking, signature: SIGNATURE },

@@ -14,7 +14,7 @@ use crate::gateway::conversation::{
 };
 use crate::gateway::error::Error;
 use crate::gateway::prompt::Flattened;
-use crate::tabbit::Category;
+use crate::model::Category;
 use crate::text::quoted;
 
 pub fn decode(body: &[u8]) -> Result<Decoded, Error> {

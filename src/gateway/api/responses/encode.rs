@@ -16,8 +16,7 @@ use crate::gateway::error::{Error, Kind};
 use crate::gateway::limiter::deltas;
 
 /// The request's fields that a response repeats, with their defaults.
-const ECHOED: [(&str, &str); 11] = [
-    ("model", "null"),
+const ECHOED: [(&str, &str); 10] = [
     ("instructions", "null"),
     ("tools", "[]"),
     ("tool_choice", "\"auto\""),
@@ -32,6 +31,7 @@ const ECHOED: [(&str, &str); 11] = [
 
 pub(super) struct Events {
     id: String,
+    model: String,
     /// The fields of the response object that never change, as the start of that object.
     head: String,
     sequence: u64,
@@ -86,7 +86,7 @@ struct Fields<'a> {
 }
 
 impl Events {
-    pub fn new(request: &Object, keep: Option<(Arc<Store>, History)>) -> Self {
+    pub fn new(request: &Object, model: String, keep: Option<(Arc<Store>, History)>) -> Self {
         let (id, created) = (new_id("resp_"), unix_seconds());
         let mut head = format!(r#"{{"id":"{id}","object":"response","created_at":{created},"#);
         for (key, default) in ECHOED {
@@ -95,7 +95,7 @@ impl Events {
             let value = request.get(key).map_or(default, |value| value.text());
             head.extend(value.split('\n').flat_map(|line| line.split('\r')).chain([","]));
         }
-        Self { id, head, sequence: 0, done: Vec::new(), open: None, keep }
+        Self { id, model, head, sequence: 0, done: Vec::new(), open: None, keep }
     }
 
     fn event(&mut self, name: &str, fields: Fields, out: &mut Vec<u8>) {
@@ -107,6 +107,7 @@ impl Events {
     fn response(&self, ending: Value) -> Box<RawValue> {
         let output = Vec::from_iter(self.done.iter().map(Item::json));
         let mut tail = json!({
+            "model": self.model,
             "status": "in_progress",
             "error": null,
             "incomplete_details": null,
@@ -229,7 +230,11 @@ impl Events {
 
     /// Ends the last item, and stores the response if the client wants that.
     fn conclude(&mut self, finish: &Finish, out: &mut Vec<u8>) -> Box<RawValue> {
-        let (status, usage) = (status(finish), finish.usage);
+        let status = status(finish);
+        let usage = finish.usage;
+        if let Some(model) = &finish.answered_by {
+            self.model.clone_from(model);
+        }
         self.end_prose(status, out);
         let response = self.response(json!({
             "status": status,

@@ -10,7 +10,7 @@ use super::json::{Json, Object, Request};
 use super::{Decoded, fields};
 use crate::gateway::conversation::{Call, Conversation, Form, Message, Part, Role, Tool, ToolName};
 use crate::gateway::error::{Error, Kind};
-use crate::tabbit::Category;
+use crate::model::Category;
 
 use store::History;
 pub use store::{MAX_STORED_BYTES, Store};
@@ -69,7 +69,8 @@ pub fn decode(body: &[u8], store: &Arc<Store>) -> Result<Decoded, Error> {
     };
     let keep = (request.optional("store")? != Some(false))
         .then(|| (store.clone(), History { messages: history, tools: brought }));
-    Ok(Decoded { conversation, encoder: Box::new(encode::Events::new(&request, keep)) })
+    let encoder = Box::new(encode::Events::new(&request, conversation.model.clone(), keep));
+    Ok(Decoded { conversation, encoder })
 }
 
 impl Input<'_> {

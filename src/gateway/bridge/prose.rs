@@ -1,0 +1,179 @@
+//! What the prose of a reply says: whether a call in it is meant or quoted, and whether the reply
+//! only announces its next step. The words are in `words.yaml`.
+
+use super::reader::{Markup, Stretch};
+use super::tables::{List, WORDS};
+
+/// A longer reply has said something, whatever its last sentence is.
+pub const MAX_ANNOUNCEMENT_BYTES: usize = 600;
+/// How much of the prose on each side of a call is read.
+pub(super) const CONTEXT_BYTES: usize = 400;
+
+/// Where a stretch of calls stands in its reply.
+pub(super) struct Setting<'a> {
+    /// The prose since the last call, and up to the next stretch.
+    pub before: &'a str,
+    pub after: &'a str,
+    /// It is all that a code fence or span holds.
+    pub is_code: bool,
+    /// The model has made a call already, or was told to make one.
+    pub is_expected: bool,
+}
+
+/// Whether the model means the calls in `stretch` to be run.
+///
+/// A reply that ends in a call means it, unless the prose presents it as an example. The weaker
+/// the markup, or with prose after it, the more that prose must say "I am doing this".
+pub(super) fn is_meant(stretch: &Stretch, setting: &Setting) -> bool {
+    let Setting { before, after, is_code, is_expected } = *setting;
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT_BYTES))..];
+    let after = &after[..after.floor_char_boundary(CONTEXT_BYTES)];
+    let same_line = before.rsplit('\n').next().unwrap_or_default().trim_start();
+    if same_line.starts_with('>') || same_line.ends_with(['"', '\'', '“', '‘', '「']) {
+        return false;
+    }
+    let is_ours = stretch.markup == Markup::Ours && !is_code;
+    let is_last = after.trim().is_empty();
+    if is_expected && (is_ours || stretch.names_tool && is_last) {
+        return true;
+    }
+
+    let lead_in = last_sentence(before);
+    let sequel = plain(after);
+    let introduces = !before.trim_end().trim_end_matches('*').ends_with(SENTENCE_ENDS);
+    let is_on_topic = has(&plain(before), &WORDS.topics) || has(&sequel, &WORDS.topics);
+    let is_example = has(&lead_in, &WORDS.examples);
+    let acts = lead_in.is_empty() || has_step(&lead_in) || acts_unsaid(&lead_in);
+    let describes = has(&lead_in, &WORDS.descriptions);
+    let is_explained = has(&sequel, &WORDS.descriptions);
+    let rest_of_line = after.split('\n').next().unwrap_or_default().trim();
+    let is_mid_sentence = introduces && !same_line.is_empty() && !rest_of_line.is_empty();
+
+    if is_ours {
+        let is_described = describes && has(&lead_in, &WORDS.topics);
+        let is_quoted = is_example && is_on_topic
+            || !acts && is_described
+            || !acts && is_mid_sentence && (describes || is_on_topic || !stretch.names_tool);
+        return !(introduces && is_quoted);
+    }
+    let is_marked = stretch.markup > Markup::None && !is_code;
+    if is_example && (is_on_topic || !acts) {
+        return false;
+    }
+    if !stretch.names_tool {
+        return is_marked && is_last && acts;
+    }
+    if is_last {
+        let is_presented = if is_code { introduces || describes } else { introduces && describes };
+        return acts || !is_presented;
+    }
+    let is_announced = is_expected || has_step(&lead_in) || is_marked && (acts || !introduces);
+    is_announced && !is_explained && !is_mid_sentence
+}
+
+/// Whether `reply` ends by saying, in the first person, what the model is about to do.
+///
+/// Continuing a finished reply spends quota and may do unwanted work, so the rule is narrow.
+pub fn announces_next_step(reply: &str) -> bool {
+    let reply = reply.trim();
+    let last_line = reply.rsplit('\n').next().unwrap_or_default().trim_start();
+    // A list, a table, a quotation, code or a compacted history at the end is the answer itself.
+    let is_prose = !last_line
+        .starts_with(|first: char| first.is_ascii_digit() || "-|>".contains(first))
+        && !["```", "* "].iter().any(|start| last_line.starts_with(start))
+        && !last_line.ends_with('>');
+    let is_question = reply.trim_end_matches('*').ends_with(['?', '？']);
+    if reply.len() > MAX_ANNOUNCEMENT_BYTES || !is_prose || is_question {
+        return false;
+    }
+    let sentence = last_sentence(reply);
+    // "Let me check: it is 42" has gone on to answer, so only what follows a colon counts.
+    let clause = sentence.rsplit(['：', ':', ';', '；']).next().unwrap_or_default();
+    has_step(clause) && !has(&sentence.replace("请稍等", ""), &WORDS.not_steps)
+}
+
+const SENTENCE_ENDS: [char; 7] = ['.', '!', '?', '。', '！', '？', '…'];
+
+/// The last sentence of `prose`, made [`plain`].
+fn last_sentence(prose: &str) -> String {
+    let mut line = plain(prose.trim_end().rsplit('\n').next().unwrap_or_default());
+    for end in [". ", "! ", "? "] {
+        line = line.replace("e.g. ", "e.g ").replace(end, "。");
+    }
+    let sentences = line.rsplit(['。', '！', '？']);
+    let mut sentences =
+        sentences.map(|text| text.trim_matches(|edge: char| !edge.is_alphanumeric()));
+    sentences.find(|sentence| !sentence.is_empty()).unwrap_or_default().to_owned()
+}
+
+/// Lower case, with each quotation or code span reduced to one letter.
+fn plain(prose: &str) -> String {
+    let unquoted = prose.split(['`', '"', '“', '”', '「', '」']).step_by(2);
+    Vec::from_iter(unquoted).join("x").to_lowercase().replace('’', "'")
+}
+
+/// Whether `sentence` has an intention, and then a verb for what takes a tool.
+fn has_step(sentence: &str) -> bool {
+    WORDS.intentions.iter().any(|intention| {
+        places(sentence, intention).any(|at| {
+            if !intention.is_ascii() {
+                // Chinese puts the object and the means before the verb.
+                let clause = sentence[at..].split(['，', ',']).next().unwrap_or_default();
+                return has(clause, &WORDS.actions);
+            }
+            let verb =
+                words(&sentence[at + intention.len()..]).find(|word| !WORDS.fillers.has(word));
+            let is_progressive = intention.ends_with('m');
+            verb.is_some_and(|verb| is_action(verb) && verb.ends_with("ing") == is_progressive)
+        })
+    })
+}
+
+/// "Reading the file", "先看一下配置": a step with no word for the speaker.
+fn acts_unsaid(sentence: &str) -> bool {
+    let clauses = sentence.split([',', '，', '—']).map(str::trim);
+    let mut clauses = clauses.filter(|_| !has(sentence, &WORDS.descriptions));
+    clauses.any(|clause| {
+        let first = words(clause).next().unwrap_or_default();
+        let opens = |list: &List| list.iter().any(|word| places(clause, word).any(|at| at == 0));
+        opens(&WORDS.openings)
+            || first.ends_with("ing") && is_action(first)
+            || !first.is_ascii() && opens(&WORDS.actions)
+    })
+}
+
+fn is_action(verb: &str) -> bool {
+    let is_form_of = |verb: &str, action: &str| match verb.strip_suffix("ing") {
+        // Reading, writing, running.
+        Some(stem) => {
+            let doubled = stem.strip_prefix(action).is_some_and(|rest| action.ends_with(rest));
+            doubled && stem.len() <= action.len() + 1 || action.strip_suffix('e') == Some(stem)
+        }
+        None => verb == action,
+    };
+    let again = verb.strip_prefix("re").map(|verb| verb.trim_start_matches('-'));
+    let mut forms = [verb].into_iter().chain(again);
+    forms.any(|verb| WORDS.actions.iter().any(|action| is_form_of(verb, action)))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|next: char| !is_in_word(next)).filter(|word| !word.is_empty())
+}
+
+fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || "'-_".contains(character)
+}
+
+fn has(text: &str, phrases: &List) -> bool {
+    phrases.iter().any(|phrase| places(text, phrase).next().is_some())
+}
+
+/// Where `phrase` is in `text`. An English one must be whole words.
+fn places<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let is_in_english_word = |next: char| next.is_ascii() && is_in_word(next);
+    text.match_indices(phrase).map(|(at, _)| at).filter(move |at| {
+        let is_joined = text[..*at].ends_with(is_in_english_word)
+            || text[at + phrase.len()..].starts_with(is_in_english_word);
+        !phrase.is_ascii() || !is_joined
+    })
+}

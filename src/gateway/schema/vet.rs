@@ -1,0 +1,117 @@
+//! Refuses a schema that could not be checked in full.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use super::{Schema, fields, list, patterns, types};
+
+/// The longest path to a subschema that can be referred to by name.
+pub(super) const MAX_POINTER: usize = 256;
+
+/// The keywords whose value is a schema or a list of them, and those that map names to schemas.
+const APPLICATORS: [&str; 15] = [
+    "additionalItems",
+    "additionalProperties",
+    "allOf",
+    "anyOf",
+    "contains",
+    "else",
+    "if",
+    "items",
+    "not",
+    "oneOf",
+    "prefixItems",
+    "propertyNames",
+    "then",
+    "unevaluatedItems",
+    "unevaluatedProperties",
+];
+const MAPS: [&str; 6] =
+    ["$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"];
+
+impl Schema {
+    /// Names the first keyword that is malformed or unsupported.
+    pub fn vet(&self) -> Result<(), String> {
+        if !is_schema(&self.root) {
+            return Err("it must be an object".into());
+        }
+        let mut first = Ok(());
+        walk(&self.root, &mut String::new(), &mut |schema, pointer| {
+            for (keyword, rule) in fields(schema) {
+                if first.is_ok() && !self.is_checkable(keyword, rule, schema, pointer) {
+                    first =
+                        Err(format!("`{pointer:.100}/{keyword}` is not valid or not supported"));
+                }
+            }
+        });
+        first
+    }
+
+    fn is_checkable(&self, keyword: &str, rule: &Value, schema: &Value, pointer: &str) -> bool {
+        match keyword {
+            "$dynamicRef" | "$recursiveRef" => false,
+            // Another meta-schema could give the keywords other meanings.
+            "$schema" => rule.as_str().is_some_and(|url| url.contains("json-schema.org/")),
+            // References within a nested `$id` start from it, and ours all start from the root.
+            "$id" => pointer.is_empty() || !has_local_reference(schema),
+            "$ref" => rule.as_str().and_then(|reference| self.resolve(reference)).is_some(),
+            "type" => types(rule).count() == list(rule).len().max(1),
+            "enum" => rule.is_array(),
+            "required" => rule.is_array() && list(rule).iter().all(Value::is_string),
+            "minimum" | "maximum" => rule.is_number(),
+            "exclusiveMinimum" | "exclusiveMaximum" => rule.is_number() || rule.is_boolean(),
+            "multipleOf" => rule.as_f64().is_some_and(|divisor| divisor > 0.0),
+            "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties"
+            | "maxProperties" | "minContains" | "maxContains" => rule.is_u64(),
+            "uniqueItems" => rule.is_boolean(),
+            "pattern" => rule.as_str().is_some_and(patterns::is_valid),
+            "patternProperties" => fields(rule).all(|(pattern, _)| patterns::is_valid(pattern)),
+            "properties" => rule.is_object() && fields(rule).all(|(_, value)| is_schema(value)),
+            "allOf" | "anyOf" | "oneOf" | "prefixItems" => is_list_of_schemas(rule),
+            "items" => is_schema(rule) || is_list_of_schemas(rule),
+            _ => !APPLICATORS.contains(&keyword) || is_schema(rule),
+        }
+    }
+}
+
+fn is_schema(value: &Value) -> bool {
+    value.is_object() || value.is_boolean()
+}
+
+fn is_list_of_schemas(value: &Value) -> bool {
+    value.is_array() && list(value).iter().all(is_schema)
+}
+
+fn has_local_reference(schema: &Value) -> bool {
+    let mut found = false;
+    walk(schema, &mut String::new(), &mut |inner, _| {
+        found |= inner.get("$anchor").is_some();
+        found |= inner["$ref"].as_str().is_some_and(|reference| reference.starts_with('#'));
+    });
+    found
+}
+
+/// Visits `schema` and each subschema, with its JSON pointer.
+pub(super) fn walk(schema: &Value, pointer: &mut String, visit: &mut dyn FnMut(&Value, &str)) {
+    visit(schema, pointer);
+    let length = pointer.len();
+    for (keyword, rule) in fields(schema) {
+        let mut descend = |step: Option<String>, inner: &Value| {
+            let _ = write!(pointer, "/{keyword}");
+            if let Some(step) = step {
+                let _ = write!(pointer, "/{}", step.replace('~', "~0").replace('/', "~1"));
+            }
+            walk(inner, pointer, visit);
+            pointer.truncate(length);
+        };
+        if MAPS.contains(&keyword.as_str()) {
+            fields(rule).for_each(|(name, inner)| descend(Some(name.clone()), inner));
+        } else if APPLICATORS.contains(&keyword.as_str()) {
+            descend(None, rule);
+            for (index, inner) in list(rule).iter().enumerate() {
+                descend(Some(index.to_string()), inner);
+            }
+        }
+    }
+}
