@@ -33,7 +33,7 @@ fn main() -> ExitCode {
     if let Some(gateway) = reference::Gateway::from_arguments() {
         return runtime.block_on(gateway.run());
     }
-    let setup = Setup { program: PROGRAM.into(), cassettes: Cassettes::builtin() };
+    let setup = Setup::new(PROGRAM, Cassettes::builtin());
     let suites = SUITES.iter().map(|name| conformance::suite(name, &setup).unwrap());
     let suites: Suites = Vec::from_iter(suites).leak();
 
@@ -104,7 +104,7 @@ async fn check_as_target(
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("target.yaml");
     std::fs::write(&file, target.to_string())?;
-    let selection = Selection { filter: filter.map(str::to_owned), ..Selection::default() };
+    let selection = filter.map(Selection::of).unwrap_or_default();
     let runner = Runner {
         suites,
         targets: &[Target::load(&file)?],

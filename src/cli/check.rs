@@ -10,7 +10,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::{Outcome, output};
 use crate::app::capture::Spending;
 use crate::app::check::{Check, Options, Outputs};
-use crate::conformance::{CaseResult, SUITES, Selection, Shard, report};
+use crate::conformance::report::{self, Detail};
+use crate::conformance::{Level, SUITES, Selection, Shard};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -37,9 +38,19 @@ pub struct Flags {
     /// Run only this suite; may be repeated
     #[arg(long = "suite", value_name = "NAME", value_parser = PossibleValuesParser::new(SUITES))]
     suites: Vec<String>,
-    /// Run only the cases whose id holds TEXT (* is a wildcard), or that cite the requirement TEXT
-    #[arg(long, value_name = "TEXT")]
-    filter: Option<String>,
+    /// Run only the cases whose id holds TEXT (* is a wildcard), or that cite the requirement TEXT;
+    /// may be repeated
+    #[arg(long = "filter", value_name = "TEXT")]
+    filters: Vec<String>,
+    /// Skip the cases that TEXT names, as for --filter; may be repeated
+    #[arg(long = "skip", value_name = "TEXT")]
+    skips: Vec<String>,
+    /// Run only the cases at LEVEL or a firmer one: must, should, policy or reference
+    #[arg(long, value_name = "LEVEL")]
+    level: Option<Level>,
+    /// Add your own cases, requirements and cassettes from DIR, or one case file; may be repeated
+    #[arg(long, value_name = "DIR")]
+    cases: Vec<PathBuf>,
     /// Run the Kth of N equal parts
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -49,11 +60,11 @@ pub struct Flags {
     /// Use the cassettes in DIR in place of the built-in ones of the same name
     #[arg(long, value_name = "DIR")]
     cassettes: Option<PathBuf>,
-    /// List the cases, and run none
-    #[arg(long, conflicts_with = "explain")]
+    /// List the cases, and what a target would skip, and run none
+    #[arg(long, conflicts_with_all = ["explain", "report", "junit", "html"])]
     list: bool,
     /// Show a case or a requirement, and run nothing
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", conflicts_with_all = ["report", "json", "junit", "html"])]
     explain: Option<String>,
 
     /// Check the implementation that FILE describes; repeat it for a matrix
@@ -67,11 +78,14 @@ pub struct Flags {
     write_known_failures: bool,
 
     /// Check our assumptions, and six chats through our gateway, on Tabbit itself; asks first
-    #[arg(long, conflicts_with_all = ["targets", "cassettes"], help_heading = "Live")]
+    #[arg(long, conflicts_with_all = ["targets", "cassettes", "cases"], help_heading = "Live")]
     live: bool,
     #[command(flatten, next_help_heading = "Live")]
     spending: Spending,
 
+    /// Print every failure in full, with its traffic
+    #[arg(long, short, help_heading = "Reports")]
+    verbose: bool,
     /// Write Markdown [default for a whole run: REPORT.md]
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     report: Option<PathBuf>,
@@ -92,21 +106,37 @@ impl Command {
         let flags = *flags;
         let check = Check::load(Options {
             suites: flags.suites,
-            selection: Selection { filter: flags.filter, shard: flags.shard, slow: flags.slow },
+            selection: Selection {
+                filters: flags.filters,
+                skips: flags.skips,
+                level: flags.level,
+                shard: flags.shard,
+                slow: flags.slow,
+            },
             cassettes: flags.cassettes,
+            cases: flags.cases,
             targets: flags.targets,
             strict: flags.strict,
             write_known_failures: flags.write_known_failures,
             live: flags.live.then_some(flags.spending),
         })?;
+        let outputs = Outputs {
+            markdown: flags.report,
+            json: flags.json,
+            junit: flags.junit,
+            html: flags.html,
+        };
         let text = match flags.explain {
             Some(id) => check.explain(&id)?,
-            None if flags.list => check.list()?,
+            None if flags.list => {
+                let listing = check.list()?;
+                outputs.prepare(&check.inputs())?;
+                outputs.write_listing(&listing)?;
+                listing.to_string()
+            }
             None => {
-                let (markdown, json, junit, html) =
-                    (flags.report, flags.json, flags.junit, flags.html);
-                return run(&check.ask_leave().await?, Outputs { markdown, json, junit, html })
-                    .await;
+                let detail = if flags.verbose { Detail::Verbose } else { Detail::Short };
+                return run(&check.confirm_live().await?, outputs, detail).await;
             }
         };
         output::styled_stdout().write_all(text.as_bytes())?;
@@ -114,25 +144,22 @@ impl Command {
     }
 }
 
-async fn run(check: &Check, mut outputs: Outputs) -> anyhow::Result<Outcome> {
+async fn run(check: &Check, mut outputs: Outputs, detail: Detail) -> anyhow::Result<Outcome> {
     if check.is_whole() {
         outputs.add_default();
     }
     outputs.prepare(&check.inputs())?;
     let bar = ProgressBar::no_length()
         .with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} {wide_msg}")?);
-    let progress = |case: &CaseResult, total: usize| {
+    let progress = |id: &str, total: usize| {
         bar.set_length(total as u64);
-        bar.set_message(case.id.clone());
+        bar.set_message(id.to_owned());
         bar.inc(1);
-        if let Some(line) = report::progress(case) {
-            bar.suspend(|| writeln!(anstream::stderr(), "{line}").ok());
-        }
     };
     let results = check.run(&progress).await;
     bar.finish_and_clear();
     let results = results?;
-    let mut text = report::terminal(&results);
+    let mut text = report::terminal(&results, detail);
     for path in outputs.write(&results)? {
         text += &format!("Wrote {}\n", path.display());
     }

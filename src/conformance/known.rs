@@ -1,13 +1,79 @@
-//! The baseline of known failures that is kept beside a target file.
+//! Known failures: those in a target file, and those in the baseline that is kept beside it.
 
-use super::{Error, Outcome, Results, Target};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::selection::is_wildcard_match;
+use super::{CaseResult, Catalogue, Error, Failure, Outcome, Results, Target};
 use crate::platform::files::{self, Readers};
 use crate::yaml;
 
 const HEADER: &str = "\
 # Known failures, from `tabtape check --write-known-failures`. Reword the reasons as you like.
-# A case that is listed here and passes fails the run.
+# A case that is listed here fails the run if it passes, or shows a symptom that is not listed.
 ";
+
+/// Why a failure is accepted.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a reason, or `reason` and `symptoms`")]
+pub enum KnownFailure {
+    /// The reason. Any failure of the case is accepted.
+    Any(String),
+    /// Only a failure with no other symptoms than these is accepted.
+    Pinned { reason: String, symptoms: Vec<String> },
+}
+
+impl KnownFailure {
+    pub fn reason(&self) -> &str {
+        match self {
+            Self::Any(reason) | Self::Pinned { reason, .. } => reason,
+        }
+    }
+
+    fn new_symptom<'a>(&self, failure: &'a Failure) -> Option<&'a String> {
+        let Self::Pinned { symptoms, .. } = self else { return None };
+        failure.symptoms.iter().find(|symptom| !symptoms.contains(symptom))
+    }
+}
+
+/// Excuses the failures that `target` knows of, and fails each entry that excuses nothing.
+pub(super) fn apply(target: &Target, catalogue: &Catalogue, results: &mut [CaseResult]) {
+    for result in results.iter_mut().filter(|result| result.outcome == Outcome::Fail) {
+        let (Some(known), Some(failure)) = (target.known_failure(&result.id), &mut result.failure)
+        else {
+            continue;
+        };
+        match known.new_symptom(failure) {
+            Some(symptom) => {
+                let news = format!("this known failure now fails in a new way ({symptom})");
+                failure.message += &format!("\n{news}");
+                result.reason = Some(news);
+            }
+            None => result.excuse(Outcome::KnownFailure, known.reason().to_owned()),
+        }
+    }
+    for (pattern, known) in &target.known_failures {
+        let names = |id: &str| is_wildcard_match(pattern, id);
+        // A case that did not run, or was blocked, may be the one that the entry is for.
+        let may_fail = |id: &str| match results.iter().find(|result| result.id == id) {
+            Some(result) => result.failure.is_some(),
+            None => true,
+        };
+        if catalogue.cases().iter().any(|case| names(&case.id) && may_fail(&case.id)) {
+            continue;
+        }
+        let mut passed = results.iter_mut().filter(|result| result.outcome == Outcome::Pass);
+        if let Some(result) = passed.find(|result| names(&result.id)) {
+            let message =
+                format!("passes, but is listed as a known failure: take {pattern} off the list");
+            result.outcome = Outcome::Fail;
+            result.blocking = true;
+            result.stale = true;
+            result.reason = Some(known.reason().to_owned());
+            result.failure = Some(Box::new(Failure::new(message)));
+        }
+    }
+}
 
 /// Records the failures of `target` in its baseline, and marks them as known in `results`.
 ///
@@ -16,14 +82,22 @@ pub fn write_known_failures(target: &Target, results: &mut Results) -> Result<()
     let mut baseline = target.baseline()?;
     let failed = results.cases.iter_mut().filter(|case| case.outcome == Outcome::Fail);
     for case in failed.filter(|case| case.target == target.name) {
+        let Some(failure) = &case.failure else { continue };
         if !case.stale {
-            let message = case.failure.as_ref().and_then(|failure| failure.message.lines().next());
-            case.reason = Some(message.unwrap_or(&case.title).to_owned());
-            baseline.extend(case.reason.clone().map(|reason| (case.id.clone(), reason)));
-            (case.outcome, case.blocking) = (Outcome::KnownFailure, false);
+            let reason = match baseline.get(&case.id) {
+                Some(known) => known.reason().to_owned(),
+                None => failure.message.lines().next().unwrap_or(&case.title).to_owned(),
+            };
+            let symptoms = failure.symptoms.clone();
+            let known = KnownFailure::Pinned { reason: reason.clone(), symptoms };
+            baseline.insert(case.id.clone(), known);
+            case.excuse(Outcome::KnownFailure, reason);
         } else if baseline.remove(&case.id).is_some() {
-            (case.outcome, case.blocking) = (Outcome::Pass, false);
-            (case.reason, case.failure) = (None, None);
+            case.outcome = Outcome::Pass;
+            case.blocking = false;
+            case.stale = false;
+            case.reason = None;
+            case.failure = None;
         }
     }
     let text = HEADER.to_owned() + &yaml::to_string(&baseline).map_err(Error::harness)?;

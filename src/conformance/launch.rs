@@ -1,22 +1,27 @@
 //! Starts a target's command, waits until it listens, and ends it.
 
-use std::collections::BTreeSet;
-use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
-use std::sync::LazyLock;
 use std::time::Duration;
+use std::{fs, io};
 
-use regex::Regex;
-use tempfile::TempDir;
 use tokio::net::TcpStream;
 use url::Url;
+use walkdir::WalkDir;
 
-use super::{Error, Target};
+use super::outline::Mistake;
+use super::target::scratch_path;
+use super::template::{self, Syntax};
+use super::{Error, Mask, Target};
+use crate::platform::files;
 use crate::platform::process::ProcessTree;
+use crate::platform::scratch::Scratch;
 use crate::text::printable;
+
+/// The placeholders whose values a message must not show.
+const SECRETS: [&str; 6] = ["cookie", "token", "api_key", "sign_key", "default_sign_key", "secret"];
 
 /// Variables that could lend a target the user's real account.
 const WITHHELD_PREFIXES: [&str; 2] = ["TABBIT_", "TABTAPE_"];
@@ -28,30 +33,20 @@ const PORTS: Range<u16> = 20_000..32_768;
 /// A port gives no event when it opens, so it is tried this often.
 const PORT_POLL: Duration = Duration::from_millis(1);
 
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$?\{[A-Za-z_-]+\}").expect("the pattern is valid"));
-
 impl Target {
     /// Starts the command and waits until it listens; for a `url` target, only waits.
     ///
-    /// Each `{name}` in `command` and `env` is filled from `values`. `{port}` is a free port, and
-    /// `{scratch}` an empty folder unless `values` has one. A command that takes no `{port}` must
-    /// print `listening on http://HOST:PORT`.
+    /// Each `{name}` in `command`, `env`, `cwd` and `files` is filled from `values`. `{port}` is a
+    /// free port, and `{scratch}` an empty folder unless `values` has one. A command that takes no
+    /// `{port}` must print `listening on http://HOST:PORT`.
     pub async fn launch(&self, values: &[(&str, &str)]) -> Result<Running, Error> {
-        self.check_placeholders(values)?;
-        let not_started = |cause: String, log: String| Error::NotStarted {
-            target: self.name.clone(),
-            cause,
-            log: printable(&without_secrets(log, values)),
-        };
+        self.check_placeholders(values).map_err(|mistake| self.mistake(mistake))?;
         let mut running = match &self.url {
             Some(url) => Running { url: url.clone(), process: None, _scratch: None },
-            None => self.spawn(values).map_err(|error| {
-                not_started(format!("cannot run `{}`: {error}", self.command[0]), String::new())
-            })?,
+            None => self.spawn(values)?,
         };
-        let (announces, seconds) =
-            (self.url.is_none() && !self.takes("{port}"), self.timeout_seconds);
+        let announces = self.url.is_none() && !self.takes("{port}");
+        let seconds = self.timeout_seconds;
         let cause = match tokio::time::timeout(self.timeout(), running.ready(announces)).await {
             Ok(Ok(())) => return Ok(running),
             Ok(Err(cause)) => cause,
@@ -61,56 +56,90 @@ impl Target {
             ),
             Err(_) => format!("nothing listened on {} within {seconds} s", running.url),
         };
-        Err(not_started(cause, running.log()))
+        let mask = Mask::new(values.iter().copied().filter(|(name, _)| SECRETS.contains(name)));
+        let log = printable(&mask.apply(&running.log()));
+        Err(Error::NotStarted { target: self.name.clone(), cause, log })
     }
 
     /// A misspelt `{upstream}` must not reach a gateway, which might then fall back on Tabbit.
-    /// Braces in a script, which has spaces, and in `${VARIABLE}` are the command's own.
-    fn check_placeholders(&self, values: &[(&str, &str)]) -> Result<(), Error> {
-        let names = values.iter().map(|(name, _)| *name).chain(["port", "scratch"]);
-        let known = BTreeSet::from_iter(names.map(|name| format!("{{{name}}}")));
-        let words = self.command.iter().chain(self.env.values());
-        let mut used = words
-            .filter(|word| !word.contains(char::is_whitespace))
-            .flat_map(|word| PLACEHOLDER.find_iter(word).map(|found| found.as_str()));
-        match used.find(|used| !used.starts_with('$') && !known.contains(*used)) {
-            Some(unknown) => Err(self.invalid(format!(
-                "{unknown} is not a placeholder; there are {}",
-                Vec::from_iter(known).join(", ")
-            ))),
-            None => Ok(()),
+    fn check_placeholders(&self, values: &[(&str, &str)]) -> Result<(), Mistake> {
+        let mut known = Vec::from_iter(values.iter().map(|(name, _)| *name));
+        known.extend(["port", "scratch"]);
+        known.sort_unstable();
+        known.dedup();
+        let check = |text: &str| {
+            let mut names = template::names(text, Syntax::Braces);
+            let Some(unknown) = names.find(|name| !known.contains(name)) else { return Ok(()) };
+            Err(Mistake::new(format!(
+                "{{{unknown}}} is not a placeholder; there are {{{}}}, and {{{{{unknown}}}}} is \
+                 the text itself",
+                known.join("}, {")
+            )))
+        };
+        // A word with spaces is a script, whose braces are its own.
+        let is_word = |text: &str| !text.contains(char::is_whitespace);
+        for (index, word) in self.command.iter().enumerate().filter(|(_, word)| is_word(word)) {
+            check(word).map_err(|mistake| mistake.under(index).under("command"))?;
         }
+        for (name, value) in self.env.iter().filter(|(_, value)| is_word(value)) {
+            check(value).map_err(|mistake| mistake.under(name).under("env"))?;
+        }
+        for (path, text) in &self.files {
+            check(text).map_err(|mistake| mistake.under(path).under("files"))?;
+        }
+        self.cwd.as_deref().map_or(Ok(()), check).map_err(|mistake| mistake.under("cwd"))
     }
 
-    fn spawn(&self, values: &[(&str, &str)]) -> io::Result<Running> {
+    fn spawn(&self, values: &[(&str, &str)]) -> Result<Running, Error> {
         let address = free_address()?;
-        let is_given = values.iter().any(|(name, _)| *name == "scratch");
-        let scratch = (!is_given).then(|| TempDir::with_prefix("tabtape-")).transpose()?;
         let port = address.port().to_string();
-        let folder = scratch.as_ref().map(|scratch| scratch.path().to_string_lossy());
-
+        let is_given = values.iter().any(|(name, _)| *name == "scratch");
+        let scratch = if is_given { None } else { Some(Scratch::new()?) };
+        let own_folder = scratch.as_ref().map(|scratch| scratch.path().to_string_lossy());
         let mut values = [values, &[("port", &port)]].concat();
-        values.extend(folder.as_deref().map(|folder| ("scratch", folder)));
-        let process = ProcessTree::spawn(self.filled_command(&values)?)?;
+        values.extend(own_folder.as_deref().map(|folder| ("scratch", folder)));
+        let fill = |text: &str| {
+            template::fill(text, Syntax::Braces, |wanted| {
+                values.iter().find(|(name, _)| *name == wanted).map(|(_, value)| value.to_string())
+            })
+        };
+        self.prepare_scratch(&fill).map_err(|error| self.invalid(error))?;
+        let process = ProcessTree::spawn(self.filled_command(&fill)?).map_err(|error| {
+            if files::is_shortage(&error) {
+                return Error::Io(error);
+            }
+            let cause = format!("cannot run `{}`: {error}", self.command[0]);
+            Error::NotStarted { target: self.name.clone(), cause, log: String::new() }
+        })?;
         Ok(Running { url: http_url(address), process: Some(process), _scratch: scratch })
     }
 
-    fn filled_command(&self, values: &[(&str, &str)]) -> io::Result<Command> {
-        let fill = |text: &str| {
-            let put = |text: String, (name, value): &(&str, &str)| {
-                text.replace(&format!("{{{name}}}"), value)
-            };
-            values.iter().fold(text.to_owned(), put)
-        };
-        let beside = self.file.parent().unwrap_or(Path::new(""));
-        let folder = std::path::absolute(Path::new(".").join(beside))?;
+    /// Makes the `copy`, unless an earlier start has, and writes the `files`.
+    fn prepare_scratch(&self, fill: &impl Fn(&str) -> String) -> io::Result<()> {
+        let scratch = fill("{scratch}");
+        let scratch = Path::new(&scratch);
+        if let Some(source) = &self.copy
+            && fs::read_dir(scratch)?.next().is_none()
+        {
+            copy_contents(&self.folder().join(source), scratch)?;
+        }
+        for (key, text) in &self.files {
+            let path = scratch.join(scratch_path(key).expect("checked when the target was read"));
+            fs::create_dir_all(path.parent().unwrap_or(scratch))?;
+            fs::write(&path, fill(text)).map_err(files::about(&path))?;
+        }
+        Ok(())
+    }
+
+    fn filled_command(&self, fill: &impl Fn(&str) -> String) -> io::Result<Command> {
+        let folder = std::path::absolute(Path::new(".").join(self.folder()))?;
+        let usual_cwd = if self.copy.is_some() { "{scratch}" } else { "" };
+        let cwd = folder.join(fill(self.cwd.as_deref().unwrap_or(usual_cwd)));
         let program = fill(&self.command[0]);
-        // A relative program would otherwise be sought from our folder on some platforms.
-        let mut command = Command::new(match program.contains(['/', '\\']) {
-            true => folder.join(program),
-            false => program.into(),
-        });
-        command.args(self.command[1..].iter().map(|word| fill(word))).current_dir(folder);
+        // A relative program would otherwise be sought from another folder on each platform.
+        let is_path = program.contains(['/', '\\']);
+        let mut command = Command::new(if is_path { folder.join(program) } else { program.into() });
+        command.args(self.command[1..].iter().map(|word| fill(word))).current_dir(cwd);
         for (name, _) in std::env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
             if WITHHELD_PREFIXES.iter().any(|prefix| upper.starts_with(prefix)) {
@@ -126,13 +155,28 @@ impl Target {
     }
 }
 
+/// Hidden files stay behind: `.git` and `.venv` are large, and `.env` may hold a real login.
+fn copy_contents(source: &Path, destination: &Path) -> io::Result<()> {
+    let entries = WalkDir::new(source).follow_links(true).min_depth(1).into_iter();
+    for entry in entries.filter_entry(|entry| !super::data::is_hidden(entry.path())) {
+        let entry = entry?;
+        let copy = destination.join(entry.path().strip_prefix(source).map_err(io::Error::other)?);
+        if entry.file_type().is_dir() {
+            fs::create_dir(copy)?;
+        } else if entry.file_type().is_file() {
+            fs::copy(entry.path(), copy).map_err(files::about(entry.path()))?;
+        }
+    }
+    Ok(())
+}
+
 /// A target that is listening. Dropping it ends its whole process tree.
 #[derive(Debug)]
 pub struct Running {
     pub url: Url,
     process: Option<ProcessTree>,
     /// After `process`, so that nothing is left to write there when it is removed.
-    _scratch: Option<TempDir>,
+    _scratch: Option<Scratch>,
 }
 
 impl Running {
@@ -181,12 +225,6 @@ impl Running {
         }
         Ok(())
     }
-}
-
-/// `log`, with a placeholder back in place of each value that could be a secret.
-fn without_secrets(log: String, values: &[(&str, &str)]) -> String {
-    let secrets = values.iter().filter(|(_, value)| value.len() > 8 && !value.starts_with("http"));
-    secrets.fold(log, |log, (name, value)| log.replace(value, &format!("{{{name}}}")))
 }
 
 fn free_address() -> io::Result<SocketAddr> {

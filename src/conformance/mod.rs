@@ -7,15 +7,21 @@
 //! Nothing outside a suite's own module knows its protocol, and reports never touch the network.
 
 pub mod data;
-mod gateway;
+pub mod gateway;
 mod known;
 mod launch;
+mod local;
+mod mask;
 mod outcome;
+mod outline;
+pub mod pattern;
 pub mod report;
 mod requirement;
 mod runner;
+mod selection;
 mod suite;
 mod target;
+pub mod template;
 pub(crate) mod upstream;
 mod vectors;
 mod verdict;
@@ -28,9 +34,13 @@ pub use gateway::api::{Api, Reading};
 pub use gateway::placeholders;
 pub use known::write_known_failures;
 pub use launch::Running;
-pub use outcome::{CaseResult, Outcome, Results, Source};
+pub use local::Local;
+pub use mask::Mask;
+pub use outcome::{CaseResult, Note, Outcome, Results, Source};
+pub use outline::Mistake;
 pub use requirement::{Evidence, Level, Requirement};
-pub use runner::{Runner, Selection, Shard};
+pub use runner::Runner;
+pub use selection::{Selection, Shard};
 pub use suite::{Case, Catalogue, Session, Suite};
 pub use target::Target;
 pub use verdict::{Failure, Hop, Verdict, Wire};
@@ -40,6 +50,9 @@ use crate::fake::Cassettes;
 /// The suites, in the order in which they are reported.
 pub const SUITES: &[&str] = &["vectors", "gateway", "upstream", "webproxy"];
 
+/// The version of tabtape, which reports name and a target file can ask for.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 /// What the suites need from whoever runs them.
 #[derive(Clone)]
 pub struct Setup {
@@ -47,6 +60,15 @@ pub struct Setup {
     pub program: PathBuf,
     /// What the fake answers from.
     pub cassettes: Cassettes,
+    /// The user's own cases and requirements. Their cassettes are among `cassettes`.
+    pub local: Local,
+}
+
+impl Setup {
+    /// With the built-in cases alone.
+    pub fn new(program: impl Into<PathBuf>, cassettes: Cassettes) -> Self {
+        Self { program: program.into(), cassettes, local: Local::default() }
+    }
 }
 
 /// The suite called `name`, ready to be listed or run.

@@ -16,6 +16,7 @@ pub struct Results {
     /// The cassettes behind the fake, if a suite used it.
     pub cassettes: Vec<Source>,
     pub cases: Vec<CaseResult>,
+    pub notes: Vec<Note>,
     /// The requirements of the suites that ran.
     pub requirements: Vec<Requirement>,
 }
@@ -35,6 +36,13 @@ impl Results {
         let find = |id: &String| self.requirements.iter().find(|rule| rule.id == *id);
         case.requirements.iter().filter_map(find)
     }
+}
+
+/// What a run showed of a target, apart from any case.
+#[derive(Debug, Clone, Serialize)]
+pub struct Note {
+    pub target: String,
+    pub text: String,
 }
 
 /// Where one cassette came from.
@@ -68,11 +76,12 @@ pub struct CaseResult {
     pub outcome: Outcome,
     /// Whether this result fails the run.
     pub blocking: bool,
-    /// How many variations passed.
+    /// How many variations were run, up to the first that failed.
     pub runs: usize,
     /// Why the case was skipped, or why its failure is accepted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// A case that is skipped because another blocks it has one too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Failure>>,
     /// The command that runs this case alone.
@@ -82,6 +91,25 @@ pub struct CaseResult {
     pub stale: bool,
     #[serde(skip)]
     pub duration: Duration,
+}
+
+impl CaseResult {
+    /// The id of the failed case for whose sake this one was skipped.
+    pub fn blocked_by(&self) -> Option<&String> {
+        self.failure.as_ref()?.blocked_by.as_ref().filter(|_| self.outcome == Outcome::Skip)
+    }
+
+    /// Whether the case was judged and not met, be that known or not.
+    pub fn is_unmet(&self) -> bool {
+        matches!(self.outcome, Outcome::Fail | Outcome::KnownFailure)
+    }
+
+    /// Gives the case an outcome that does not fail the run.
+    pub(super) fn excuse(&mut self, outcome: Outcome, reason: String) {
+        self.outcome = outcome;
+        self.blocking = false;
+        self.reason = Some(reason);
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

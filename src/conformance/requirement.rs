@@ -1,18 +1,21 @@
 //! What an implementation is held to, how firmly, and on what evidence.
 
 use std::fmt;
+use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, data};
 
 /// One rule, as written in a `requirements*.yaml` file of its suite.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Requirement {
     /// Stable: ids are added, never renumbered.
     pub id: String,
     pub level: Level,
+    #[serde(default)]
     pub evidence: Evidence,
     pub text: String,
     /// The clients known to break when the rule is not met.
@@ -31,7 +34,7 @@ impl Requirement {
     pub fn load(suite: &str) -> Result<Vec<Self>, Error> {
         let mut all = Vec::new();
         for file in data::files(suite) {
-            if file.path.contains("/requirements") {
+            if data::is_requirements(Path::new(&file.path)) {
                 all.extend(file.parse::<Vec<Self>>()?);
             }
         }
@@ -49,7 +52,9 @@ impl Requirement {
 }
 
 /// How firmly a rule binds, firmest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Level {
     /// A client or the user is harmed otherwise. Only this level fails an outside target.
@@ -60,6 +65,16 @@ pub enum Level {
     Policy,
     /// What a protocol's reference implementation does where its text is silent.
     Reference,
+}
+
+impl std::str::FromStr for Level {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let mut levels = [Self::Must, Self::Should, Self::Policy, Self::Reference].into_iter();
+        let level = levels.find(|level| level.to_string().eq_ignore_ascii_case(name));
+        level.ok_or("expected must, should, policy or reference")
+    }
 }
 
 impl fmt::Display for Level {
@@ -74,7 +89,9 @@ impl fmt::Display for Level {
 }
 
 /// Why a rule is believed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Default, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Evidence {
     /// A published specification says so.
@@ -91,6 +108,9 @@ pub enum Evidence {
     Report,
     /// Our own decision or guess, and so never a MUST.
     Ours,
+    /// The word of the gateway's author, in a requirement of their own.
+    #[default]
+    Local,
 }
 
 impl fmt::Display for Evidence {

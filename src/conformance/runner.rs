@@ -1,74 +1,22 @@
-//! Chooses cases, runs them on each target and turns verdicts into results.
+//! Runs the chosen cases on each target, and turns verdicts into results.
 
-use std::str::FromStr;
 use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::{
-    Case, CaseResult, Catalogue, Error, Failure, Level, Outcome, Results, Suite, Target, Verdict,
+    CaseResult, Catalogue, Error, Level, Note, Outcome, Results, Selection, Suite, Target, Verdict,
+    known,
 };
+use crate::platform::files;
 use crate::text::shell_word;
 
 /// The name under which tabtape's own implementations are reported.
 const OWN_TARGET: &str = "tabtape";
 
-/// Which cases to run. The default is all but the slow ones.
-#[derive(Debug, Clone, Default)]
-pub struct Selection {
-    /// A case's id, a requirement's id, or pieces of an id joined by `*`.
-    pub filter: Option<String>,
-    pub shard: Option<Shard>,
-    pub slow: bool,
-}
-
-impl Selection {
-    /// The indexes of the chosen cases, for each suite.
-    pub fn choose(&self, suites: &[Box<dyn Suite>]) -> Vec<Vec<usize>> {
-        let mut cases = suites.iter().flat_map(|suite| suite.catalogue().cases());
-        let exact = cases.any(|case| Some(&case.id) == self.filter.as_ref());
-        let wanted = |case: &Case| match self.filter.as_deref() {
-            Some(filter) if exact => case.id == filter,
-            Some(filter) => (self.slow || !case.slow) && is_match(case, filter),
-            None => self.slow || !case.slow,
-        };
-        let mut position = 0;
-        let mut in_shard = || {
-            position += 1;
-            (self.shard).is_none_or(|shard| (position - 1) % shard.count + 1 == shard.number)
-        };
-        let mut choose = |cases: &[Case]| {
-            Vec::from_iter((0..cases.len()).filter(|&index| wanted(&cases[index]) && in_shard()))
-        };
-        suites.iter().map(|suite| choose(suite.catalogue().cases())).collect()
-    }
-}
-
-fn is_match(case: &Case, filter: &str) -> bool {
-    let cites = (case.requirements.iter()).any(|id| id.eq_ignore_ascii_case(filter));
-    let rest = (filter.split('*'))
-        .try_fold(case.id.as_str(), |rest, piece| rest.split_once(piece).map(|(_, after)| after));
-    cites || rest.is_some()
-}
-
-/// Every `count`th case, starting with the `number`th.
-#[derive(Debug, Clone, Copy)]
-pub struct Shard {
-    number: usize,
-    count: usize,
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = |(k, n): (&str, &str)| Some((k.parse().ok()?, n.parse().ok()?));
-        match text.split_once('/').and_then(parse) {
-            Some((number, count)) if (1..=count).contains(&number) => Ok(Self { number, count }),
-            _ => Err("expected K/N with K from 1 to N, such as 2/4"),
-        }
-    }
-}
+/// The open files that a run needs: for each case under way, and at most.
+const FILES_PER_CASE: u64 = 128;
+const FILES_AT_MOST: u64 = 1024;
 
 /// One run: what to check, and how to judge it.
 pub struct Runner<'a> {
@@ -82,39 +30,50 @@ pub struct Runner<'a> {
     pub command: &'a str,
 }
 
+/// The cases of one suite, on one target.
+struct Job<'a> {
+    suite: &'a dyn Suite,
+    target: Option<&'a Target>,
+    cases: &'a [usize],
+}
+
 impl Runner<'_> {
-    /// Runs the chosen cases, calling `progress` with each result and the number expected.
-    pub async fn run(
-        &self,
-        progress: &(dyn Fn(&CaseResult, usize) + Sync),
-    ) -> Result<Results, Error> {
+    /// Runs the chosen cases, calling `progress` with each one's id and the number expected.
+    pub async fn run(&self, progress: &(dyn Fn(&str, usize) + Sync)) -> Result<Results, Error> {
+        if let Some(filter) = self.selection.unmatched(self.suites) {
+            let reason = format!("none matches {filter}; see `tabtape check --list`");
+            return Err(Error::NoCases { reason });
+        }
         let chosen = self.selection.choose(self.suites);
         let mut jobs = Vec::new();
         let mut results = Results::default();
-        for (suite, cases) in self.suites.iter().zip(&chosen) {
+        for (suite, cases) in self.suites.iter().map(Box::as_ref).zip(&chosen) {
             if cases.is_empty() {
                 continue;
             }
             let catalogue = suite.catalogue();
             results.requirements.extend_from_slice(catalogue.requirements());
             if self.targets.is_empty() {
-                jobs.push((suite, None, cases));
+                jobs.push(Job { suite, target: None, cases });
             }
             for target in self.targets.iter().filter(|target| target.suite == catalogue.name()) {
-                target.check_known_failures(catalogue)?;
+                target.check_case_names(catalogue)?;
                 results.targets.push(target.name.clone());
-                jobs.push((suite, Some(target), cases));
+                jobs.push(Job { suite, target: Some(target), cases });
             }
         }
-        let total = jobs.iter().map(|(_, _, cases)| cases.len()).sum();
+        let total = jobs.iter().map(|job| job.cases.len()).sum();
+        let progress = |id: &str| progress(id, total);
         // tabtape's own suites share nothing. Outside targets may want the same fixed port.
         let at_once = if self.targets.is_empty() { jobs.len().max(1) } else { 1 };
-        let progress = |result: &CaseResult| progress(result, total);
-        let jobs = jobs
-            .into_iter()
-            .map(|(suite, target, cases)| self.run_suite(suite.as_ref(), target, cases, &progress));
-        results.cases = stream::iter(jobs).buffered(at_once).try_concat().await?;
-        if results.cases.iter().all(|case| case.outcome == Outcome::Skip) {
+        let runs = Vec::from_iter(jobs.iter().map(|job| self.run_job(job, &progress)));
+        let mut runs = stream::iter(runs).buffered(at_once);
+        while let Some((cases, notes)) = runs.try_next().await? {
+            results.cases.extend(cases);
+            results.notes.extend(notes);
+        }
+        if results.cases.iter().all(|case| case.outcome == Outcome::Skip && case.failure.is_none())
+        {
             let skipped = results.cases.into_iter().find_map(|case| case.reason);
             let reason = skipped.unwrap_or("none matches; see `tabtape check --list`".into());
             return Err(Error::NoCases { reason });
@@ -122,28 +81,60 @@ impl Runner<'_> {
         Ok(results)
     }
 
-    async fn run_suite(
+    async fn run_job(
         &self,
-        suite: &dyn Suite,
-        target: Option<&Target>,
-        cases: &[usize],
-        progress: &(dyn Fn(&CaseResult) + Sync),
-    ) -> Result<Vec<CaseResult>, Error> {
-        let session = &suite.open(target).await?;
-        let runs = cases.iter().map(|&index| async move {
+        job: &Job<'_>,
+        progress: &(dyn Fn(&str) + Sync),
+    ) -> Result<(Vec<CaseResult>, Vec<Note>), Error> {
+        let catalogue = job.suite.catalogue();
+        require_open_files(1)?;
+        let session = &job.suite.open(job.target).await?;
+        require_open_files(session.concurrency().min(job.cases.len()))?;
+        let runs = job.cases.iter().map(|&index| async move {
+            let case = &catalogue.cases()[index];
             let started = Instant::now();
-            let verdict = session.run(index).await?;
-            let result = self.judge(suite.catalogue(), index, target, verdict, started.elapsed());
-            progress(&result);
+            let verdict = match self.selection.reason_to_skip(catalogue, job.target, case) {
+                Some(reason) => Verdict::Skip(reason),
+                None => session.run(index).await?,
+            };
+            progress(&case.id);
+            let result = self.judge(catalogue, index, job.target, verdict, started.elapsed());
             Ok::<_, Error>((index, result))
         });
         let runs = stream::iter(runs).buffer_unordered(session.concurrency());
         let mut results: Vec<_> = runs.try_collect().await?;
         results.sort_by_key(|(index, _)| *index);
-        Ok(results.into_iter().map(|(_, result)| result).collect())
+        let mut results: Vec<_> = results.into_iter().map(|(_, result)| result).collect();
+        self.skip_blocked(job, &mut results);
+        if let Some(target) = job.target {
+            known::apply(target, catalogue, &mut results);
+        }
+        let note = |text| Note { target: name_of(job.target).to_owned(), text };
+        Ok((results, session.notes().into_iter().map(note).collect()))
     }
 
-    /// Weighs a verdict against the case's level and the target's known failures.
+    /// Turns each failure that only follows from another into a skip.
+    ///
+    /// The other failure has to be reported, by this run or another shard of it, or else be one
+    /// that the user has left out. Otherwise a run could pass with neither of the two in it.
+    fn skip_blocked(&self, job: &Job<'_>, results: &mut [CaseResult]) {
+        let catalogue = job.suite.catalogue();
+        for index in 0..results.len() {
+            let failure = results[index].failure.as_ref();
+            let blocker = failure.and_then(|failure| catalogue.case(failure.blocked_by.as_ref()?));
+            let Some(blocker) = blocker else { continue };
+            let is_reported = match results.iter().find(|result| result.id == blocker.id) {
+                Some(result) => result.failure.is_some(),
+                None => self.selection.wants(catalogue, blocker),
+            };
+            let left_out = self.selection.reason_to_skip(catalogue, job.target, blocker);
+            if is_reported || left_out.is_some() {
+                results[index].excuse(Outcome::Skip, format!("blocked by {}", blocker.id));
+            }
+        }
+    }
+
+    /// Weighs a verdict against the case's level.
     pub fn judge(
         &self,
         catalogue: &Catalogue,
@@ -154,42 +145,53 @@ impl Runner<'_> {
     ) -> CaseResult {
         let case = &catalogue.cases()[index];
         let (level, evidence) = catalogue.grade(case);
-        let known = target.and_then(|target| target.known_failures.get(&case.id).cloned());
-        let stale = known.is_some() && matches!(verdict, Verdict::Pass { .. });
-        let (outcome, runs, reason, mut failure) = match verdict {
-            Verdict::Pass { runs } if stale => {
-                let message = "passes, but is listed as a known failure: take it off the list";
-                (Outcome::Fail, runs, known, Some(Box::new(Failure::new(message))))
-            }
-            Verdict::Pass { runs } => (Outcome::Pass, runs, None, None),
-            Verdict::Skip(reason) => (Outcome::Skip, 0, Some(reason), None),
-            Verdict::Fail(failure) if known.is_some() => {
-                (Outcome::KnownFailure, 0, known, Some(failure))
-            }
-            Verdict::Fail(failure) => (Outcome::Fail, 0, None, Some(failure)),
-        };
-        if let Some(failure) = &mut failure {
-            failure.make_printable();
+        let mut command = self.command.to_owned();
+        if let Some(target) = target {
+            command += &format!(" --target {}", shell_word(&target.file.to_string_lossy()));
         }
-        let binds = stale || level == Level::Must || self.strict || target.is_none();
-        let file = target.map(|target| shell_word(&target.file.to_string_lossy()));
-        let aim = file.map(|file| format!(" --target {file}")).unwrap_or_default();
-        CaseResult {
+        let mut result = CaseResult {
             id: case.id.clone(),
             suite: catalogue.name(),
-            target: target.map_or(OWN_TARGET, |target| &target.name).to_owned(),
+            target: name_of(target).to_owned(),
             title: case.title.clone(),
             level,
             evidence,
             requirements: case.requirements.clone(),
-            outcome,
-            blocking: outcome == Outcome::Fail && binds,
-            runs,
-            reason,
-            failure,
-            rerun: format!("{}{aim} --filter {}", self.command, case.id),
-            stale,
+            outcome: Outcome::Pass,
+            blocking: false,
+            runs: 0,
+            reason: None,
+            failure: None,
+            rerun: format!("{command} --filter {}", shell_word(&case.id)),
+            stale: false,
             duration,
+        };
+        match verdict {
+            Verdict::Pass { runs } => result.runs = runs,
+            Verdict::Skip(reason) => result.excuse(Outcome::Skip, reason),
+            Verdict::Fail(mut failure) => {
+                failure.make_printable();
+                result.outcome = Outcome::Fail;
+                result.blocking = level == Level::Must || self.strict || target.is_none();
+                result.runs = failure.runs_before + 1;
+                result.failure = Some(failure);
+            }
         }
+        result
+    }
+}
+
+fn name_of(target: Option<&Target>) -> &str {
+    target.map_or(OWN_TARGET, |target| &target.name)
+}
+
+/// A socket that the harness cannot open would look like the target's failure.
+fn require_open_files(cases_at_once: usize) -> Result<(), Error> {
+    let needed = (FILES_PER_CASE * cases_at_once as u64).min(FILES_AT_MOST);
+    match files::open_file_limit() {
+        Some(limit) if limit < needed => Err(Error::Harness(format!(
+            "this run needs {needed} open files, and the limit is {limit}; raise it with `ulimit -n`"
+        ))),
+        _ => Ok(()),
     }
 }

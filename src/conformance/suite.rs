@@ -1,5 +1,7 @@
 //! The interface by which a protocol plugs into the runner, the targets and the reports.
 
+use std::borrow::Cow;
+
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 
@@ -17,6 +19,11 @@ pub trait Suite: Send + Sync {
         &'a self,
         target: Option<&'a Target>,
     ) -> BoxFuture<'a, Result<Box<dyn Session + 'a>, Error>>;
+
+    /// For each case, what `target` lacks for it, as far as its file tells.
+    fn unsupported(&self, _target: &Target) -> Result<Vec<Option<String>>, Error> {
+        Ok(vec![None; self.catalogue().cases().len()])
+    }
 }
 
 /// A suite aimed at one target. Dropping it ends every process and server that it started.
@@ -29,6 +36,11 @@ pub trait Session: Send + Sync {
     /// Whatever the target does wrong is a [`Verdict::Fail`]. An error means that the harness
     /// cannot go on, and stops the run.
     fn run(&self, index: usize) -> BoxFuture<'_, Result<Verdict, Error>>;
+
+    /// What the run showed of the target, apart from any case.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// A suite's requirements and cases, known to be consistent with each other.
@@ -42,7 +54,16 @@ pub struct Catalogue {
 impl Catalogue {
     /// Joins `cases`, kept in order, to the requirements under `conformance/<name>/`.
     pub fn new(name: &'static str, cases: Vec<Case>) -> Result<Self, Error> {
-        let catalogue = Self { name, requirements: Requirement::load(name)?, cases };
+        Self::with_requirements(name, cases, Requirement::load(name)?)
+    }
+
+    /// Joins `cases`, kept in order, to `requirements`.
+    pub fn with_requirements(
+        name: &'static str,
+        cases: Vec<Case>,
+        requirements: Vec<Requirement>,
+    ) -> Result<Self, Error> {
+        let catalogue = Self { name, requirements, cases };
         for case in &catalogue.cases {
             if case.requirements.is_empty() {
                 return Err(Error::invalid(&case.id, "cites no requirement"));
@@ -66,6 +87,10 @@ impl Catalogue {
 
     pub fn cases(&self) -> &[Case] {
         &self.cases
+    }
+
+    pub fn case(&self, id: &str) -> Option<&Case> {
+        self.cases.iter().find(|case| case.id == id)
     }
 
     pub fn requirement(&self, id: &str) -> Option<&Requirement> {
@@ -102,7 +127,7 @@ pub struct Case {
     pub slow: bool,
     /// The case's own text, if it has a file to itself, for `--explain`.
     #[serde(skip)]
-    pub source: Option<&'static [u8]>,
+    pub source: Option<Cow<'static, [u8]>>,
 }
 
 impl Case {
@@ -114,7 +139,7 @@ impl Case {
             title,
             requirements,
             slow: false,
-            source: Some(file.bytes),
+            source: Some(file.bytes.clone()),
         }
     }
 }

@@ -1,15 +1,21 @@
 //! Target files: how to start an implementation, what it offers and where it is known to fail.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
-use serde::de::{DeserializeOwned, Error as _};
+use schemars::JsonSchema;
+use semver::{Version, VersionReq};
+use serde::de::{self, DeserializeOwned, Error as _, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
+use serde_path_to_error::Segment;
 use url::Url;
 
-use super::{Catalogue, Error, data};
+use super::known::KnownFailure;
+use super::outline::Mistake;
+use super::selection::is_wildcard_match;
+use super::{Catalogue, Error, VERSION, data};
 use crate::platform::files;
 use crate::yaml;
 
@@ -17,52 +23,71 @@ use crate::yaml;
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// An implementation to be checked.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct Target {
+    /// What reports call it.
     pub name: String,
+    /// The suite that checks it.
     #[serde(default = "default_suite")]
     pub suite: String,
-    /// The program and its arguments, run from the target file's folder.
+    /// The versions of tabtape that may check it, as Cargo writes them: `0.2` or `=0.2.1`.
+    #[serde(default)]
+    #[schemars(with = "Option<Scalar>")]
+    tabtape: Option<String>,
+    /// The program and its arguments, run with no shell.
     #[serde(default, deserialize_with = "words")]
+    #[schemars(with = "Vec<Scalar>")]
     pub command: Vec<String>,
     /// Where an implementation that is already running listens.
+    #[schemars(with = "Option<String>")]
     pub url: Option<Url>,
-    #[serde(default, deserialize_with = "variables")]
+    /// Variables for the command.
+    #[serde(default, deserialize_with = "texts")]
+    #[schemars(with = "BTreeMap<String, Scalar>")]
     pub env: BTreeMap<String, String>,
+    /// Where the command runs. By default, in the target file's folder.
+    pub cwd: Option<String>,
+    /// A folder whose contents are copied into `{scratch}`, where the command then runs.
+    pub copy: Option<PathBuf>,
+    /// Files to write under `{scratch}`: each one's path, and its text with placeholders.
+    #[serde(default, deserialize_with = "texts")]
+    pub files: BTreeMap<String, String>,
+    /// A folder of the author's own cases, requirements and cassettes.
+    cases: Option<PathBuf>,
     /// The longest wait for the start, and for any one answer.
     #[serde(default = "default_timeout")]
     pub timeout_seconds: u32,
-    /// Case ids, each with the reason why it fails.
+    /// Case ids, each with the reason why it fails. `*` is a wildcard.
     #[serde(default)]
-    pub known_failures: BTreeMap<String, String>,
+    pub known_failures: BTreeMap<String, KnownFailure>,
+    /// Case ids, each with the reason why it is not run. `*` is a wildcard.
+    #[serde(default)]
+    skip: BTreeMap<String, String>,
     /// The keys that belong to the suite; see [`Self::options`].
     #[serde(flatten)]
+    #[schemars(skip)]
     options: Map<String, Value>,
     #[serde(skip)]
     pub file: PathBuf,
     #[serde(skip)]
-    source: String,
+    source: Vec<u8>,
 }
+
+/// For the schema: text, which needs no quotes if it looks like a number or a boolean.
+#[derive(JsonSchema)]
+#[schemars(extend("type" = ["string", "number", "boolean"]))]
+struct Scalar;
 
 impl Target {
     /// Reads a target file, and the baseline beside it if there is one.
     pub fn load(file: &Path) -> Result<Self, Error> {
-        let (target, source) = read(file)?;
-        let mut target = Self { file: file.to_owned(), source, ..target };
-        if target.command.is_empty() == target.url.is_none() {
-            return Err(target.invalid("needs either `command` or `url`, and not both"));
-        }
-        let is_plain =
-            |url: &Url| matches!(url.scheme(), "http" | "https") && !url.authority().contains('@');
-        if !target.url.as_ref().is_none_or(is_plain) {
-            return Err(target.invalid("`url` must be like http://127.0.0.1:8787, with no user"));
-        }
-        if target.name.trim().is_empty() || target.name.contains(char::is_control) {
-            return Err(target.invalid("`name` must be one line of text"));
-        }
+        let source = files::read(file, MAX_FILE_BYTES)?;
+        let mut target = Self { file: file.to_owned(), ..parse(file, &source)? };
+        target.source = source;
+        target.validate().map_err(|mistake| target.mistake(mistake))?;
         let mut known = target.baseline()?;
         known.append(&mut target.known_failures);
-        if let Some((id, _)) = known.iter().find(|(_, reason)| reason.trim().is_empty()) {
+        if let Some((id, _)) = known.iter().find(|(_, known)| known.reason().trim().is_empty()) {
             return Err(target.invalid(format!("the known failure {id} needs a reason")));
         }
         target.known_failures = known;
@@ -76,31 +101,79 @@ impl Target {
         Ok(target)
     }
 
-    /// The keys that only the suite knows. `T` should deny unknown fields, to catch misspellings.
-    pub fn options<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        let parse = |options| serde_json::from_value::<T>(Value::Object(options));
-        parse(self.options.clone()).map_err(|error| {
-            // These keys were read without their positions. The one at fault fails alike alone.
-            let fails_alone = |(key, value): &(&String, &Value)| {
-                let alone = Map::from_iter([((*key).clone(), (*value).clone())]);
-                parse(alone).is_err_and(|again| again.to_string() == error.to_string())
-            };
-            let mut lines = self.source.trim_start_matches('\u{feff}').lines();
-            let key = self.options.iter().find(fails_alone).map(|(key, _)| format!("{key}:"));
-            match key.and_then(|key| lines.position(|line| line.starts_with(&key))) {
-                Some(index) => self.invalid(format!("{error} at line {}", index + 1)),
-                None => self.invalid(error),
+    fn validate(&self) -> Result<(), Mistake> {
+        if let Some(versions) = &self.tabtape {
+            require_version(versions).map_err(|mistake| mistake.under("tabtape"))?;
+        }
+        if self.command.is_empty() == self.url.is_none() {
+            return Err(Mistake::new("needs either `command` or `url`, and not both").under("url"));
+        }
+        if let Some(url) = &self.url {
+            if !matches!(url.scheme(), "http" | "https") || url.authority().contains('@') {
+                let cause = "`url` must be like http://127.0.0.1:8787, with no user";
+                return Err(Mistake::new(cause).under("url"));
             }
+            if self.cwd.is_some() || self.copy.is_some() || !self.files.is_empty() {
+                let cause = "`cwd`, `copy` and `files` need a `command` in place of `url`";
+                return Err(Mistake::new(cause).under("url"));
+            }
+        }
+        if self.name.trim().is_empty() || self.name.contains(char::is_control) {
+            return Err(Mistake::new("`name` must be one line of text").under("name"));
+        }
+        if self.cases.is_some() && self.suite != default_suite() {
+            return Err(Mistake::new("only the gateway suite takes `cases`").under("cases"));
+        }
+        if let Some(path) = self.files.keys().find(|path| scratch_path(path).is_none()) {
+            let cause = format!("the file {path} is not under {{scratch}}");
+            return Err(Mistake::new(cause).under(path).under("files"));
+        }
+        if let Some((id, _)) = self.skip.iter().find(|(_, reason)| reason.trim().is_empty()) {
+            return Err(Mistake::new(format!("skipping {id} needs a reason"))
+                .under(id)
+                .under("skip"));
+        }
+        Ok(())
+    }
+
+    /// The keys that only the suite knows, read as the struct `T`.
+    pub fn options<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        let own_keys = field_names::<T>();
+        if let Some(key) = self.options.keys().find(|key| !own_keys.contains(&key.as_str())) {
+            let schema = schemars::schema_for!(Self);
+            let shared =
+                schema.as_value()["properties"].as_object().into_iter().flat_map(Map::keys);
+            let keys = Vec::from_iter(shared.map(String::as_str).chain(own_keys.iter().copied()));
+            let cause = format!("unknown key `{key}`; the keys are {}", keys.join(", "));
+            return Err(self.mistake(Mistake::new(cause).under(key)));
+        }
+        serde_path_to_error::deserialize(Value::Object(self.options.clone())).map_err(|error| {
+            let under = |mistake: Mistake, segment: &Segment| match segment {
+                Segment::Seq { index } => mistake.under(index),
+                key => mistake.under(key),
+            };
+            self.mistake(error.path().iter().rev().fold(Mistake::new(error.inner()), under))
         })
     }
 
-    /// Whether `command` or `env` holds `placeholder`, braces and all.
+    /// Whether `command`, `env` or `files` holds `placeholder`, braces and all.
     pub fn takes(&self, placeholder: &str) -> bool {
-        self.command.iter().chain(self.env.values()).any(|text| text.contains(placeholder))
+        let mut texts = self.command.iter().chain(self.env.values()).chain(self.files.values());
+        texts.any(|text| text.contains(placeholder))
     }
 
     pub fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout_seconds.into())
+    }
+
+    /// The folder that holds the target file, from which its relative paths start.
+    pub fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Where the author's own cases are.
+    pub fn cases(&self) -> Option<PathBuf> {
+        self.cases.as_ref().map(|cases| self.folder().join(cases))
     }
 
     /// Where `--write-known-failures` keeps its list, so that the target file is never rewritten.
@@ -108,21 +181,32 @@ impl Target {
         self.file.with_extension("known-failures.yaml")
     }
 
-    pub(super) fn baseline(&self) -> Result<BTreeMap<String, String>, Error> {
+    pub(super) fn baseline(&self) -> Result<BTreeMap<String, KnownFailure>, Error> {
         let file = self.baseline_file();
-        Ok(match file.exists() {
-            true => read::<Option<_>>(&file)?.0.unwrap_or_default(),
-            false => BTreeMap::new(),
-        })
+        let source = files::read_if_present(&file, MAX_FILE_BYTES)?.unwrap_or_default();
+        Ok(parse::<Option<_>>(&file, &source)?.unwrap_or_default())
     }
 
-    /// A known failure that names no case excuses nothing, and hides that it does not.
-    pub(super) fn check_known_failures(&self, catalogue: &Catalogue) -> Result<(), Error> {
-        let is_case = |id: &&String| catalogue.cases().iter().any(|case| case.id == **id);
-        match self.known_failures.keys().find(|id| !is_case(id)) {
-            Some(id) => Err(self.invalid(format!(
-                "the known failure {id} is not a case; see `tabtape check --list`"
-            ))),
+    pub(super) fn known_failure(&self, id: &str) -> Option<&KnownFailure> {
+        entry_for(&self.known_failures, id)
+    }
+
+    pub(super) fn reason_to_skip(&self, id: &str) -> Option<&str> {
+        entry_for(&self.skip, id).map(String::as_str)
+    }
+
+    /// An entry that names no case does nothing, and hides that it does not.
+    pub(super) fn check_case_names(&self, catalogue: &Catalogue) -> Result<(), Error> {
+        let names_a_case = |pattern: &str| {
+            catalogue.cases().iter().any(|case| is_wildcard_match(pattern, &case.id))
+        };
+        let known = self.known_failures.keys().map(|id| ("known failure", id));
+        let skipped = self.skip.keys().map(|id| ("skip", id));
+        match known.chain(skipped).find(|(_, id)| !names_a_case(id)) {
+            Some((kind, id)) => {
+                Err(self
+                    .invalid(format!("the {kind} {id} is not a case; see `tabtape check --list`")))
+            }
             None => Ok(()),
         }
     }
@@ -131,13 +215,69 @@ impl Target {
     pub fn invalid(&self, cause: impl ToString) -> Error {
         Error::invalid(self.file.display(), cause)
     }
+
+    /// An error that names the target's file, and the line.
+    pub(super) fn mistake(&self, mistake: Mistake) -> Error {
+        mistake.in_file(self.file.display(), &self.source)
+    }
 }
 
-/// A YAML file's value, and its text.
-fn read<T: DeserializeOwned>(file: &Path) -> Result<(T, String), Error> {
-    let bytes = files::read(file, MAX_FILE_BYTES)?;
-    let value = yaml::from_slice(&bytes).map_err(|error| Error::invalid(file.display(), error))?;
-    Ok((value, String::from_utf8_lossy(&bytes).into_owned()))
+/// A key of `files` as a path from the scratch folder, unless it leads out of that.
+pub(super) fn scratch_path(key: &str) -> Option<&Path> {
+    let path = Path::new(key.strip_prefix("{scratch}/").unwrap_or(key));
+    let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    (path.file_name().is_some() && path.components().all(stays_inside)).then_some(path)
+}
+
+/// The entry for exactly `id`, or else the first whose pattern matches it.
+fn entry_for<'a, T>(entries: &'a BTreeMap<String, T>, id: &str) -> Option<&'a T> {
+    let mut matching = entries.iter().filter(|(pattern, _)| is_wildcard_match(pattern, id));
+    entries.get(id).or_else(|| matching.next().map(|(_, entry)| entry))
+}
+
+fn require_version(versions: &str) -> Result<(), Mistake> {
+    let wanted = VersionReq::parse(versions)
+        .map_err(|error| Mistake::new(format!("`tabtape` is not like 0.2 or =0.2.1 ({error})")))?;
+    if wanted.matches(&Version::parse(VERSION).expect("Cargo has checked the version")) {
+        return Ok(());
+    }
+    Err(Mistake::new(format!("this is tabtape {VERSION}, and the target asks for {versions}")))
+}
+
+fn parse<T: DeserializeOwned>(file: &Path, source: &[u8]) -> Result<T, Error> {
+    yaml::from_slice(source).map_err(|error| Error::invalid(file.display(), error))
+}
+
+/// The keys of the struct `T`, which its `Deserialize` hands to any deserializer.
+fn field_names<T: DeserializeOwned>() -> &'static [&'static str] {
+    struct Listener<'a>(&'a mut &'static [&'static str]);
+
+    impl<'de> Deserializer<'de> for Listener<'_> {
+        type Error = de::value::Error;
+
+        fn deserialize_struct<V: Visitor<'de>>(
+            self,
+            _: &'static str,
+            fields: &'static [&'static str],
+            visitor: V,
+        ) -> Result<V::Value, Self::Error> {
+            *self.0 = fields;
+            self.deserialize_any(visitor)
+        }
+
+        fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+            Err(de::Error::custom("only the names were wanted"))
+        }
+
+        serde::forward_to_deserialize_any! {
+            bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
+            unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+        }
+    }
+
+    let mut names: &[&str] = &[];
+    T::deserialize(Listener(&mut names)).ok();
+    names
 }
 
 fn default_suite() -> String {
@@ -158,15 +298,15 @@ fn words<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     })
 }
 
-fn variables<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, String>, D::Error> {
-    let words = BTreeMap::<String, Word>::deserialize(input)?;
-    Ok(words.into_iter().map(|(name, Word(word))| (name, word)).collect())
+fn texts<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, String>, D::Error> {
+    let texts = BTreeMap::<String, Text>::deserialize(input)?;
+    Ok(texts.into_iter().map(|(name, Text(text))| (name, text)).collect())
 }
 
-/// A variable's value, as it is written.
-struct Word(String);
+/// The value of a variable or the contents of a file, as it is written.
+struct Text(String);
 
-impl<'de> Deserialize<'de> for Word {
+impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let advice = "expected text; a placeholder needs quotes, as in \"{port}\"";
         String::deserialize(input).map(Self).map_err(|_| D::Error::custom(advice))

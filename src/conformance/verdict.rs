@@ -5,19 +5,20 @@ use std::time::Duration;
 use serde::Serialize;
 use similar::TextDiff;
 
+use super::Mask;
 use crate::text::{both_ends, printable};
 
 /// A piece of traffic is shown up to this many characters, half from each end.
 const MAX_SHOWN_CHARS: usize = 4_000;
 
 /// The result of running a case on a target.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Verdict {
     /// Met in each of `runs` variations.
     Pass {
         runs: usize,
     },
-    /// The target lacks what the case needs, as the text says.
+    /// The case cannot be judged on this target, as the text says.
     Skip(String),
     Fail(Box<Failure>),
 }
@@ -38,6 +39,15 @@ pub struct Failure {
     pub message: String,
     /// The variation that failed, such as `chat, v3, streamed`.
     pub run: String,
+    /// How many variations passed before that one.
+    #[serde(skip)]
+    pub runs_before: usize,
+    /// What kind of failure it is, in words that stay the same from run to run: the ids of broken
+    /// rules, the fields that are wrong, or how the request ended, as in `outcome=error`.
+    pub symptoms: Vec<String>,
+    /// A more basic case that fails in the same way, so that this one proves nothing of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blocked_by: Option<String>,
     pub expected: String,
     pub actual: String,
     /// Both sides' traffic, in order of time.
@@ -62,8 +72,9 @@ impl Failure {
 
     /// Replaces each `(name, secret)` by `<name>` everywhere. A suite does this before it returns.
     pub fn mask(&mut self, secrets: &[(&str, &str)]) {
+        let mask = Mask::new(secrets.iter().copied());
         for text in self.texts() {
-            *text = masked(text, secrets);
+            *text = mask.apply(text);
         }
     }
 
@@ -153,10 +164,4 @@ impl Hop {
     pub fn is_upstream(self) -> bool {
         matches!(self, Self::ToUpstream | Self::FromUpstream)
     }
-}
-
-/// `text`, with each `(name, secret)` replaced by `<name>`.
-pub(super) fn masked(text: &str, secrets: &[(&str, &str)]) -> String {
-    let secrets = secrets.iter().filter(|(_, secret)| !secret.is_empty());
-    secrets.fold(text.to_owned(), |text, (name, secret)| text.replace(secret, &format!("<{name}>")))
 }

@@ -32,7 +32,7 @@
 - name: html-not-escaped
   edits: [{ on: tabbit_request, find: '&lt;(/?\w+)&gt;', put: '<$1>' }]
   case: gateway/prompt/html-escaped
-  says: 'html_content: expected text without "<blink>"'
+  says: 'expected text without "<blink>"'
 
 - name: upload-never-completed
   edits: [{ on: tabbit_request, find: '^POST /api/v0/cos/complete-upload', put: GET /api/v0/user/base-info }]
@@ -42,7 +42,7 @@
 - name: attachment-not-referenced
   edits: [{ on: tabbit_request, find: '"references":\[[^\]]*\]', put: '"references":[]' }]
   case: gateway/prompt/long-message
-  says: "prompt (legal way 1): expected text with"
+  says: "legal results): expected text with"
 
 - name: abandoned-run-not-cancelled
   edits: [{ on: tabbit_request, find: '^POST \S+/commands', put: GET /api/v0/user/base-info }]
@@ -146,7 +146,7 @@
 - name: image-dropped
   edits: [{ on: client_request, find: ',\{"type":"image_url","image_url":\{[^}]*\}\}' }]
   case: gateway/media/image-not-dropped
-  says: "uploads (legal way 1)"
+  says: "uploads (the nearest"
 
 - name: parallel-flag-ignored
   edits: [{ on: client_request, find: '"parallel_tool_calls":false,' }]

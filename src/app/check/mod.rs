@@ -1,5 +1,6 @@
 //! `check`: loads the suites and targets, runs them and writes the reports.
 
+mod cassettes;
 mod outputs;
 
 use std::path::{Path, PathBuf};
@@ -8,10 +9,13 @@ use anyhow::{Context, bail, ensure};
 
 pub use outputs::Outputs;
 
+use self::cassettes::overlaid;
 use super::capture::Spending;
+use crate::conformance::report::Listing;
 use crate::conformance::upstream::Upstream;
 use crate::conformance::{
-    self, CaseResult, Results, Runner, SUITES, Selection, Setup, Source, Suite, Target, report,
+    self, CaseResult, Local, Results, Runner, SUITES, Selection, Setup, Source, Suite, Target,
+    report,
 };
 use crate::fake::Cassettes;
 use crate::platform::signal;
@@ -24,6 +28,8 @@ pub struct Options {
     pub suites: Vec<String>,
     pub selection: Selection,
     pub cassettes: Option<PathBuf>,
+    /// Folders of the user's own cases, besides those that the targets name.
+    pub cases: Vec<PathBuf>,
     pub targets: Vec<PathBuf>,
     pub strict: bool,
     pub write_known_failures: bool,
@@ -61,21 +67,23 @@ impl Check {
             );
             targets.push(target);
         }
-        let setup = Setup {
-            program: std::env::current_exe()?,
-            cassettes: options.cassettes.as_deref().map_or(Ok(Cassettes::builtin()), overlaid)?,
-        };
+        let setup = setup(options.cassettes.as_deref(), &options.cases, &targets)?;
         let suites = SUITES.iter().filter(|suite| asked_for(suite));
         let suites = suites.filter(|suite| {
             targets.is_empty() || targets.iter().any(|target| target.suite == **suite)
         });
+        let suites = Vec::from_iter(suites.copied());
+        ensure!(
+            setup.local.cases.is_empty() || suites.contains(&"gateway"),
+            "--cases adds to the gateway suite, which this run leaves out"
+        );
         let suites =
-            suites.map(|name| conformance::suite(name, &setup)).collect::<Result<_, _>>()?;
+            suites.iter().map(|name| conformance::suite(name, &setup)).collect::<Result<_, _>>()?;
         Ok(Self { options, suites, targets, setup })
     }
 
-    /// For a live check, asks the user's leave and aims the suite at their account.
-    pub async fn ask_leave(mut self) -> anyhow::Result<Self> {
+    /// For a live check, asks the user first, and then points the suite at their account.
+    pub async fn confirm_live(mut self) -> anyhow::Result<Self> {
         if let Some(spending) = &self.options.live {
             let upstream = Upstream::load(&self.setup)?;
             let chats = upstream.chats(&self.options.selection.choose(&self.suites).concat());
@@ -84,45 +92,49 @@ impl Check {
         Ok(self)
     }
 
-    pub fn list(&self) -> anyhow::Result<String> {
-        let list = report::list(&self.suites, &self.options.selection);
-        ensure!(!list.is_empty(), "no case matches");
-        Ok(list)
+    /// The chosen cases, each with what the targets lack for it.
+    pub fn list(&self) -> anyhow::Result<Listing<'_>> {
+        Ok(Listing::new(&self.suites, &self.options.selection, &self.targets)?)
     }
 
     pub fn explain(&self, id: &str) -> anyhow::Result<String> {
-        report::explain(&self.suites, id).with_context(|| {
+        let mut command = self.command();
+        command.extend(self.targets.iter().map(|target| flag("--target", &target.file)));
+        report::explain(&self.suites, id, &command).with_context(|| {
             format!("{id} is neither a case nor a requirement; see `tabtape check --list`")
         })
     }
 
-    /// The target files and their baselines, which no report may replace.
+    /// The files that the run reads, which no report may replace.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        let files = |target: &Target| [target.file.clone(), target.baseline_file()];
-        self.targets.iter().flat_map(files).collect()
+        let cases = self.setup.local.files().map(|file| PathBuf::from(&file.path));
+        target_files(&self.targets).into_iter().chain(cases).collect()
     }
 
     /// Whether this is the run that `REPORT.md` describes: every case, with nothing swapped.
     pub fn is_whole(&self) -> bool {
-        let Options { selection: Selection { filter, shard, slow }, cassettes, .. } = &self.options;
+        let Options { selection, cassettes, cases, .. } = &self.options;
         self.suites.len() == SUITES.len()
             && self.targets.is_empty()
-            && (filter.is_none() && shard.is_none() && !slow && cassettes.is_none())
+            && selection.is_whole()
+            && cassettes.is_none()
+            && cases.is_empty()
+    }
+
+    /// The command line of this run, less its targets and its choice of cases.
+    fn command(&self) -> String {
+        let Options { cassettes, cases, live, .. } = &self.options;
+        let mut command = "tabtape check".to_owned();
+        command.extend(cassettes.iter().map(|folder| flag("--cassettes", folder)));
+        command.extend(cases.iter().map(|folder| flag("--cases", folder)));
+        command.extend(live.iter().map(|spending| format!(" --live{}", spending.flags())));
+        command
     }
 
     /// Runs the cases. Ctrl-C or SIGTERM ends the run, and with it every target.
-    pub async fn run(
-        &self,
-        progress: &(dyn Fn(&CaseResult, usize) + Sync),
-    ) -> anyhow::Result<Results> {
-        let Options { selection, strict, cassettes, .. } = &self.options;
-        let mut command = "tabtape check".to_owned();
-        if let Some(folder) = cassettes {
-            command += &format!(" --cassettes {}", shell_word(&folder.to_string_lossy()));
-        }
-        if let Some(spending) = &self.options.live {
-            command += &format!(" --live{}", spending.flags());
-        }
+    pub async fn run(&self, progress: &(dyn Fn(&str, usize) + Sync)) -> anyhow::Result<Results> {
+        let Options { selection, strict, .. } = &self.options;
+        let command = self.command();
         let runner = Runner {
             suites: &self.suites,
             targets: &self.targets,
@@ -147,28 +159,25 @@ impl Check {
     }
 }
 
-/// The built-in cassettes, with those under `folder` in their places.
-///
-/// Cases ask only for built-in names. A file with another name is left out, or a pass would seem
-/// to vouch for traffic that was never played.
-fn overlaid(folder: &Path) -> anyhow::Result<Cassettes> {
-    let builtin = Cassettes::builtin();
-    let all = builtin.overlay(folder)?;
-    let is_played = |name: &&str| {
-        let shared = name.strip_prefix("v1-").or(name.strip_prefix("v3-")).unwrap_or(name);
-        builtin.names().any(|known| known == *name || known == shared)
-    };
-    let (played, unplayed): (Vec<_>, Vec<_>) = all.given().partition(is_played);
-    let complaint = format!(
-        "{}: no case plays {}; name a cassette after the one that it replaces, from \
-         `tabtape fake --list`",
-        folder.display(),
-        unplayed.join(", ")
-    );
-    ensure!(!played.is_empty(), complaint);
-    if !unplayed.is_empty() {
-        tracing::warn!("{complaint}");
+/// What the suites are made from: `cassettes`, and the cases of the command line and of `targets`.
+pub fn setup(
+    cassettes: Option<&Path>,
+    cases: &[PathBuf],
+    targets: &[Target],
+) -> anyhow::Result<Setup> {
+    let folders = cases.iter().cloned().chain(targets.iter().filter_map(Target::cases));
+    let local = Local::load(&Vec::from_iter(folders), &target_files(targets))?;
+    let mut cassettes = cassettes.map_or(Ok(Cassettes::builtin()), overlaid)?;
+    for folder in &local.cassette_folders {
+        cassettes = cassettes.overlay(folder)?;
     }
-    let cassette = |name: &str| Some((name.to_owned(), all.get(name)?.clone()));
-    Ok(builtin.with(played.into_iter().filter_map(cassette)))
+    Ok(Setup { program: std::env::current_exe()?, cassettes, local })
+}
+
+fn target_files(targets: &[Target]) -> Vec<PathBuf> {
+    targets.iter().flat_map(|target| [target.file.clone(), target.baseline_file()]).collect()
+}
+
+fn flag(name: &str, path: &Path) -> String {
+    format!(" {name} {}", shell_word(&path.to_string_lossy()))
 }

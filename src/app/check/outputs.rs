@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
-use crate::conformance::{Results, report};
+use crate::conformance::Results;
+use crate::conformance::report::{self, Listing};
 use crate::platform::files::{self, Readers};
 
 const DEFAULT_MARKDOWN: &str = "REPORT.md";
@@ -63,6 +64,14 @@ impl Outputs {
             files::replace(path, Readers::Usual, render(results).as_bytes())?;
         }
         Ok(self.renderers().map(|(path, _)| path).collect())
+    }
+
+    /// Writes `listing` in place of the JSON report.
+    pub fn write_listing(&self, listing: &Listing) -> anyhow::Result<()> {
+        if let Some(path) = &self.json {
+            files::replace(path, Readers::Usual, listing.json().as_bytes())?;
+        }
+        Ok(())
     }
 
     fn renderers(&self) -> impl Iterator<Item = (&Path, fn(&Results) -> String)> {

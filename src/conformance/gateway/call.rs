@@ -1,20 +1,27 @@
 //! One request to the target, read in the background so that a case can act while it is open.
 
-use std::time::Instant;
+use std::error::Error as _;
+use std::io;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use futures_util::{StreamExt, stream};
+use http::header::CONTENT_LENGTH;
 use http::{HeaderMap, Method, StatusCode};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
-use crate::conformance::Failure;
+use crate::conformance::{Error, Failure};
 use crate::net::client::describe;
+use crate::platform::files::is_shortage;
 
 /// A target that sends more than this is not answering any case.
 const MAX_REPLY_BYTES: usize = 32 << 20;
 /// How much of such a reply is kept for the report.
 const SAMPLE_BYTES: usize = 2_000;
+/// Between the pieces of a split request, so that the target reads each by itself.
+const PAUSE: Duration = Duration::from_millis(5);
 
 #[derive(Debug)]
 pub struct Request {
@@ -22,6 +29,8 @@ pub struct Request {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Bytes,
+    /// The offsets in `body` at which the sending pauses, in order.
+    pub breaks: Vec<usize>,
 }
 
 /// As much of the reply as has come.
@@ -34,6 +43,8 @@ pub struct Reply {
     /// How it ended: in order, or with this transport error.
     pub end: Option<Result<(), String>>,
     is_too_large: bool,
+    /// It was the harness that ran out of sockets or memory.
+    is_shortage: bool,
 }
 
 /// Dropping it closes the connection.
@@ -46,9 +57,13 @@ pub struct Call {
 
 impl Call {
     pub fn send(client: &reqwest::Client, request: Request) -> Self {
-        let Request { method, url, headers, body } = &request;
-        let sending =
-            client.request(method.clone(), url.clone()).headers(headers.clone()).body(body.clone());
+        let Request { method, url, headers, body, breaks } = &request;
+        let sending = client.request(method.clone(), url.clone()).headers(headers.clone());
+        let sending = if breaks.is_empty() {
+            sending.body(body.clone())
+        } else {
+            sending.header(CONTENT_LENGTH, body.len()).body(in_pieces(body, breaks))
+        };
         let (sender, reply) = watch::channel(Reply::default());
         let sent = Instant::now();
         let reader = tokio::spawn(async move {
@@ -68,9 +83,14 @@ impl Call {
     }
 
     /// The failure of a reply that was too large to read, whatever its start would have matched.
-    pub fn overflow(&self) -> Option<Failure> {
+    /// It is an error if the harness could not even connect, for want of a socket.
+    pub fn check(&self) -> Result<Option<Failure>, Error> {
         let reply = self.reply.borrow();
-        reply.end.as_ref()?.as_ref().err().filter(|_| reply.is_too_large).map(Failure::new)
+        match &reply.end {
+            Some(Err(cause)) if reply.is_shortage => Err(Error::harness(cause)),
+            Some(Err(cause)) if reply.is_too_large => Ok(Some(Failure::new(cause))),
+            _ => Ok(None),
+        }
     }
 
     /// Waits until the reply has ended, or the call was left.
@@ -79,11 +99,27 @@ impl Call {
     }
 }
 
+fn in_pieces(body: &Bytes, breaks: &[usize]) -> reqwest::Body {
+    let edges = [&[0], breaks, &[body.len()]].concat();
+    let pieces = Vec::from_iter(edges.windows(2).map(|edges| body.slice(edges[0]..edges[1])));
+    reqwest::Body::wrap_stream(stream::iter(pieces).enumerate().then(|(index, piece)| async move {
+        if index > 0 {
+            tokio::time::sleep(PAUSE).await;
+        }
+        Ok::<_, io::Error>(piece)
+    }))
+}
+
 async fn read(
     sending: reqwest::RequestBuilder,
     reply: &watch::Sender<Reply>,
 ) -> Result<(), String> {
-    let mut response = sending.send().await.map_err(describe)?;
+    let mut response = sending.send().await.map_err(|error| {
+        let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
+        let is_ours = causes.any(|cause| cause.downcast_ref().is_some_and(is_shortage));
+        reply.send_modify(|reply| reply.is_shortage = is_ours);
+        describe(error)
+    })?;
     reply.send_modify(|reply| {
         reply.head = Some((response.status(), response.headers().clone()));
         reply.latest = Some(Instant::now());

@@ -1,38 +1,54 @@
-//! The case language: what a file under `conformance/gateway/cases/` may say.
+//! The case language: what a case file may say.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::api::Api;
-use super::offer::{Feature, Offer, Setting};
+use super::api::{Api, Tool};
+use super::capabilities::{Capabilities, Feature, Setting};
+use crate::conformance::Failure;
 use crate::fake::{Chunking, Piece, Protocol, Route, Turn};
 
+/// A body is split inside this many characters at most, since each split costs a pause.
+const MAX_SPLIT_CHARACTERS: usize = 16;
+
+/// A case of the gateway suite.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CaseFile {
+    /// The right behaviour, as a sentence.
     pub title: String,
+    /// The ids of the rules that it tests.
+    #[serde(default = "local_requirement")]
     pub requirements: Vec<String>,
-    /// Left out, these three mean every value that the target has.
+    /// By default, every API that the target has.
     apis: Option<Vec<Api>>,
-    protocols: Option<Vec<Protocol>>,
+    /// By default, every protocol that the target speaks.
+    pub protocols: Option<Vec<Protocol>>,
+    /// By default, both ways.
     stream: Option<bool>,
     /// Ways to cut the upstream reply, besides one chunk for each event.
     #[serde(default)]
     splits: Vec<Split>,
+    /// Without these, a target skips the case.
     #[serde(default)]
     needs: Vec<Feature>,
     /// Gets its own fake and target process. `settings` and `queue` imply it.
     #[serde(default)]
     isolated: bool,
+    /// Values for the variables that the target file names under `settings`.
     #[serde(default)]
     pub settings: BTreeMap<Setting, String>,
     /// Cassettes that answer the first requests to a route.
     #[serde(default)]
     pub queue: Vec<Queued>,
     pub steps: Vec<Step>,
+}
+
+fn local_requirement() -> Vec<String> {
+    vec!["LOCAL".to_owned()]
 }
 
 impl CaseFile {
@@ -48,16 +64,27 @@ impl CaseFile {
         self.steps.iter().any(|step| step.wait_seconds + step.within_seconds > 0)
     }
 
-    /// The runs that the case makes on a target, or else what the target lacks.
-    pub fn variations(&self, offer: &Offer, spoken: &[Protocol]) -> Result<Vec<Variation>, String> {
+    /// What the case says that it `needs`, and what its steps show that it does.
+    pub fn features(&self) -> Vec<Feature> {
         let offers_tools = self.steps.iter().any(|step| !step.ask.tools.is_empty());
         let holds = self.steps.iter().flat_map(|step| &step.script).any(|turn| turn.hold.is_some());
-        let implied =
-            [offers_tools.then_some(Feature::Tools), holds.then_some(Feature::StreamingFake)];
-        let needs = implied.into_iter().flatten().chain(self.needs.iter().copied());
-        offer.lack(needs, self.settings.keys().copied()).map_or(Ok(()), Err)?;
-        let mut apis = common(&self.apis, &offer.apis)
+        let mut features = Vec::new();
+        features.extend(offers_tools.then_some(Feature::Tools));
+        features.extend(holds.then_some(Feature::StreamingFake));
+        features.extend(self.is_isolated().then_some(Feature::OwnProcess));
+        features.extend(&self.needs);
+        features
+    }
+
+    /// The runs that the case makes on a target, or else what the target lacks.
+    pub fn variations(
+        &self,
+        capabilities: &Capabilities,
+        spoken: &[Protocol],
+    ) -> Result<Vec<Variation>, String> {
+        let mut apis = common(&self.apis, &capabilities.apis)
             .map_err(|api| format!("the target's `apis` lack {api}"))?;
+        capabilities.lack(&self.features(), self.settings.keys().copied()).map_or(Ok(()), Err)?;
         let mut protocols = common(&self.protocols, spoken)
             .map_err(|v| format!("the target does not speak {v}"))?;
         let mut modes = self.stream.map_or(vec![false, true], |stream| vec![stream]);
@@ -98,7 +125,7 @@ fn common<T: Copy + PartialEq + fmt::Debug>(
 }
 
 /// One run of a case.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Variation {
     pub api: Api,
     pub protocol: Protocol,
@@ -107,6 +134,16 @@ pub struct Variation {
 }
 
 impl Variation {
+    /// The one of another case's `variations` that could fail as this one did with `failure`.
+    pub fn counterpart(self, variations: &[Self], failure: &Failure) -> Option<Self> {
+        let unsplit = Self { split: None, ..self };
+        // What is sent upstream does not depend on how the answer is delivered.
+        let is_upstream = |symptom: &String| ["prompt", "uploads", "session"].contains(&&**symptom);
+        let other_mode = Self { stream: !self.stream, ..unsplit };
+        let other_mode = failure.symptoms.iter().all(is_upstream).then_some(other_mode);
+        [self, unsplit].into_iter().chain(other_mode).find(|near| variations.contains(near))
+    }
+
     pub fn chunking(self) -> Chunking {
         match self.split {
             Some(Split::Whole) => Chunking::Whole,
@@ -129,7 +166,7 @@ impl fmt::Display for Variation {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Split {
     Whole,
@@ -193,8 +230,7 @@ pub struct Ask {
     pub user: Option<Content>,
     /// What follows it: calls, and their results.
     pub then: Vec<Message>,
-    /// Names from `conformance/gateway/tools.yaml`.
-    pub tools: Vec<String>,
+    pub tools: Vec<OfferedTool>,
     /// Adds this many made-up tools, from `extra_1` on.
     pub extra_tools: usize,
     /// `none`, `required`, `auto` or a tool's name.
@@ -217,6 +253,42 @@ pub struct Ask {
     pub query: String,
     /// A null value leaves the header out.
     pub headers: BTreeMap<String, Option<String>>,
+    /// Sends the body in pieces, with a pause after each.
+    pub split_body: Option<BodySplit>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a tool's name, or `name`, `description` and `parameters`")]
+pub enum OfferedTool {
+    /// One of the suite's own, such as `read_file`.
+    Named(String),
+    Defined(Tool),
+}
+
+/// Where a request's body is cut.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BodySplit {
+    /// Inside each of the first characters that have several bytes.
+    InsideCharacters,
+    /// At these byte offsets.
+    At(Vec<usize>),
+}
+
+impl BodySplit {
+    /// The offsets inside `body`, in order.
+    pub fn offsets(&self, body: &str) -> Vec<usize> {
+        match self {
+            Self::InsideCharacters => {
+                let wide = body.char_indices().filter(|(_, character)| !character.is_ascii());
+                wide.take(MAX_SPLIT_CHARACTERS).map(|(start, _)| start + 1).collect()
+            }
+            Self::At(offsets) => {
+                let inside = offsets.iter().copied().filter(|at| (1..body.len()).contains(at));
+                BTreeSet::from_iter(inside).into_iter().collect()
+            }
+        }
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -241,7 +313,7 @@ pub enum Message {
 }
 
 #[derive(Debug, Clone, Deserialize)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "expected text, or a list of `text`, `image` and other parts")]
 pub enum Content {
     Text(String),
     Parts(Vec<Part>),

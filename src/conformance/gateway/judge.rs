@@ -3,10 +3,9 @@
 use serde_json::{Map, Value};
 
 use super::case::Step;
-use super::pattern::{self, Mismatch};
 use super::view::View;
-use crate::conformance::Failure;
-use crate::conformance::verdict::masked;
+use crate::conformance::pattern::{self, Mismatch};
+use crate::conformance::{Failure, Mask};
 use crate::text::both_ends;
 
 /// How much of a value the message quotes. The diff holds more.
@@ -19,16 +18,6 @@ pub fn expectation(step: &Step) -> Value {
     let outcome = if step.expect.contains_key("error") { "error" } else { "answer" };
     let outcome = implied.then(|| ("outcome".to_owned(), outcome.into()));
     Value::Object(outcome.into_iter().chain(step.expect.clone()).collect())
-}
-
-/// Finds a misspelt field or operator. A misspelt field would match `null` on every target.
-pub fn validate(step: &Step) -> Result<(), String> {
-    [&expectation(step)].into_iter().chain(&step.until).chain(&step.eventually).try_for_each(
-        |pattern| match fields(pattern).into_iter().find(|field| !View::has_field(field)) {
-            Some(field) => Err(format!("there is no field `{field}` to expect anything of")),
-            None => pattern::validate(pattern),
-        },
-    )
 }
 
 /// Where `view` departs from `pattern`. Only the fields that it names are worked out.
@@ -56,23 +45,32 @@ pub fn failure(
     view: &View,
     mismatches: Vec<Mismatch>,
     counts: impl Fn(&str) -> bool,
-    secrets: &[(&str, &str)],
+    mask: &Mask,
 ) -> Option<Failure> {
-    let brief = |text: &str| both_ends(&masked(text, secrets), QUOTED_CHARS);
-    let violations = view.violations().filter(|(rule, _)| counts(rule));
-    let mut lines = Vec::from_iter(violations.map(|(rule, fault)| format!("{rule}: {fault}")));
-    lines.dedup();
+    let brief = |text: &str| both_ends(&mask.apply(text), QUOTED_CHARS);
     let mut failure = Failure::default();
-    for Mismatch { path, expected, actual } in mismatches {
-        let got = if path.starts_with("outcome") || path.starts_with("status") {
-            view.describe()
-        } else {
-            actual.clone()
-        };
-        lines.push(format!("{path}: expected {}, got {}", brief(&expected), brief(&got)));
+    let mut lines = Vec::new();
+    for (rule, fault) in view.violations().filter(|(rule, _)| counts(rule)) {
+        lines.push(format!("{rule}: {fault}"));
+        failure.symptoms.push(rule.to_owned());
+    }
+    lines.dedup();
+    let is_about_ending = |mismatch: &Mismatch| ["outcome", "status"].contains(&mismatch.field());
+    if mismatches.iter().any(is_about_ending) {
+        // Whatever else is wrong follows from that.
+        failure.symptoms.push(format!("outcome={}", view.outcome()));
+    } else {
+        failure.symptoms.extend(mismatches.iter().map(|mismatch| mismatch.field().to_owned()));
+    }
+    for mismatch in &mismatches {
+        let Mismatch { path, expected, actual } = mismatch;
+        let got = if is_about_ending(mismatch) { &view.describe() } else { actual };
+        lines.push(format!("{path}: expected {}, got {}", brief(expected), brief(got)));
         failure.expected += &format!("{path}: {expected}\n");
         failure.actual += &format!("{path}: {actual}\n");
     }
+    failure.symptoms.sort();
+    failure.symptoms.dedup();
     failure.message = lines.join("\n");
     (!lines.is_empty()).then_some(failure)
 }

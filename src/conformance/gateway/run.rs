@@ -1,22 +1,26 @@
 //! Takes the steps of one variation of a case, and judges each.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use http::{HeaderMap, HeaderName};
+use http::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
 use super::api::Api;
 use super::call::{Call, Request};
 use super::case::{Split, Step, Variation};
+use super::fixture::{Fixture, TargetUnderTest};
+use super::holes::{self, Reference, Unfilled};
 use super::judge::{expectation, failure, findings};
-use super::rig::Rig;
 use super::timeline::timeline;
 use super::view::{Asked, View};
-use super::{Subject, template};
-use crate::conformance::Failure;
-use crate::fake::{Dialect, Piece, Plan, Seen, Turn};
-use crate::net::BoxError;
+use crate::conformance::{Error, Failure, Mask, Verdict};
+use crate::fake::{Piece, Plan, Seen, Turn};
+use crate::text::count;
+
+/// More upstream requests than this for one answer are a loop, and not a back-off.
+const MAX_PATIENT_REQUESTS: usize = 30;
 
 /// A PNG of one pixel, and the least that can be taken for a PDF.
 const PNG: &str =
@@ -24,13 +28,14 @@ const PNG: &str =
 const PDF: &str = "JVBERi0xLjQKJeLjz9MKJSVFT0YK";
 
 pub struct Run<'a> {
-    subject: &'a Subject<'a>,
-    rig: &'a Rig,
+    tested: &'a TargetUnderTest<'a>,
+    fixture: &'a Fixture,
     variation: Variation,
     /// All of the fake's traffic is this run's.
     isolated: bool,
     /// Unique, so that runs can share a target.
     id: String,
+    mask: Mask,
     sent: Vec<Sent<'a>>,
 }
 
@@ -42,30 +47,67 @@ struct Sent<'a> {
     call: Call,
 }
 
+/// Why a run ends before its last step.
+enum Stop {
+    Failed(Box<Failure>),
+    /// The target may yet have done right, as the text says.
+    Undecided(String),
+    /// The harness cannot play its part.
+    Harness(Error),
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(Box::new(failure))
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::NotStarted { .. } => Failure::new(error.to_string()).into(),
+            error => Self::Harness(error),
+        }
+    }
+}
+
+impl From<Unfilled> for Stop {
+    fn from(unfilled: Unfilled) -> Self {
+        let field = Reference::parse(&unfilled.0).map(|reference| reference.field.to_owned());
+        Failure { symptoms: Vec::from_iter(field), ..Failure::new(unfilled.to_string()) }.into()
+    }
+}
+
 impl<'a> Run<'a> {
     pub fn new(
-        subject: &'a Subject<'a>,
-        rig: &'a Rig,
+        tested: &'a TargetUnderTest<'a>,
+        fixture: &'a Fixture,
         variation: Variation,
         isolated: bool,
     ) -> Self {
-        let id = format!("{:08x}", rand::random::<u32>());
-        Self { subject, rig, variation, isolated, id, sent: Vec::new() }
+        let id = format!("{:012x}", rand::random::<u64>() >> 16);
+        let mask = Mask::new(fixture.secrets());
+        Self { tested, fixture, variation, isolated, id, mask, sent: Vec::new() }
     }
 
     /// Takes `steps` until one fails. A broken rule counts if it is one of those `cited`.
-    pub async fn take(&mut self, steps: &'a [Step], cited: &[String]) -> Result<(), Failure> {
+    pub async fn take(&mut self, steps: &'a [Step], cited: &[String]) -> Result<Verdict, Error> {
         for (number, step) in (1..).zip(steps) {
-            if let Err(mut failure) = self.step(step, cited).await {
-                self.rig.suspect.store(true, Ordering::Relaxed);
-                failure.run = self.variation.to_string();
-                if steps.len() > 1 {
-                    failure.run += &format!(", step {number} of {}", steps.len());
-                }
-                return Err(self.with_evidence(failure).await);
+            let Err(stop) = self.step(step, cited).await else { continue };
+            self.fixture.needs_probe.store(true, Ordering::Relaxed);
+            let mut failure = match stop {
+                Stop::Failed(failure) => failure,
+                Stop::Undecided(reason) => return Ok(Verdict::Skip(reason)),
+                Stop::Harness(error) => return Err(error),
+            };
+            failure.run = self.variation.to_string();
+            if steps.len() > 1 {
+                failure.run += &format!(", step {number} of {}", steps.len());
             }
+            self.add_evidence(&mut failure).await;
+            return Ok(Verdict::Fail(failure));
         }
-        Ok(())
+        Ok(Verdict::Pass { runs: 1 })
     }
 
     /// Both sides of the latest request.
@@ -73,44 +115,43 @@ impl<'a> Run<'a> {
         self.sent.last().map(|sent| self.view(sent))
     }
 
-    async fn step(&mut self, step: &'a Step, cited: &[String]) -> Result<(), Failure> {
-        let unusable = |error: BoxError| Failure::new(format!("the step cannot be taken: {error}"));
-        for index in self.act(step).await.map_err(unusable)? {
+    async fn step(&mut self, step: &'a Step, cited: &[String]) -> Result<(), Stop> {
+        let capabilities = &self.tested.capabilities;
+        for index in self.act(step).await? {
             let sent = &self.sent[index];
-            let pattern = |pattern: &Value| self.filled(pattern.clone(), sent.step, &sent.nonce);
+            let filled = |pattern: &Value| self.filled(pattern.clone(), sent.step, &sent.nonce);
             let waited = match &step.until {
-                Some(until) => self.wait(sent, &pattern(until).map_err(unusable)?, true).await,
+                Some(until) => self.wait(sent, &filled(until)?, Wait::Until).await,
                 None => self.wait_for_end(sent, step).await,
             };
-            sent.call.overflow().map_or(waited, Err)?;
+            sent.call.check()?.map_or(waited, |overflow| Err(overflow.into()))?;
             let view = self.view(sent);
             if !view.is_answer() {
-                self.rig.suspect.store(true, Ordering::Relaxed);
+                self.fixture.needs_probe.store(true, Ordering::Relaxed);
             }
             let counts = |rule: &str| {
                 let is = |id: &String| id == rule;
-                (self.subject.offer.pedantic || cited.iter().any(is))
-                    && !step.tolerate.iter().any(is)
+                (capabilities.pedantic || cited.iter().any(is)) && !step.tolerate.iter().any(is)
             };
-            let found = findings(&pattern(&expectation(step)).map_err(unusable)?, &view);
-            failure(&view, found, counts, &self.rig.secrets()).map_or(Ok(()), Err)?;
+            let found = findings(&filled(&expectation(step))?, &view);
+            failure(&view, found, counts, &self.mask).map_or(Ok(()), Err)?;
             if let Some(eventually) = &step.eventually {
-                self.wait(sent, &pattern(eventually).map_err(unusable)?, false).await?;
+                self.wait(sent, &filled(eventually)?, Wait::Eventually).await?;
             }
         }
         Ok(())
     }
 
     /// Does what the step says, and returns which requests it is about.
-    async fn act(&mut self, step: &'a Step) -> Result<std::ops::Range<usize>, BoxError> {
+    async fn act(&mut self, step: &'a Step) -> Result<Range<usize>, Stop> {
         if step.wait_seconds > 0 {
             tokio::time::sleep(Duration::from_secs(step.wait_seconds)).await;
         }
         if step.restart {
-            self.rig.restart().await?;
+            self.fixture.restart().await?;
         }
         if step.rotate_sign_key {
-            self.rig.fake.rotate_sign_key();
+            self.fixture.fake.rotate_sign_key();
         }
         let Some(name) = step.release.as_ref().or(step.leave.as_ref()) else {
             let first = self.sent.len();
@@ -121,38 +162,46 @@ impl<'a> Run<'a> {
             return Ok(first..self.sent.len());
         };
         let index = self.sent.iter().position(|sent| sent.step.name == *name);
-        let index = index.ok_or_else(|| format!("no earlier step is called {name}"))?;
+        let index = index.ok_or_else(|| Error::invalid(name, "no earlier step has this name"))?;
         match step.release {
-            Some(_) => self.rig.fake.release(&self.sent[index].nonce),
+            Some(_) => self.fixture.fake.release(&self.sent[index].nonce),
             None => self.sent[index].call.leave(),
         }
         Ok(index..index + 1)
     }
 
-    async fn send(&self, step: &'a Step) -> Result<Sent<'a>, BoxError> {
-        let (ask, api) = (&step.ask, self.variation.api);
+    async fn send(&self, step: &'a Step) -> Result<Sent<'a>, Stop> {
         let nonce = format!("{}n{}", self.id, self.sent.len());
-        self.rig.fake.plan(&nonce, self.plan(step, &nonce)?)?;
-        if !self.subject.offer.parallel {
+        self.fixture.fake.plan(&nonce, self.plan(step, &nonce)?).map_err(Error::harness)?;
+        let marker = marker(step, &nonce);
+        if !self.tested.capabilities.parallel {
             // Then even a target that loses the marker is answered from the right cassette.
-            self.rig.fake.set_current(Some(&marker(step, &nonce)));
+            self.fixture.fake.set_current(Some(&marker));
         }
-        let stream = ask.stream.unwrap_or(self.variation.stream);
+        let stream = step.ask.stream.unwrap_or(self.variation.stream);
         let request = self.request(step, &nonce, stream).await?;
-        let asked = Asked { api, is_turn: ask.route.is_none(), stream, usage: ask.usage };
-        Ok(Sent { step, nonce, asked, call: Call::send(&self.rig.client, request) })
+        let asked = Asked {
+            api: self.variation.api,
+            is_turn: step.ask.route.is_none(),
+            stream,
+            usage: step.ask.usage,
+            marker,
+            api_key: self.fixture.api_key.clone(),
+        };
+        Ok(Sent { step, nonce, asked, call: Call::send(&self.fixture.client, request) })
     }
 
-    async fn request(&self, step: &Step, nonce: &str, stream: bool) -> Result<Request, BoxError> {
-        let (ask, api) = (&step.ask, self.variation.api);
-        let text = |text: &str| template::filled(text, &|name| self.lookup(name, step, nonce));
+    async fn request(&self, step: &Step, nonce: &str, stream: bool) -> Result<Request, Stop> {
+        let ask = &step.ask;
+        let api = self.variation.api;
+        let text = |text: &str| holes::filled(text, &|name| self.lookup(name, step, nonce));
         let route = ask.route.as_deref().and_then(|route| route.split_once(' '));
         let (method, path) = route.unwrap_or(("POST", api.path()));
         let body = match &ask.raw {
             Some(raw) => text(raw)?,
             None if method != "POST" => String::new(),
             None => {
-                let body = api.request(ask, &self.subject.suite.tools(ask)?, stream);
+                let body = api.request(ask, &self.tested.suite.tools(ask)?, stream);
                 self.filled(body, step, nonce)?.to_string()
             }
         };
@@ -160,24 +209,32 @@ impl<'a> Run<'a> {
         let own = [
             ("content-type", Some("application/json")),
             ("authorization", Some("Bearer ${api_key}")),
+            ("anthropic-version", (api == Api::Messages).then_some("2023-06-01")),
         ];
-        let version = ("anthropic-version", (api == Api::Messages).then_some("2023-06-01"));
         let given = ask.headers.iter().map(|(name, value)| (name.as_str(), value.as_deref()));
-        for (name, value) in own.into_iter().chain([version]).chain(given) {
+        for (name, value) in own.into_iter().chain(given) {
+            let header = HeaderName::try_from(name).map_err(|error| Error::invalid(name, error))?;
             match value {
                 Some(value) => {
-                    headers.insert(HeaderName::try_from(name)?, text(value)?.try_into()?)
+                    let value = HeaderValue::try_from(text(value)?);
+                    headers.insert(header, value.map_err(|error| Error::invalid(name, error))?)
                 }
-                None => headers.remove(name),
+                None => headers.remove(header),
             };
         }
-        let base = self.rig.running.read().await.url.to_string();
+        let base = self.fixture.running.read().await.url.to_string();
         let base = base.trim_end_matches('/').trim_end_matches("/v1");
         let url = format!("{base}{}{}", text(path)?, ask.query);
-        Ok(Request { method: method.parse()?, url: url.parse()?, headers, body: body.into() })
+        Ok(Request {
+            method: method.parse().map_err(|error| Error::invalid(method, error))?,
+            url: url.parse().map_err(|error| Error::invalid(path, error))?,
+            headers,
+            breaks: ask.split_body.as_ref().map(|split| split.offsets(&body)).unwrap_or_default(),
+            body: body.into(),
+        })
     }
 
-    fn plan(&self, step: &Step, nonce: &str) -> Result<Plan, BoxError> {
+    fn plan(&self, step: &Step, nonce: &str) -> Result<Plan, Unfilled> {
         let lookup = |name: &str| self.lookup(name, step, nonce);
         let mut turns = step.script.clone();
         if !step.say.is_empty() {
@@ -186,21 +243,21 @@ impl<'a> Run<'a> {
         for turn in &mut turns {
             turn.per_char |= self.variation.split == Some(Split::Character);
             for thought in &mut turn.thinking {
-                *thought = template::filled(thought, &lookup)?;
+                *thought = holes::filled(thought, &lookup)?;
             }
             for piece in &mut turn.say {
                 match piece {
-                    Piece::Text(text) => *text = template::filled(text, &lookup)?,
-                    Piece::Call { arguments, .. } => template::fill(arguments, &lookup)?,
+                    Piece::Text(text) => *text = holes::filled(text, &lookup)?,
+                    Piece::Call { arguments, .. } => holes::fill(arguments, &lookup)?,
                 }
             }
         }
-        let dialect = self.subject.offer.tool_dialect.unwrap_or(Dialect::DshJson);
+        let dialect = self.tested.capabilities.tool_dialect.unwrap_or_default();
         Ok(Plan { turns, chunking: self.variation.chunking(), dialect })
     }
 
-    fn filled(&self, mut value: Value, step: &Step, nonce: &str) -> Result<Value, BoxError> {
-        template::fill(&mut value, &|name| self.lookup(name, step, nonce))?;
+    fn filled(&self, mut value: Value, step: &Step, nonce: &str) -> Result<Value, Unfilled> {
+        holes::fill(&mut value, &|name| self.lookup(name, step, nonce))?;
         Ok(value)
     }
 
@@ -210,59 +267,78 @@ impl<'a> Run<'a> {
             "tape" => format!("tape:{}", marker(step, nonce)).into(),
             "nonce" => nonce.into(),
             "run" => self.id.as_str().into(),
-            "model" => self.subject.model.as_str().into(),
-            "api_key" => self.rig.api_key.as_str().into(),
-            "token" => self.rig.fake.token().into(),
-            "upstream" => self.rig.fake.url().into(),
-            "open" => self.subject.offer.call_tags()?.0.into(),
-            "close" => self.subject.offer.call_tags()?.1.into(),
+            "model" => self.tested.model.as_str().into(),
+            "api_key" => self.fixture.api_key.as_str().into(),
+            "api_key_start" => {
+                let key = &self.fixture.api_key;
+                key[..key.floor_char_boundary(key.len().saturating_sub(1))].into()
+            }
+            "token" => self.fixture.fake.token().into(),
+            "upstream" => self.fixture.fake.url().into(),
+            "open" => self.tested.capabilities.call_tags()?.0.into(),
+            "close" => self.tested.capabilities.call_tags()?.1.into(),
             "png" => PNG.into(),
             "pdf" => PDF.into(),
             _ => {
-                let (earlier, path) = name.split_once('.')?;
-                let (field, rest) = path.split_at(path.find('.').unwrap_or(path.len()));
-                let sent = self.sent.iter().find(|sent| sent.step.name == earlier)?;
-                self.view(sent)
-                    .field(field)?
-                    .pointer(&rest.replace('.', "/"))
-                    .filter(|value| !value.is_null())?
-                    .clone()
+                let Reference { step, field, pointer } = Reference::parse(name)?;
+                let sent = self.sent.iter().find(|sent| sent.step.name == step)?;
+                let field = self.view(sent).field(field)?;
+                field.pointer(&pointer).filter(|value| !value.is_null())?.clone()
             }
         })
     }
 
-    async fn wait_for_end(&self, sent: &Sent<'_>, step: &Step) -> Result<(), Failure> {
+    async fn wait_for_end(&self, sent: &Sent<'_>, step: &Step) -> Result<(), Stop> {
         let patience = self.patience(step);
-        tokio::time::timeout(patience, sent.call.end()).await.map_err(|_| {
-            Failure::new(format!("the reply did not end within {} s", patience.as_secs()))
-        })
+        if tokio::time::timeout(patience, sent.call.end()).await.is_ok() {
+            return Ok(());
+        }
+        let seconds = patience.as_secs();
+        let traffic = self.traffic(sent);
+        // Even if its pauses double, a target that backs off has asked again since then.
+        let early = sent.call.sent + patience / 4;
+        let is_retrying = traffic.iter().any(|seen| seen.at > early);
+        if is_retrying
+            && traffic.len() <= MAX_PATIENT_REQUESTS
+            && !self.tested.capabilities.pedantic
+        {
+            return Err(Stop::Undecided(format!(
+                "not judged: the target was still retrying after {seconds} s; raise \
+                 `timeout_seconds`"
+            )));
+        }
+        let state = if is_retrying { "was still retrying" } else { "was silent" };
+        let message = format!(
+            "the reply did not end within {seconds} s (`timeout_seconds`); the target {state} \
+             after {}",
+            count(traffic.len(), "upstream request")
+        );
+        Err(Failure { symptoms: vec!["outcome=open".to_owned()], ..Failure::new(message) }.into())
     }
 
-    /// Waits, on either side's next event, for `pattern` to hold. With `while_open`, it has to
-    /// hold before the reply ends.
-    async fn wait(
-        &self,
-        sent: &Sent<'_>,
-        pattern: &Value,
-        while_open: bool,
-    ) -> Result<(), Failure> {
-        let (mut reply, mut upstream) = (sent.call.reply.clone(), self.rig.fake.changes());
-        let patience = self.patience(sent.step);
+    /// Waits, on either side's next event, for `pattern` to hold.
+    async fn wait(&self, sent: &Sent<'_>, pattern: &Value, kind: Wait) -> Result<(), Stop> {
+        let mut reply = sent.call.reply.clone();
+        let mut upstream = self.fixture.fake.changes();
+        let (patience, key) = match kind {
+            Wait::Until => (self.patience(sent.step), "timeout_seconds"),
+            Wait::Eventually => (self.tested.capabilities.grace(), "grace_seconds"),
+        };
         let mut deadline = std::pin::pin!(tokio::time::sleep(patience));
         let mut timed_out = false;
         loop {
-            let ended = while_open && sent.call.has_ended();
+            let is_too_late = kind == Wait::Until && sent.call.has_ended();
             let view = self.view(sent);
-            let Some(mut failure) =
-                failure(&view, findings(pattern, &view), |_| false, &self.rig.secrets())
+            let Some(mut failure) = failure(&view, findings(pattern, &view), |_| false, &self.mask)
             else {
                 return Ok(());
             };
             if timed_out {
-                failure.message = format!("after {} s, {}", patience.as_secs(), failure.message);
+                let seconds = patience.as_secs();
+                failure.message = format!("after {seconds} s (`{key}`), {}", failure.message);
             }
-            if ended || timed_out {
-                return Err(failure);
+            if is_too_late || timed_out {
+                return Err(failure.into());
             }
             tokio::select! {
                 Ok(()) = reply.changed() => {}
@@ -273,42 +349,52 @@ impl<'a> Run<'a> {
     }
 
     fn patience(&self, step: &Step) -> Duration {
-        self.subject.target.timeout().max(Duration::from_secs(step.within_seconds))
+        self.tested.target.timeout().max(Duration::from_secs(step.within_seconds))
     }
 
     fn view(&self, sent: &Sent<'_>) -> View {
-        View::new(sent.asked, &sent.call, self.traffic(sent))
+        View::new(sent.asked.clone(), &sent.call, self.traffic(sent))
     }
 
     /// An isolated case also sees all that came before the request, but only its own turns.
     fn traffic(&self, sent: &Sent<'_>) -> Vec<Seen> {
-        let mut traffic = self.rig.fake.traffic(&sent.nonce);
+        let mut traffic = self.fixture.fake.traffic(&sent.nonce);
         if self.isolated {
             traffic.retain(|seen| seen.prompt.is_some());
             traffic.extend(
-                self.rig.fake.all_traffic().into_iter().filter(|seen| seen.prompt.is_none()),
+                self.fixture.fake.all_traffic().into_iter().filter(|seen| seen.prompt.is_none()),
             );
         }
         traffic
     }
 
-    async fn with_evidence(&self, mut failure: Failure) -> Failure {
+    async fn add_evidence(&self, failure: &mut Failure) {
         let upstream = self.sent.iter().flat_map(|sent| self.traffic(sent));
         failure.traffic = timeline(self.sent.iter().map(|sent| &sent.call), upstream);
-        let running = self.rig.running.read().await;
-        if let Some(crash) = running.crashed(self.subject.target.timeout()).await {
+        let running = self.fixture.running.read().await;
+        if let Some(crash) = running.crashed(self.tested.target.timeout()).await {
             failure.message = format!("{crash}\n{}", failure.message);
+            failure.symptoms.push("crash".to_owned());
             failure.log = running.log();
         }
-        failure.mask(&self.rig.secrets());
-        failure
+        failure.mask(&self.fixture.secrets());
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Wait {
+    /// For something that has to happen before the reply ends.
+    Until,
+    /// For something that the target may do afterwards.
+    Eventually,
 }
 
 impl Drop for Run<'_> {
     /// A reply left on hold would keep its session busy, or one of the target's turns.
     fn drop(&mut self) {
-        self.sent.iter().for_each(|sent| self.rig.fake.release(&sent.nonce));
+        for sent in &self.sent {
+            self.fixture.fake.release(&sent.nonce);
+        }
     }
 }
 

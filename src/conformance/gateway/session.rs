@@ -1,215 +1,219 @@
 //! Keeps a target fit for the next case, and runs each case's variations on it.
 
-use std::sync::Arc;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, PoisonError};
 
 use futures_util::future::{BoxFuture, FutureExt};
 use futures_util::{StreamExt, stream};
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::{Mutex, OnceCell, Semaphore};
 
-use super::Subject;
-use super::case::{Ask, CaseFile, Step, Variation};
-use super::offer::spelled;
-use super::rig::Rig;
+use super::capabilities::Capabilities;
+use super::case::{Ask, CaseFile, Variation};
+use super::fixture::{Fixture, TargetUnderTest};
 use super::run::Run;
-use super::view::View;
-use crate::conformance::{Error, Failure, Session, Verdict};
-use crate::fake::{Protocol, Seen};
+use super::{Gateway, first_chat, prerequisite};
+use crate::conformance::{Error, Failure, Session, Target, Verdict};
+use crate::fake::Protocol;
 
-/// Runs at once on a `parallel` target: enough to hide its pauses before retries, and few enough
-/// for a limit of 256 open files.
+/// Runs at once on a `parallel` target: enough to hide its pauses before retries.
 const PARALLEL_RUNS: usize = 24;
 
-/// The catalogue's first model, which cases use if the target lists it.
-const USUAL_MODEL: &str = "Default";
+/// The verdict on one variation of the case at an index, once it has been run.
+type Verdicts = HashMap<(usize, Variation), Arc<OnceCell<Verdict>>>;
 
-const UNPOINTED: &str = "nothing tells the target where the fake is, so it was sent no chat, which \
-    could have reached the real service. Pass it {upstream} in `command` or `env`";
-
-/// The suite's session: a target for each protocol, kept between cases.
-pub struct Bench<'a> {
-    subject: Subject<'a>,
-    /// For each protocol, the rig that all but the isolated cases share.
-    shared: Vec<(Protocol, Mutex<Arc<Rig>>)>,
+/// A gateway that is ready for cases: a process for each protocol, kept from one case to the next.
+pub struct GatewaySession<'a> {
+    tested: TargetUnderTest<'a>,
+    /// For each protocol, the fixture that all but the isolated cases share.
+    shared: Vec<(Protocol, Mutex<Arc<Fixture>>)>,
     at_once: usize,
     permits: Semaphore,
+    /// No variation runs twice, so a case that is named as blocking another is sure to fail too.
+    verdicts: std::sync::Mutex<Verdicts>,
+    refused_hosts: Mutex<BTreeSet<String>>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> GatewaySession<'a> {
     /// Starts the target, and makes sure that it is the fake that it talks to.
-    pub async fn open(mut subject: Subject<'a>) -> Result<Self, Error> {
-        let declared = subject.offer.protocols.clone();
-        if declared.len() > 1 && !subject.target.takes("{protocol}") {
-            let cause = "several `protocols` need a command that takes {protocol}";
-            return Err(subject.target.invalid(cause));
-        }
+    pub(super) async fn open(suite: &'a Gateway, target: Target) -> Result<Self, Error> {
+        let capabilities = Capabilities::of(&target, &suite.setup.cassettes)?;
+        let declared = capabilities.protocols.clone();
+        let model = capabilities.model.clone().unwrap_or_default();
+        let mut tested = TargetUnderTest { suite, target, capabilities, model };
         let mut shared = Vec::new();
         for index in 0..declared.len().max(1) {
-            let rig =
-                subject.start(declared.get(index).copied().unwrap_or(Protocol::V3), None).await?;
-            if subject.target.url.is_none() && !subject.target.takes("{upstream}") {
-                return Err(subject.target.invalid(UNPOINTED));
+            let wanted = declared.get(index).copied();
+            let fixture = Fixture::start(&tested, wanted.unwrap_or(Protocol::V3), None).await?;
+            first_chat::require_route_to_fake(&tested)?;
+            if tested.model.is_empty() {
+                tested.model = first_chat::listed_model(&tested, &fixture).await?;
             }
-            if subject.model.is_empty() {
-                subject.model = subject.listed_model(&rig).await;
-            }
-            let (view, failure) = subject.probe(&rig, Ask::default()).await;
-            let traffic = rig.fake.all_traffic();
-            let spoken = traffic.iter().find_map(|seen| Some(seen.prompt.as_ref()?.protocol));
-            // A target may stumble at the fake before its prompt, on a changed cassette say. But
-            // an answer to a prompt that the fake never saw came from somewhere else.
-            let stumbled = !traffic.is_empty() && !view.as_ref().is_some_and(View::is_answer);
-            let protocol = match (spoken, declared.get(index).copied()) {
-                (Some(spoken), Some(wanted)) if spoken != wanted => {
-                    let (spoken, wanted) = (spelled(spoken), spelled(wanted));
-                    let cause = format!("`protocols` has {wanted}, but the target spoke {spoken}");
-                    return Err(subject.target.invalid(cause));
-                }
-                (Some(spoken), _) => spoken,
-                (None, Some(wanted)) if stumbled => wanted,
-                (None, _) => return Err(subject.astray(&rig, view, failure).await),
-            };
-            shared.push((protocol, Mutex::new(Arc::new(rig))));
+            let protocol = first_chat::spoken_protocol(&tested, &fixture, wanted).await?;
+            shared.push((protocol, Mutex::new(Arc::new(fixture))));
         }
-        let at_once = if subject.offer.parallel { PARALLEL_RUNS } else { 1 };
-        Ok(Self { subject, shared, at_once, permits: Semaphore::new(at_once) })
+        let at_once = if tested.capabilities.parallel { PARALLEL_RUNS } else { 1 };
+        Ok(Self {
+            tested,
+            shared,
+            at_once,
+            permits: Semaphore::new(at_once),
+            verdicts: Default::default(),
+            refused_hosts: Default::default(),
+        })
     }
 
-    async fn run_case(&self, case: &CaseFile) -> Result<Verdict, Error> {
-        if case.is_isolated() && self.subject.target.url.is_some() {
-            return Ok(Verdict::Skip(
-                "needs a process of its own, and the target has no `command`".to_owned(),
-            ));
-        }
-        let spoken = Vec::from_iter(self.shared.iter().map(|(protocol, _)| *protocol));
-        let variations = match case.variations(&self.subject.offer, &spoken) {
+    /// What the target declares.
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.tested.capabilities
+    }
+
+    /// The protocols that the target speaks.
+    pub fn protocols(&self) -> Vec<Protocol> {
+        self.shared.iter().map(|(protocol, _)| *protocol).collect()
+    }
+
+    /// Runs a case that need not be in the catalogue, until a variation does not pass.
+    pub async fn run_case(&self, case: &CaseFile) -> Result<Verdict, Error> {
+        self.run_variations(case, |variation| self.run_variation(case, variation)).await
+    }
+
+    async fn run_variations<F: Future<Output = Result<Verdict, Error>>>(
+        &self,
+        case: &CaseFile,
+        run: impl Fn(Variation) -> F,
+    ) -> Result<Verdict, Error> {
+        let variations = match case.variations(self.capabilities(), &self.protocols()) {
             Ok(variations) => variations,
             Err(lack) => return Ok(Verdict::Skip(lack)),
         };
-        let count = variations.len();
-        let runs = Vec::from_iter(
-            variations.into_iter().map(|variation| self.run_variation(case, variation)),
-        );
-        let mut runs = stream::iter(runs).buffered(self.concurrency());
-        while let Some(run) = runs.next().await {
-            if let Err(failure) = run? {
-                return Ok(Verdict::Fail(Box::new(failure)));
+        let runs = Vec::from_iter(variations.into_iter().map(run));
+        let mut runs = stream::iter(runs).buffered(self.at_once);
+        let mut passed = 0;
+        while let Some(verdict) = runs.next().await {
+            match verdict? {
+                Verdict::Pass { .. } => passed += 1,
+                Verdict::Fail(mut failure) => {
+                    failure.runs_before = passed;
+                    return Ok(Verdict::Fail(failure));
+                }
+                skip @ Verdict::Skip(_) => return Ok(skip),
             }
         }
-        Ok(Verdict::Pass { runs: count })
+        Ok(Verdict::Pass { runs: passed })
     }
 
-    async fn run_variation(
+    /// Runs a variation of the case at `index`, and says what blocks it if it fails.
+    async fn run_and_attribute(
         &self,
-        case: &CaseFile,
+        index: usize,
         variation: Variation,
-    ) -> Result<Result<(), Failure>, Error> {
+    ) -> Result<Verdict, Error> {
+        let mut verdict = self.run_once(index, variation).await?;
+        if let Verdict::Fail(failure) = &mut verdict {
+            failure.blocked_by = self.blocker(index, variation, failure).await?;
+        }
+        Ok(verdict)
+    }
+
+    /// The id of the prerequisite whose own failure accounts for `failure`.
+    async fn blocker(
+        &self,
+        index: usize,
+        variation: Variation,
+        failure: &Failure,
+    ) -> Result<Option<String>, Error> {
+        let Gateway { catalogue, files, prerequisites, .. } = self.tested.suite;
+        if prerequisite::breaks_own_rule(&files[index], failure) {
+            return Ok(None);
+        }
+        let own_rank = prerequisites.iter().position(|basic| basic.index == index);
+        let mut blocker = None;
+        for (rank, basic) in prerequisites.iter().enumerate() {
+            let case = &files[basic.index];
+            let variations = case.variations(self.capabilities(), &self.protocols());
+            let counterpart = variation.counterpart(&variations.unwrap_or_default(), failure);
+            let Some(counterpart) = counterpart else { continue };
+            if !basic.supports(catalogue, index, &files[index]) {
+                continue;
+            }
+            let Verdict::Fail(cause) = self.run_once(basic.index, counterpart).await? else {
+                continue;
+            };
+            if !prerequisite::explains(&cause, failure) {
+                continue;
+            }
+            let id = catalogue.cases()[basic.index].id.clone();
+            if prerequisite::breaks_own_rule(case, &cause) {
+                return Ok(Some(id));
+            }
+            if own_rank.is_none_or(|own| rank < own) {
+                blocker.get_or_insert(id);
+            }
+        }
+        Ok(blocker)
+    }
+
+    async fn run_once(&self, index: usize, variation: Variation) -> Result<Verdict, Error> {
+        let verdict = {
+            let mut verdicts = self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
+            verdicts.entry((index, variation)).or_default().clone()
+        };
+        let run = || self.run_variation(&self.tested.suite.files[index], variation);
+        verdict.get_or_try_init(run).await.cloned()
+    }
+
+    async fn run_variation(&self, case: &CaseFile, variation: Variation) -> Result<Verdict, Error> {
         let _permit = self.permits.acquire().await;
-        let rig = match case.is_isolated() {
-            false => self.fit_rig(variation.protocol).await?,
-            true => match self.subject.start(variation.protocol, Some(case)).await {
-                Ok(rig) => Arc::new(rig),
+        let fixture = if case.is_isolated() {
+            match Fixture::start(&self.tested, variation.protocol, Some(case)).await {
+                Ok(fixture) => Arc::new(fixture),
                 // It started before, so it is what the case set up that it cannot bear.
                 Err(error @ Error::NotStarted { .. }) => {
-                    return Ok(Err(Failure::new(error.to_string())));
+                    return Ok(Err(Failure::new(error.to_string())).into());
                 }
                 Err(error) => return Err(error),
-            },
+            }
+        } else {
+            self.shared_fixture(variation.protocol).await?
         };
-        let mut run = Run::new(&self.subject, &rig, variation, case.is_isolated());
-        Ok(run.take(&case.steps, &case.requirements).await)
+        let mut run = Run::new(&self.tested, &fixture, variation, case.is_isolated());
+        let verdict = run.take(&case.steps, &case.requirements).await;
+        self.refused_hosts.lock().await.extend(fixture.refused_hosts());
+        verdict
     }
 
-    /// The shared rig, replaced first if its target has crashed or no longer answers a plain chat.
-    /// That keeps one fault from failing every case after it.
-    async fn fit_rig(&self, protocol: Protocol) -> Result<Arc<Rig>, Error> {
-        let Subject { target, offer, .. } = &self.subject;
+    /// The shared fixture, replaced first if its target has crashed or no longer answers a plain
+    /// chat. That keeps one fault from failing every case after it.
+    async fn shared_fixture(&self, protocol: Protocol) -> Result<Arc<Fixture>, Error> {
         let slot = self.shared.iter().find(|(spoken, _)| *spoken == protocol);
-        let mut rig = slot.ok_or_else(|| Error::harness("a protocol has no rig"))?.1.lock().await;
-        let mut unfit = rig.running.read().await.crash().is_some();
-        if !unfit && !offer.parallel && rig.suspect.swap(false, Ordering::Relaxed) {
-            unfit = self.subject.probe(&rig, Ask::default()).await.1.is_some();
+        let (_, slot) = slot.expect("a variation has a protocol that the target speaks");
+        let mut fixture = slot.lock().await;
+        let mut is_unfit = fixture.running.read().await.crash().is_some();
+        if !is_unfit && self.at_once == 1 && fixture.needs_probe.swap(false, Ordering::Relaxed) {
+            let probe = first_chat::probe(&self.tested, &fixture, Ask::default()).await?;
+            is_unfit = probe.failure.is_some();
         }
-        if unfit && target.url.is_none() {
-            rig.running.write().await.stop().await;
-            *rig = Arc::new(self.subject.start(protocol, None).await?);
+        if is_unfit && self.tested.target.url.is_none() {
+            fixture.running.write().await.stop().await;
+            *fixture = Arc::new(Fixture::start(&self.tested, protocol, None).await?);
         }
-        Ok(rig.clone())
+        Ok(fixture.clone())
     }
 }
 
-impl Session for Bench<'_> {
+impl Session for GatewaySession<'_> {
     fn concurrency(&self) -> usize {
         self.at_once
     }
 
     fn run(&self, index: usize) -> BoxFuture<'_, Result<Verdict, Error>> {
-        self.run_case(&self.subject.suite.files[index]).boxed()
-    }
-}
-
-impl Subject<'_> {
-    async fn start(&self, protocol: Protocol, case: Option<&CaseFile>) -> Result<Rig, Error> {
-        Rig::start(&self.target, &self.offer, &self.suite.setup.cassettes, protocol, case).await
+        let case = &self.tested.suite.files[index];
+        self.run_variations(case, move |variation| self.run_and_attribute(index, variation)).boxed()
     }
 
-    /// Sends one request outside any case.
-    async fn probe(&self, rig: &Rig, ask: Ask) -> (Option<View>, Option<Failure>) {
-        let variation = Variation {
-            api: self.offer.apis[0],
-            protocol: Protocol::V3,
-            stream: false,
-            split: None,
-        };
-        let steps = [Step { ask, ..Step::default() }];
-        let mut run = Run::new(self, rig, variation, false);
-        let failure = run.take(&steps, &[]).await.err();
-        (run.last(), failure)
-    }
-
-    /// Some gateways have names of their own for the models.
-    async fn listed_model(&self, rig: &Rig) -> String {
-        let ask = Ask { route: Some("GET /v1/models".to_owned()), ..Ask::default() };
-        let (view, _) = self.probe(rig, ask).await;
-        let list = view.and_then(|view| view.field("body")).unwrap_or_default();
-        let ids = Vec::from_iter(
-            list["data"].as_array().into_iter().flatten().filter_map(|model| model["id"].as_str()),
-        );
-        ids.first().filter(|_| !ids.contains(&USUAL_MODEL)).unwrap_or(&USUAL_MODEL).to_string()
-    }
-
-    /// The error for a target whose first chat did not come to the fake.
-    async fn astray(&self, rig: &Rig, view: Option<View>, failure: Option<Failure>) -> Error {
-        let line = |seen: Seen| format!("{} {} ({})", seen.method, seen.target, seen.status);
-        let reached = Vec::from_iter(rig.fake.all_traffic().into_iter().map(line));
-        let status = view.as_ref().and_then(|view| view.field("status")?.as_u64());
-        let advice = match (&self.target.url, reached.is_empty()) {
-            (_, true) if status == Some(401) => {
-                "If it refused the harness's key, pass it {api_key}, or put its own key under \
-                 `api_key`."
-                    .to_owned()
-            }
-            (Some(_), true) => format!(
-                "Point it at {}, with the cookie that `tabtape fake` prints.",
-                rig.fake.url()
-            ),
-            (None, true) => {
-                "It is given {upstream}: see that it reads that setting, and no `.env` file first."
-                    .to_owned()
-            }
-            (_, false) => format!("The fake saw only: {}.", reached.join(", ")),
-        };
-        let got = failure.map(|failure| failure.message).or(view.map(|view| view.describe()));
-        let mut report = Failure::new(format!(
-            "the first chat sent to {} never reached the fake, so the run stops: the target may be \
-             talking to the real service.\n{advice}\nThe client's side: {}\n\
-             The target's output:\n{}",
-            self.target.name,
-            got.unwrap_or_default(),
-            rig.running.read().await.log(),
-        ));
-        report.mask(&rig.secrets());
-        report.make_printable();
-        Error::Harness(report.message.trim_end().to_owned())
+    fn notes(&self) -> Vec<String> {
+        let hosts = self.refused_hosts.try_lock().map(|hosts| Vec::from_iter(hosts.clone()));
+        Vec::from_iter(first_chat::refusals(&hosts.unwrap_or_default()))
     }
 }

@@ -6,13 +6,10 @@ use std::time::Instant;
 use http::HeaderMap;
 
 use super::call::Call;
+use crate::conformance::mask::header_lines;
 use crate::conformance::{Hop, Wire};
 use crate::fake::Seen;
 use crate::sse;
-
-/// Headers whose values are masked even when the target has made up a secret of its own.
-const SECRET_HEADERS: [&str; 5] =
-    ["authorization", "cookie", "set-cookie", "x-api-key", "x-chrome-id-consistency-request"];
 
 pub fn timeline<'a>(
     calls: impl Iterator<Item = &'a Call>,
@@ -76,9 +73,5 @@ fn summary(status: u16, body: &[u8]) -> String {
 }
 
 fn detail(headers: &HeaderMap, body: &[u8]) -> String {
-    let lines = headers.iter().map(|(name, value)| match SECRET_HEADERS.contains(&name.as_str()) {
-        true => format!("{name}: <masked>\n"),
-        false => format!("{name}: {}\n", String::from_utf8_lossy(value.as_bytes())),
-    });
-    (String::from_iter(lines) + "\n" + &String::from_utf8_lossy(body)).trim_start().to_owned()
+    (header_lines(headers) + "\n" + &String::from_utf8_lossy(body)).trim_start().to_owned()
 }

@@ -8,20 +8,24 @@ use serde_json::{Value, json};
 
 use super::api::{Api, Reading};
 use super::call::Call;
-use super::offer::spelled;
+use super::capabilities::spelled;
 use crate::fake::{Prompt, Route, Rule, Seen};
 
 /// What was asked, as far as reading the reply depends on it.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Asked {
     pub api: Api,
     /// The request went to the API's own route, so a success has the API's form.
     pub is_turn: bool,
     pub stream: bool,
     pub usage: bool,
+    /// What follows `tape:` in the request.
+    pub marker: String,
+    pub api_key: String,
 }
 
 pub struct View {
+    asked: Asked,
     outcome: &'static str,
     status: Option<u16>,
     headers: HeaderMap,
@@ -54,10 +58,11 @@ const FIELDS: &[Field] = &[
     ("keepalives", |view| view.reading.keepalives.into()),
     ("error", |view| view.reading.error.clone().into()),
     ("retried", |view| view.is_retried().into()),
-    // What Tabbit got. `prompt`, `content`, `session` and `uploads` are the first turn's.
+    // What Tabbit got. `content`, `session` and `uploads` are the first turn's.
     ("submits", |view| view.turns().count().into()),
     ("turns", |view| view.turns().map(turn).collect()),
-    ("prompt", |view| view.turns().next().map(|(_, sent)| prompt(sent)).into()),
+    ("prompt", |view| view.prompt().into()),
+    ("unmarked_prompt", |view| view.prompt().map(|all| all.replace(&view.asked.marker, "")).into()),
     ("content", |view| view.turns().next().map(|(_, sent)| sent.content.as_str()).into()),
     ("session", |view| view.turns().next().and_then(|(seen, _)| seen.session.clone()).into()),
     ("uploads", |view| view.turns().next().map(|(_, sent)| uploads(sent)).into()),
@@ -65,6 +70,7 @@ const FIELDS: &[Field] = &[
     ("joins", |view| view.on(&[Route::Join]).map(Seen::json).collect()),
     ("stops", |view| view.on(&[Route::Stop, Route::Cancel]).count().into()),
     ("hits", View::hits),
+    ("key_sent_in", View::key_sent_in),
 ];
 
 impl View {
@@ -115,11 +121,19 @@ impl View {
         };
         let raw = String::from_utf8_lossy(&reply.body).into_owned();
         let transport_error = reply.end.clone().and_then(Result::err);
-        Self { outcome, status, headers, raw, body, transport_error, reading, upstream }
+        Self { asked, outcome, status, headers, raw, body, transport_error, reading, upstream }
+    }
+
+    pub fn field_names() -> impl Iterator<Item = &'static str> {
+        FIELDS.iter().map(|(name, _)| *name)
     }
 
     pub fn has_field(name: &str) -> bool {
-        FIELDS.iter().any(|(field, _)| *field == name)
+        Self::field_names().any(|field| field == name)
+    }
+
+    pub fn outcome(&self) -> &'static str {
+        self.outcome
     }
 
     pub fn field(&self, name: &str) -> Option<Value> {
@@ -170,6 +184,28 @@ impl View {
 
     fn turns(&self) -> impl Iterator<Item = (&Seen, &Prompt)> {
         self.upstream.iter().filter_map(|seen| Some((seen, seen.prompt.as_ref()?)))
+    }
+
+    /// All that the model is given up to the request's marker, which may take several turns.
+    fn prompt(&self) -> Option<String> {
+        let prompts = Vec::from_iter(self.turns().map(|(_, sent)| prompt(sent)));
+        let marked = prompts.iter().position(|text| text.contains(&self.asked.marker));
+        Some(prompts.get(..=marked.unwrap_or(0))?.join("\n"))
+    }
+
+    /// Each part of an upstream request that holds the client's key.
+    fn key_sent_in(&self) -> Value {
+        let has_key = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(&self.asked.api_key);
+        let mut places = Vec::new();
+        for seen in &self.upstream {
+            let headers =
+                seen.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
+            let parts = headers.chain([("URL", seen.target.as_bytes()), ("body", &seen.body[..])]);
+            for (part, _) in parts.filter(|(_, bytes)| has_key(bytes)) {
+                places.push(format!("{part} of {} {}", seen.method, seen.target));
+            }
+        }
+        places.into()
     }
 
     fn sessions(&self) -> Value {

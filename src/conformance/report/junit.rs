@@ -4,12 +4,13 @@ use anstream::adapter::strip_str;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{failure, sections};
-use crate::conformance::{CaseResult, Outcome, Results};
+use crate::conformance::{CaseResult, Outcome, Results, VERSION};
 
 pub fn junit(results: &Results) -> String {
     let mut report = Report::new("tabtape");
     for (name, cases) in sections(results) {
         let mut suite = TestSuite::new(name);
+        suite.add_property(("tabtape", VERSION));
         suite.add_test_cases(cases.into_iter().map(|case| test_case(results, case)));
         report.add_test_suite(suite);
     }
@@ -22,7 +23,7 @@ fn test_case(results: &Results, case: &CaseResult) -> TestCase {
         _ if case.blocking => TestCaseStatus::non_success(NonSuccessKind::Failure),
         _ => TestCaseStatus::skipped(),
     };
-    if let Some(found) = &case.failure {
+    if let Some(found) = case.failure.as_ref().filter(|_| case.is_unmet()) {
         let first_line = found.message.lines().next().unwrap_or_default();
         status.set_type(case.level.to_string()).set_message(match (case.blocking, &case.reason) {
             (true, _) => first_line.to_owned(),

@@ -1,22 +1,24 @@
 //! One result, many renderings. This file holds the sums and sentences that they share.
 
+mod causes;
 mod html;
 mod junit;
 mod listing;
 mod markdown;
 mod terminal;
 
+use std::cmp::Reverse;
 use std::fmt;
 
 use serde::Serialize;
 
 pub use html::html;
 pub use junit::junit;
-pub use listing::{explain, list};
+pub use listing::{Listing, explain};
 pub use markdown::{MARKDOWN_MARK, markdown};
-pub use terminal::{failure, progress, terminal};
+pub use terminal::{Detail, failure, terminal};
 
-use super::{CaseResult, Outcome, Results};
+use super::{CaseResult, Outcome, Results, VERSION};
 use crate::text::count;
 
 /// The version of the JSON report's shape.
@@ -27,13 +29,21 @@ pub fn json(results: &Results) -> String {
     #[derive(Serialize)]
     struct Document<'a> {
         version: u32,
+        /// The version of tabtape that wrote the report.
+        tabtape: &'static str,
         passed: bool,
         summary: Tally,
         #[serde(flatten)]
         results: &'a Results,
     }
     let summary = Tally::of(&results.cases);
-    let document = Document { version: JSON_VERSION, passed: results.passed(), summary, results };
+    let document = Document {
+        version: JSON_VERSION,
+        tabtape: VERSION,
+        passed: results.passed(),
+        summary,
+        results,
+    };
     serde_json::to_string_pretty(&document).expect("every key is text") + "\n"
 }
 
@@ -48,6 +58,9 @@ struct Tally {
     below_must: usize,
     known_failure: usize,
     skip: usize,
+    /// Those of `skip` that another failure keeps from being judged.
+    #[serde(skip)]
+    blocked: usize,
 }
 
 impl Tally {
@@ -61,6 +74,7 @@ impl Tally {
                 Outcome::Skip => &mut tally.skip,
             } += 1;
             tally.below_must += usize::from(case.outcome == Outcome::Fail && !case.blocking);
+            tally.blocked += usize::from(case.blocked_by().is_some());
         }
         tally
     }
@@ -74,7 +88,8 @@ impl fmt::Display for Tally {
             (binding, "failed"),
             (self.below_must, if binding > 0 { "more below MUST" } else { "failed below MUST" }),
             (self.known_failure, "known to fail"),
-            (self.skip, "skipped"),
+            (self.blocked, "blocked by those"),
+            (self.skip - self.blocked, "skipped"),
         ];
         let mut others = others.into_iter().filter(|(count, _)| *count > 0);
         others.try_for_each(|(count, word)| write!(f, ", {count} {word}"))
@@ -128,6 +143,16 @@ fn grouped<'a>(
         }
     }
     groups
+}
+
+/// Each reason to skip with its cases, the commonest first.
+fn skips<'a>(
+    cases: impl IntoIterator<Item = &'a CaseResult>,
+) -> Vec<(&'a str, Vec<&'a CaseResult>)> {
+    let skipped = cases.into_iter().filter(|case| case.outcome == Outcome::Skip);
+    let mut skips = grouped(skipped, |case| case.reason.as_deref().unwrap_or_default());
+    skips.sort_by_key(|(_, cases)| (cases[0].blocked_by().is_none(), Reverse(cases.len())));
+    skips
 }
 
 /// A line of the summary: each outside target, or else each suite.

@@ -11,7 +11,7 @@ use crate::support::reference_data;
 
 #[test]
 fn every_requirement_has_a_case_or_a_reason_and_no_guess_is_a_must() {
-    let setup = Setup { program: "tabtape".into(), cassettes: Cassettes::builtin() };
+    let setup = Setup::new("tabtape", Cassettes::builtin());
     let mut ids = HashSet::new();
     for name in SUITES {
         let suite = conformance::suite(name, &setup).unwrap();

@@ -1,6 +1,7 @@
 //! `tabtape check` as its users run it. The cases themselves run in `tests/conformance.rs`.
 
 mod data;
+mod local;
 mod reports;
 mod selection;
 mod targets;
@@ -27,7 +28,9 @@ impl Folder {
     }
 
     fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
     }
 
     fn read(&self, name: &str) -> String {

@@ -10,8 +10,12 @@ use tabtape::fake::Cassettes;
 
 const HOSTILE: &str = "</pre><script>alert(1)</script> ]]> | ``` \x1b[2J\r\0";
 
+fn terminal(results: &Results) -> String {
+    report::terminal(results, report::Detail::Verbose)
+}
+
 fn results() -> Results {
-    let setup = Setup { program: "tabtape".into(), cassettes: Cassettes::builtin() };
+    let setup = Setup::new("tabtape", Cassettes::builtin());
     let suite = conformance::suite("vectors", &setup).unwrap();
     let mut failure = Failure::mismatch(
         format!("text: got {HOSTILE}"),
@@ -47,6 +51,7 @@ fn results() -> Results {
         |(index, verdict)| runner.judge(suite.catalogue(), index, None, verdict, Duration::ZERO);
     Results {
         targets: Vec::new(),
+        notes: Vec::new(),
         cassettes: [true, false, false]
             .map(|recorded| Source { name: "plain".into(), recorded })
             .into(),
@@ -59,14 +64,14 @@ fn results() -> Results {
 fn the_terminal_and_markdown_show_a_failure_in_full() {
     let mut results = results();
     results.cases[1].failure.as_mut().unwrap().log = "the log".into();
-    insta::assert_snapshot!("terminal", strip_str(&report::terminal(&results)));
+    insta::assert_snapshot!("terminal", strip_str(&terminal(&results)));
     insta::assert_snapshot!("markdown", report::markdown(&results));
 }
 
 #[test]
 fn recorded_text_stays_text_and_secrets_stay_out() {
     let results = results();
-    for render in [report::terminal, report::markdown, report::json, report::junit, report::html] {
+    for render in [terminal, report::markdown, report::json, report::junit, report::html] {
         let text = render(&results);
         assert!(text.contains("alert(1)"), "{text}");
         for unwanted in ["s3cr", "\x1b[2J", "\r", "\0"] {

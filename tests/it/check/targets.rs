@@ -13,7 +13,7 @@ const ENV: &str =
     r#"TABBIT_COOKIE: "{cookie}", TABBIT_API_KEY: "{api_key}", TABTAPE_HOME: "{scratch}""#;
 
 /// A target file for our gateway, with more variables and more keys.
-fn gateway(name: &str, env: &str, keys: &str) -> String {
+pub fn gateway(name: &str, env: &str, keys: &str) -> String {
     let command = json!([
         PROGRAM,
         "serve",
@@ -43,10 +43,7 @@ fn what_a_target_lacks_is_skipped_with_the_reason() {
         .output()
         .unwrap();
     let errors = String::from_utf8(ran.stderr).unwrap();
-    assert!(
-        errors.contains("skip gateway/tools/choice-none (the target has no `tool_dialect`)"),
-        "{errors}"
-    );
+    assert!(errors.contains("no case ran: the target has no `tool_dialect`"), "{errors}");
     assert_eq!(ran.status.code(), Some(2), "a run that skips everything proves nothing");
 }
 
@@ -222,7 +219,7 @@ mod processes {
         let folder = Folder::new();
         let script = r#"printf "cookie=[$TABBIT_COOKIE] {token} \033[2J"; exit 3"#;
         folder.write("t.yaml", &format!("name: t\ncommand: [sh, -c, '{script}']"));
-        let said = ["did not start", "exit status: 3", r"cookie=[] {token} \u{1b}[2J"];
+        let said = ["did not start", "exit status: 3", r"cookie=[] <token> \u{1b}[2J"];
         folder.check("--target t.yaml").assert(2, &said);
     }
 
@@ -277,7 +274,7 @@ mod processes {
             "\"$0\" account models --upstream {upstream}; \"$0\" serve --listen 127.0.0.1:0 --fake";
         folder.write("t.yaml", &(shell(script) + "\nprotocols: [v3]"));
         let ran = folder.check("--target t.yaml --filter gateway/chat/body");
-        ran.assert(2, &["never reached the fake", "The fake saw only: "]);
+        ran.assert(2, &["never reached the fake", "The fake saw only:\n  GET "]);
     }
 
     #[test]

@@ -4,4 +4,9 @@ apis: [chat]
 stream: false
 steps:
   - ask: { user: "Is <blink>this</blink> on & off?" }
-    expect: { turns: [{ input: { metadatas: { html_content: { $lacks: ["<blink>", "on & off"] } } } }] }
+    expect:
+      turns:
+        - input:
+            $any:
+              - metadatas: { html_content: { $lacks: ["<blink>", "on & off"] } }
+              - metadatas: { $any: [null, { html_content: null }] }

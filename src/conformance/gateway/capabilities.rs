@@ -3,20 +3,30 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::api::Api;
-use crate::fake::{Dialect, Protocol};
+use crate::conformance::{Error, Mistake, Target};
+use crate::fake::{Cassettes, Dialect, Protocol};
+
+const API_KEY: &str = "tabtape-check-key";
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Offer {
+pub struct Capabilities {
+    /// Serves Tabbit's own HTTPS origins through a proxy, for a gateway that takes no `{upstream}`.
+    #[serde(skip)]
+    pub intercept: bool,
+    /// The APIs that it serves.
     pub apis: Vec<Api>,
     /// A process is started for each, with `{protocol}` set. Left out, the first chat shows it.
     pub protocols: Vec<Protocol>,
+    /// How it has the model write a call. Without it, tool cases are skipped.
     pub tool_dialect: Option<Dialect>,
+    /// What it does beyond plain chats.
     pub features: Vec<Feature>,
     /// The environment variable behind each setting.
     pub settings: BTreeMap<Setting, String>,
@@ -25,6 +35,8 @@ pub struct Offer {
     /// What the harness presents as a client. `{token}` stands for the login token.
     #[serde(deserialize_with = "secret")]
     pub api_key: String,
+    /// How long it may take over what it does after an answer, such as cancelling a turn.
+    pub grace_seconds: u32,
     /// Where the fake listens for a target that is already running.
     pub fake_listen: SocketAddr,
     /// Mounts the fake on wiremock, which cannot hold a reply open or cut it.
@@ -35,16 +47,18 @@ pub struct Offer {
     pub pedantic: bool,
 }
 
-impl Default for Offer {
+impl Default for Capabilities {
     fn default() -> Self {
         Self {
+            intercept: false,
             apis: vec![Api::Chat],
             protocols: Vec::new(),
             tool_dialect: None,
             features: Vec::new(),
             settings: BTreeMap::new(),
             model: None,
-            api_key: "tabtape-check-key".to_owned(),
+            api_key: API_KEY.to_owned(),
+            grace_seconds: 2,
             fake_listen: ([127, 0, 0, 1], 8788).into(),
             wiremock: false,
             parallel: false,
@@ -53,29 +67,69 @@ impl Default for Offer {
     }
 }
 
-impl Offer {
+impl Capabilities {
+    /// What `target` declares, and what follows from the rest of its file and from `cassettes`.
+    pub fn of(target: &Target, cassettes: &Cassettes) -> Result<Self, Error> {
+        let mut own: Self = target.options()?;
+        own.validate(target).map_err(|mistake| target.mistake(mistake))?;
+        let has_key = target.url.is_some() || target.takes("{api_key}") || own.api_key != API_KEY;
+        let has_examples = cassettes.get("catalogue") == Cassettes::builtin().get("catalogue");
+        let implied = [
+            (Feature::Tools, own.tool_dialect.is_some()),
+            (Feature::TaggedCalls, own.call_tags().is_some()),
+            (Feature::StreamingFake, !own.wiremock),
+            (Feature::OwnProcess, target.url.is_none()),
+            (Feature::ClientKey, has_key && !own.api_key.contains("{token}")),
+            (Feature::ExampleModels, has_examples),
+        ];
+        for (feature, holds) in implied {
+            own.features.retain(|declared| *declared != feature);
+            own.features.extend(holds.then_some(feature));
+        }
+        Ok(own)
+    }
+
+    fn validate(&self, target: &Target) -> Result<(), Mistake> {
+        let (key, cause) = if self.apis.is_empty() {
+            ("apis", "`apis` is empty")
+        } else if self.protocols.len() > 1 && !target.takes("{protocol}") {
+            ("protocols", "several `protocols` need a command that takes {protocol}")
+        } else if self.intercept && target.url.is_some() {
+            ("intercept", "`intercept` needs a `command`, which it gives the proxy's variables")
+        } else if self.intercept && self.wiremock {
+            ("intercept", "`intercept` cannot be used with `wiremock`")
+        } else {
+            return Ok(());
+        };
+        Err(Mistake::new(cause).under(key))
+    }
+
     /// The first of `features` and `settings` that the target lacks, as a reason to skip.
     pub fn lack(
         &self,
-        mut features: impl Iterator<Item = Feature>,
+        features: &[Feature],
         mut settings: impl Iterator<Item = Setting>,
     ) -> Option<String> {
-        let feature = features.find_map(|feature| match feature {
+        let Some(feature) = features.iter().find(|feature| !self.features.contains(feature)) else {
+            let setting = settings.find(|setting| !self.settings.contains_key(setting))?;
+            return Some(format!("the target's `settings` lack {}", spelled(setting)));
+        };
+        let reason = match feature {
             Feature::Tools | Feature::TaggedCalls if self.tool_dialect.is_none() => {
-                Some("the target has no `tool_dialect`".to_owned())
+                "the target has no `tool_dialect`"
             }
-            Feature::TaggedCalls if self.call_tags().is_none() => {
-                Some("the target's `tool_dialect` is not JSON between tags".to_owned())
-            }
-            Feature::StreamingFake if self.wiremock => Some("wiremock cannot stream".to_owned()),
-            Feature::Tools | Feature::TaggedCalls | Feature::StreamingFake => None,
-            _ if self.features.contains(&feature) => None,
-            Feature::ExampleModels => Some("needs the built-in catalogue".to_owned()),
-            _ => Some(format!("the target's `features` lack {}", spelled(feature))),
-        });
-        let setting = settings.find(|setting| !self.settings.contains_key(setting));
-        feature
-            .or(setting.map(|setting| format!("the target's `settings` lack {}", spelled(setting))))
+            Feature::TaggedCalls => "the target's `tool_dialect` is not JSON between tags",
+            Feature::StreamingFake => "wiremock cannot stream",
+            Feature::OwnProcess => "needs a process of its own, and the target has no `command`",
+            Feature::ClientKey => "the target has no key of its own; pass it {api_key}",
+            Feature::ExampleModels => "needs the built-in catalogue",
+            _ => return Some(format!("the target's `features` lack {}", spelled(feature))),
+        };
+        Some(reason.to_owned())
+    }
+
+    pub fn grace(&self) -> Duration {
+        Duration::from_secs(self.grace_seconds.into())
     }
 
     /// The tags around a call, in the dialects whose faults a case can spell out.
@@ -104,6 +158,10 @@ pub enum Feature {
     ExampleModels,
     /// Follows from `wiremock`.
     StreamingFake,
+    /// Follows from `command`.
+    OwnProcess,
+    /// Follows from `{api_key}` and `api_key`: it has a key that is not the login token.
+    ClientKey,
     CustomTools,
     Reasoning,
     Images,

@@ -1,0 +1,33 @@
+//! What the fake answers from under `--cassettes`.
+
+use std::path::Path;
+
+use anyhow::ensure;
+
+use crate::fake::Cassettes;
+
+/// The built-in cassettes, with those under `folder` in their places.
+///
+/// Cases ask only for built-in names. A file with another name is left out, or a pass would seem
+/// to vouch for traffic that was never played.
+pub fn overlaid(folder: &Path) -> anyhow::Result<Cassettes> {
+    let builtin = Cassettes::builtin();
+    let all = builtin.overlay(folder)?;
+    let is_played = |name: &&str| {
+        let shared = name.strip_prefix("v1-").or(name.strip_prefix("v3-")).unwrap_or(name);
+        builtin.names().any(|known| known == *name || known == shared)
+    };
+    let (played, unplayed): (Vec<_>, Vec<_>) = all.given().partition(is_played);
+    let complaint = format!(
+        "{}: no case plays {}; name a cassette after the one that it replaces, from \
+         `tabtape fake --list`",
+        folder.display(),
+        unplayed.join(", ")
+    );
+    ensure!(!played.is_empty(), complaint);
+    if !unplayed.is_empty() {
+        tracing::warn!("{complaint}");
+    }
+    let cassette = |name: &str| Some((name.to_owned(), all.get(name)?.clone()));
+    Ok(builtin.with(played.into_iter().filter_map(cassette)))
+}
