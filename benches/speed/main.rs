@@ -41,6 +41,9 @@ type Section = (&'static str, Runs, fn(&Options) -> anyhow::Result<()>);
 
 const SECTIONS: &[Section] = &[
     ("gateway", Runs::ByDefault, |options| measure::block_on(gateway::run(&options.target))),
+    ("first-word", Runs::ByDefault, |options| {
+        measure::block_on(gateway::first_word::run(&options.target))
+    }),
     ("sse", Runs::ByDefault, |_| sse::run()),
     ("tape", Runs::ByDefault, |_| measure::block_on(tape::run())),
     ("webproxy", Runs::ByDefault, |_| measure::block_on(webproxy::run())),

@@ -6,6 +6,8 @@ env:
   TABBIT_API_KEY: "{api_key}"
   TABTAPE_HOME: "{scratch}"
   TABTAPE_MAX_TURNS: 256
+  # Cases share one gateway, and the refusals that some ask for would hold up the others.
+  TABTAPE_HOLD_MS: 0
 apis: [chat, responses, messages]
 protocols: [v3, v1]
 tool_dialect: dsh-json
@@ -36,3 +38,4 @@ settings:
   default_sign_key: TABBIT_DEFAULT_SIGN_KEY
 parallel: true
 pedantic: true
+grace_seconds: 10

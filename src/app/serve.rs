@@ -31,7 +31,7 @@ pub struct Options {
     #[arg(long, conflicts_with = "upstream")]
     fake: bool,
     /// Cassettes that add to or replace the fake's, by name
-    #[arg(long, value_name = "DIR", requires = "fake")]
+    #[arg(long, value_name = "DIR", requires = "fake", conflicts_with = "upstream")]
     cassettes: Option<PathBuf>,
     /// Which of Tabbit's chat protocols to speak
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
@@ -39,6 +39,9 @@ pub struct Options {
     /// Another name for a model, such as 'claude-*=Default'; may be repeated
     #[arg(long, value_name = "NAME=MODEL", env = "TABTAPE_MODEL_ALIASES", value_delimiter = ',')]
     alias: Vec<Alias>,
+    /// Act as if `account probe` had measured nothing
+    #[arg(long)]
+    ignore_probe: bool,
     /// Record the upstream traffic, redacted, into a cassette
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -74,6 +77,16 @@ struct Limits {
     #[arg(default_value_t = tabbit::Config::DEFAULT_SILENCE.as_millis() as u64)]
     #[arg(value_parser = value_parser!(u64).range(1..=DAY_MS))]
     silence_ms: u64,
+    /// Keep a session ready for this long after a request; 0 keeps none
+    #[arg(long, value_name = "MS", env = "TABTAPE_SPARE_MS")]
+    #[arg(default_value_t = Config::SPARE_LIFE.as_millis() as u64)]
+    #[arg(value_parser = value_parser!(u64).range(..=DAY_MS))]
+    spare_ms: u64,
+    /// Send no turn for this long when Tabbit keeps refusing them; 0 never holds
+    /// [default: 15000, or 0 with --fake]
+    #[arg(long, value_name = "MS", env = "TABTAPE_HOLD_MS")]
+    #[arg(value_parser = value_parser!(u64).range(..=DAY_MS))]
+    hold_ms: Option<u64>,
 }
 
 /// Runs the gateway until the user stops it. `ready` is called once it listens.
@@ -83,12 +96,16 @@ pub async fn run(
 ) -> anyhow::Result<()> {
     let Options { account, limits, .. } = &options;
     let profile = account.profile()?;
-    let config = Config {
+    // A refusal by the fake is one that the prompt asked for.
+    let usual_hold = if options.fake { Duration::ZERO } else { Config::FIRST_HOLD };
+    let mut config = Config {
         profile: account.profile.as_ref().map(ToString::to_string),
         // A rehearsal on the fake is no part of the account's totals.
         totals_file: (!options.fake).then(|| profile.totals_path()),
         protocol: options.protocol,
         aliases: Aliases(options.alias.clone()),
+        spare_life: Duration::from_millis(limits.spare_ms),
+        first_hold: limits.hold_ms.map_or(usual_hold, Duration::from_millis),
         max_turns: limits.max_turns.into(),
         max_waiting: limits.max_waiting.into(),
         max_prompt_tokens: limits.max_prompt_tokens,
@@ -107,7 +124,16 @@ pub async fn run(
         }
         None => account.settings()?,
     };
-    let (listener, shutdown) = (server::listen(options.listen)?, signal::shutdown()?);
+    // Without a login there is nothing measured, and each request will say how to log in.
+    if !options.fake
+        && !options.ignore_probe
+        && let Ok(Login { origin, .. }) = settings.credentials.login().await
+    {
+        let measurements = profile.measurements(&origin)?;
+        config.measurements = Some((origin, measurements));
+    }
+    let listener = server::listen(options.listen)?;
+    let shutdown = signal::shutdown()?;
     let recorder = match &options.record {
         Some(path) => {
             let origin = settings.credentials.login().await?.origin.to_string();

@@ -7,6 +7,9 @@ use tokio::sync::{OwnedMutexGuard, Semaphore, SemaphorePermit};
 
 use super::error::Error;
 
+/// The most requests that fetch their files at once.
+const MAX_DOWNLOADS: usize = 16;
+
 type Queue = tokio::sync::Mutex<()>;
 
 pub struct Admission {
@@ -14,32 +17,47 @@ pub struct Admission {
     /// One permit for each request that is running or waiting.
     places: Semaphore,
     turns: Semaphore,
+    downloads: Semaphore,
     conversations: Mutex<HashMap<String, Weak<Queue>>>,
 }
 
-/// The right to run, until it is dropped.
-pub struct Ticket<'a> {
-    _permits: [SemaphorePermit<'a>; 2],
+/// A request's place among those under way, and its conversation's one place, until it is dropped.
+pub struct Place<'a> {
+    _permit: SemaphorePermit<'a>,
     _conversation: Option<OwnedMutexGuard<()>>,
 }
 
 impl Admission {
     pub fn new(max_turns: usize, max_waiting: usize) -> Self {
-        let (places, turns) = (Semaphore::new(max_turns + max_waiting), Semaphore::new(max_turns));
-        Self { max_waiting, places, turns, conversations: Mutex::default() }
+        Self {
+            max_waiting,
+            places: Semaphore::new(max_turns + max_waiting),
+            turns: Semaphore::new(max_turns),
+            downloads: Semaphore::new(MAX_DOWNLOADS),
+            conversations: Mutex::default(),
+        }
     }
 
-    /// Waits in order of arrival. A full queue refuses at once.
-    pub async fn enter(&self, conversation: Option<&str>) -> Result<Ticket<'_>, Error> {
+    /// Waits for the conversation's earlier requests. A full queue refuses at once.
+    pub async fn enter(&self, conversation: Option<&str>) -> Result<Place<'_>, Error> {
         let full = || format!("the queue is at its limit of {} requests", self.max_waiting);
-        let place = self.places.try_acquire().map_err(|_| Error::full(full()))?;
-        // A request that waits for its conversation takes no turn from the others meanwhile.
+        let permit = self.places.try_acquire().map_err(|_| Error::full(full()))?;
         let conversation = match conversation {
             Some(id) => Some(self.queue(id).lock_owned().await),
             None => None,
         };
-        let turn = self.turns.acquire().await.expect("the semaphore is never closed");
-        Ok(Ticket { _permits: [place, turn], _conversation: conversation })
+        Ok(Place { _permit: permit, _conversation: conversation })
+    }
+
+    /// Waits, in order of arrival, for the right to call Tabbit. Whatever else a request may have
+    /// to wait for comes before this, so that it keeps no turn from the others.
+    pub async fn turn(&self) -> SemaphorePermit<'_> {
+        self.turns.acquire().await.expect("the semaphore is never closed")
+    }
+
+    /// Waits for the right to fetch files from the URLs that a client named.
+    pub async fn download(&self) -> SemaphorePermit<'_> {
+        self.downloads.acquire().await.expect("the semaphore is never closed")
     }
 
     fn queue(&self, id: &str) -> Arc<Queue> {

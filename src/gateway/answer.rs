@@ -1,142 +1,120 @@
-//! Answers one conversation: the model, a session, uploads, and then turns until the reply is whole.
+//! Answers one request: finds its model and its session, waits for a turn, and explains a refusal.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use http::HeaderValue;
 
-use super::admission::Ticket;
-use super::bindings::Scope;
-use super::conversation::{Conversation, Finish};
+use super::Gateway;
+use super::admission::Place;
+use super::bindings::{self, Scope};
+use super::continuation::{Contents, Prefixes, Said, Session};
+use super::conversation::{BYTES_PER_TOKEN, Conversation, Finish};
 use super::error::{Error, Kind};
+use super::exchange::{Exchange, Progress};
+use super::hold::Pass;
+use super::memory::Share;
+use super::outgoing::Outgoing;
 use super::outlet::Outlet;
-use super::prompt::Flattened;
-use super::reply::{Next, Reply};
-use super::widgets::{self, MAX_WIDGETS};
-use super::{Gateway, media};
-use crate::tabbit::{self, Category, File, Prompt, Reason, SessionId, TurnEvent};
+use crate::tabbit::{Measured, Model, Prompt, Protocol, Reason, Room, SessionId};
 
-/// A session is reported to stay busy for a moment after its last turn.
-const BUSY_PAUSES: [Duration; 3] =
-    [Duration::from_millis(100), Duration::from_millis(400), Duration::from_millis(1500)];
-const PARALLEL_UPLOADS: usize = 4;
+const PARALLEL_UPLOADS: usize = 8;
 
-/// One request's work upstream.
+/// What a request asks for in its headers.
+pub(super) struct Terms {
+    /// The client's name for a conversation that keeps one session.
+    pub binding: Option<String>,
+    /// How long it may take once it has left the queue.
+    pub time_limit: Option<Duration>,
+}
+
+/// One request, with its place in the queue.
 struct Job<'a> {
     gateway: &'a Gateway,
-    _ticket: Ticket<'a>,
-    session: SessionId,
-    /// Whether the session may have had a turn before.
-    reused: bool,
-    prompt: Prompt,
-    input_tokens: u64,
+    conversation: &'a Arc<Conversation>,
+    scope: Scope,
+    model: Model,
+    measured: Option<&'a Measured>,
+    /// The conversation's hashes, if it is one that may continue a session.
+    prefixes: Option<Prefixes>,
+    share: &'a mut Share,
+    _place: Place<'a>,
+}
+
+/// The session that a request goes to.
+enum Destination {
+    /// The spare, or else a new one.
+    Empty,
+    /// A new one, after one that was kept ready turned out to be gone.
+    Replacement,
+    Bound(SessionId),
+    Continued(Session),
 }
 
 impl Gateway {
-    /// `binding` is the client's name for a conversation that keeps one session.
     pub(super) async fn answer(
         &self,
         conversation: &Arc<Conversation>,
-        binding: Option<&str>,
+        terms: &Terms,
+        share: &mut Share,
         outlet: &mut Outlet,
     ) -> Result<Finish, Error> {
-        let mut job = outlet.during(Box::pin(self.prepare(conversation, binding))).await??;
-        outlet.input_tokens = job.input_tokens;
-        let mut reply = Reply::new(conversation.clone(), job.input_tokens);
-        loop {
-            let notes = match job.turn(&mut reply, outlet).await? {
-                Ok(notes) => notes,
-                Err(error) => {
-                    return Err(outlet.during(Box::pin(self.explain(error, binding))).await?);
-                }
-            };
-            let next = reply.end_turn(&notes)?;
-            outlet.push(reply.outputs());
-            match next {
-                Next::Finish(finish) => return Ok(finish),
-                Next::FollowUp(follow_up) => {
-                    (job.prompt.content, job.prompt.uploads, job.reused) =
-                        (follow_up.prompt(), Vec::new(), true);
-                    outlet.flush().await?;
-                }
-            }
-        }
+        self.hold.check()?;
+        let binding = terms.binding.as_deref();
+        let mut job = outlet.during(Box::pin(self.admit(conversation, binding, share))).await?;
+        let (destination, outgoing) = outlet.during(Box::pin(job.plan(binding))).await?;
+        outlet.input_tokens = outgoing.input_tokens;
+
+        let permit = outlet.until(self.admission.turn()).await?;
+        let pass = outlet.during(self.hold.enter()).await?;
+        let sending = job.send(destination, outgoing, &pass, outlet);
+        let outcome = within(terms.time_limit, sending).await;
+        drop(permit);
+
+        let Err(error) = outcome else { return outcome };
+        let error = outlet.until(Box::pin(self.explain(error, binding))).await?;
+        Err(if error.kind == Kind::RateLimited { pass.refused(error) } else { error })
     }
 
-    async fn prepare(
-        &self,
-        conversation: &Conversation,
+    async fn admit<'a>(
+        &'a self,
+        conversation: &'a Arc<Conversation>,
         binding: Option<&str>,
-    ) -> Result<Job<'_>, Error> {
-        let name = self.config.aliases.resolve(&conversation.model);
-        let model =
-            self.client.model(name).await?.ok_or_else(|| super::api::models::unknown(name))?;
-        let ticket = self.admission.enter(binding).await?;
-        let media::Attachments { mut files, omitted } =
-            media::load(conversation, &model, &self.config.fetcher).await?;
-
-        let flattened = Flattened::new(conversation, &omitted);
-        let (input_tokens, limit) = (flattened.tokens(), self.config.max_prompt_tokens);
-        if input_tokens > limit {
-            return Err(Error::too_long(
-                Kind::PromptTooLong,
-                format!("{input_tokens} tokens > {limit} maximum"),
-            ));
+        share: &'a mut Share,
+    ) -> Result<Job<'a>, Error> {
+        let login = self.client.login().await?;
+        let scope = Scope::of(&login);
+        self.client.refresh(&login);
+        if binding.is_none() {
+            // After a quiet time, the session is made while the catalogue is fetched.
+            self.spare.prepare(&scope);
         }
-        let name = flattened.attachment_name();
-        let (content, attachment) = flattened.into_content(crate::model::MAX_CONTENT_UNITS);
-        files.extend(attachment.map(|text| File {
-            category: Category::Document,
-            name,
-            content_type: HeaderValue::from_static("text/plain"),
-            bytes: text.into(),
-        }));
-
-        let session = match binding {
-            Some(id) => Box::pin(self.bound_session(id)).await?,
-            None => self.client.create_session().await?,
-        };
-        let uploads = stream::iter(files)
-            .map(|file| self.client.upload(&session, file))
-            .buffered(PARALLEL_UPLOADS);
-        let prompt = Prompt {
-            model: model.display_name,
-            content,
-            uploads: uploads.try_collect().await?,
-            agent_mode: conversation.agent_mode,
-            task_name: conversation.task_name.clone(),
-            parent_message_id: None,
-        };
+        let model = self.model(&conversation.model).await?;
+        let place = self.admission.enter(binding).await?;
+        let measured = self.config.measured(&login.origin, &model);
+        // The probe speaks v3, and shows nothing of v1's memory.
+        let may_continue = binding.is_none()
+            && self.config.protocol == Protocol::V3
+            && measured.is_some_and(|measured| Contents::default().is_recalled(measured));
+        let prefixes = may_continue
+            .then(|| self.continuations.prefixes(&scope, &model.display_name, conversation));
         Ok(Job {
             gateway: self,
-            _ticket: ticket,
-            session,
-            reused: binding.is_some(),
-            prompt,
-            input_tokens,
+            conversation,
+            scope,
+            model,
+            measured,
+            prefixes,
+            share,
+            _place: place,
         })
     }
 
-    /// The session that `id` is bound to. A new one is bound only once it is seen to be empty.
-    async fn bound_session(&self, id: &str) -> Result<SessionId, Error> {
-        let scope = Scope::of(&self.client.login().await?);
-        let binding = match self.bindings.find(&scope, id).await? {
-            Some(binding) => binding,
-            None => {
-                let session = self.client.create_session().await?;
-                self.client.verify_empty(&session).await?;
-                self.bindings.bind(&scope, id, session).await?
-            }
-        };
-        binding.usable()
-    }
-
     /// Says more about a refusal where the bare code would mislead.
-    async fn explain(&self, error: tabbit::Error, binding: Option<&str>) -> Error {
-        match (error.reason(), binding) {
+    async fn explain(&self, error: Error, binding: Option<&str>) -> Error {
+        match (error.reason, binding) {
             (Some(Reason::NotFound), Some(id)) => {
-                super::bindings::unusable(id, &format!("a session that is gone ({error})"))
+                bindings::unusable(id, &format!("a session that is gone ({error})"))
             }
             (Some(Reason::Welcome), _) => match self.client.usage().await {
                 Ok(usage) if usage.is_spent() => {
@@ -147,93 +125,167 @@ impl Gateway {
                         .because(format!("the account's quota is spent{reset}. {error}"))
                 }
                 _ => {
-                    let error = Error::from(error);
-                    Error {
-                        message: format!("too many requests; wait a few minutes. {error}"),
-                        ..error
-                    }
+                    let message = format!("too many requests; wait a few minutes. {error}");
+                    Error { message, ..error }
                 }
             },
-            _ => error.into(),
+            _ => error,
         }
     }
 }
 
 impl Job<'_> {
-    /// Runs one turn into `reply`, and returns notes on its widgets. The inner error is Tabbit's.
-    async fn turn(
-        &mut self,
-        reply: &mut Reply,
-        outlet: &mut Outlet,
-    ) -> Result<Result<Vec<String>, tabbit::Error>, Error> {
-        let mut pauses = BUSY_PAUSES.iter().filter(|_| self.reused);
-        let mut heard = Heard::default();
-        self.prompt.parent_message_id = loop {
-            let error = match self.attempt(reply, outlet, &mut heard).await? {
-                Ok(message_id) => break message_id,
-                Err(error) => error,
-            };
-            match pauses.next() {
-                Some(pause) if !heard.anything && error.reason() == Some(Reason::Busy) => {
-                    outlet.during(tokio::time::sleep(*pause)).await?
-                }
-                _ => return Ok(Err(error)),
-            }
-        };
-        let mut notes = Vec::new();
-        for code in heard.widgets {
-            notes.push(widgets::save(&self.gateway.config.home.join("widgets"), code).await?);
-        }
-        Ok(Ok(notes))
-    }
-
-    /// Submits the prompt and streams its answer, for as long as `reply` wants it. Returns its id.
-    async fn attempt(
-        &self,
-        reply: &mut Reply,
-        outlet: &mut Outlet,
-        heard: &mut Heard,
-    ) -> Result<Result<Option<String>, tabbit::Error>, Error> {
-        let Gateway { client, config, .. } = self.gateway;
-        let submit = Box::pin(client.turn(config.protocol, &self.session, &self.prompt));
-        let mut turn = match outlet.during(submit).await? {
-            Ok(turn) => turn,
-            Err(error) => return Ok(Err(error)),
-        };
-        loop {
-            let batch = outlet.during(turn.receive()).await?;
-            let sink = |event: TurnEvent| {
-                heard.note(event);
-                reply.handle(event);
-                outlet.push(reply.outputs());
-            };
-            match batch.and_then(|batch| turn.decode(batch, sink)) {
-                Ok(true) if !reply.is_over() || turn.unknown_event().is_some() => {
-                    outlet.flush().await?
-                }
-                Err(error) if !reply.is_over() || turn.unknown_event().is_some() => {
-                    return Ok(Err(error));
-                }
-                _ => return Ok(Ok(turn.message_id().map(str::to_owned))),
-            }
-        }
-    }
-}
-
-/// What a turn has brought, besides its words.
-#[derive(Default)]
-struct Heard {
-    anything: bool,
-    widgets: Vec<String>,
-}
-
-impl Heard {
-    fn note(&mut self, event: TurnEvent) {
-        self.anything = true;
-        if let TurnEvent::Widget(code) = event
-            && self.widgets.len() < MAX_WIDGETS
+    /// Chooses the session, and writes the message for it.
+    async fn plan(&mut self, binding: Option<&str>) -> Result<(Destination, Outgoing), Error> {
+        if let Some(prefixes) = &self.prefixes
+            && let Some(measured) = self.measured
+            && let Some((session, first_new)) =
+                self.gateway.continuations.take(self.conversation, prefixes)
         {
-            self.widgets.push(code.to_owned());
+            let news = self.compose(first_new).await?;
+            // Its files are for this turn, and need not be recalled yet.
+            let bytes = news.added_to(session.contents).bytes;
+            if (Contents { bytes, ..session.contents }).is_recalled(measured) {
+                return Ok((Destination::Continued(session), news));
+            }
+        }
+        let whole = self.compose(0).await?;
+        let destination = match binding {
+            Some(id) => Destination::Bound(Box::pin(self.bound_session(id)).await?),
+            None => Destination::Empty,
+        };
+        Ok((destination, whole))
+    }
+
+    async fn compose(&mut self, first_new: usize) -> Result<Outgoing, Error> {
+        let Self { gateway, conversation, model, share, .. } = self;
+        let outgoing = gateway.compose(conversation, first_new, model, share).await?;
+        if let Some(measured) = self.measured {
+            outgoing.check_readable(measured, gateway.client.length_limit())?;
+        }
+        Ok(outgoing)
+    }
+
+    /// The session that `id` is bound to. A new one is bound only once it is seen to be empty.
+    async fn bound_session(&self, id: &str) -> Result<SessionId, Error> {
+        let Gateway { client, bindings, admission, hold, .. } = self.gateway;
+        if let Some(binding) = bindings.find(&self.scope, id).await? {
+            return binding.usable();
+        }
+        let permit = admission.turn().await;
+        hold.check()?;
+        let session = client.open_session().await?;
+        client.verify_empty(&session).await?;
+        drop(permit);
+        bindings.bind(&self.scope, id, session).await?.usable()
+    }
+
+    /// Sends the request. If Tabbit no longer knows a session that was kept ready, no turn was
+    /// spent, and the whole conversation goes to a new one.
+    async fn send(
+        &mut self,
+        mut destination: Destination,
+        mut outgoing: Outgoing,
+        pass: &Pass<'_>,
+        outlet: &mut Outlet,
+    ) -> Result<Finish, Error> {
+        loop {
+            let may_be_stale =
+                matches!(destination, Destination::Empty | Destination::Continued(_));
+            let mut progress = Progress::default();
+            let outcome = self.send_to(destination, outgoing, pass, outlet, &mut progress).await;
+            let is_gone =
+                outcome.as_ref().is_err_and(|error| error.reason == Some(Reason::NotFound));
+            if !(may_be_stale && is_gone && !progress.has_begun) {
+                return outcome;
+            }
+            destination = Destination::Replacement;
+            outgoing = outlet.during(Box::pin(self.compose(0))).await?;
         }
     }
+
+    async fn send_to(
+        &self,
+        destination: Destination,
+        outgoing: Outgoing,
+        pass: &Pass<'_>,
+        outlet: &mut Outlet,
+        progress: &mut Progress,
+    ) -> Result<Finish, Error> {
+        let Self { gateway, conversation, scope, .. } = self;
+        let has_history = matches!(destination, Destination::Bound(_) | Destination::Continued(_));
+        let contents = outgoing.added_to(match &destination {
+            Destination::Continued(session) => session.contents,
+            _ => Contents::default(),
+        });
+        // The answer to a prefill comes back as part of an earlier message.
+        if self.prefixes.is_some() && !conversation.prefilled {
+            progress.said = Some(Said::default());
+        }
+        let (room, prompt) = outlet.during(Box::pin(self.open(destination, outgoing))).await?;
+        let id = room.session().clone();
+        let exchange = Exchange { gateway, scope, pass, outlet, progress };
+        let finish = exchange.run(conversation, room, has_history, prompt).await?;
+
+        let answer_bytes = (finish.usage.output as usize).saturating_mul(BYTES_PER_TOKEN);
+        let bytes = answer_bytes.saturating_add(contents.bytes + progress.follow_up_bytes);
+        self.keep(id, Contents { bytes, ..contents }, progress);
+        Ok(finish)
+    }
+
+    /// Readies the session, and uploads the message's files to it.
+    async fn open(
+        &self,
+        destination: Destination,
+        outgoing: Outgoing,
+    ) -> Result<(Room, Prompt), Error> {
+        let Gateway { client, spare, .. } = self.gateway;
+        let mut parent_message_id = None;
+        let room = match destination {
+            Destination::Empty => spare.take(&self.scope).await?,
+            Destination::Replacement => client.open_session().await?.into(),
+            Destination::Bound(session) => session.into(),
+            Destination::Continued(mut session) => {
+                parent_message_id = session.last_message.take();
+                session.into_room().await?
+            }
+        };
+        let session = room.session().clone();
+        let uploads = stream::iter(outgoing.files)
+            .map(|file| client.upload_once(&session, file))
+            .buffered(PARALLEL_UPLOADS);
+        let prompt = Prompt {
+            model: self.model.display_name.clone(),
+            content: outgoing.content,
+            uploads: uploads.try_collect().await?,
+            agent_mode: self.conversation.agent_mode,
+            task_name: self.conversation.task_name.clone(),
+            parent_message_id,
+        };
+        Ok((room, prompt))
+    }
+
+    /// Keeps the session for the conversation's next request, if the model will recall it.
+    fn keep(&self, id: SessionId, contents: Contents, progress: &mut Progress) {
+        let Gateway { client, config, continuations, .. } = self.gateway;
+        if let Some(said) = progress.said.take()
+            && let Some(prefixes) = &self.prefixes
+            && self.measured.is_some_and(|measured| contents.is_recalled(measured))
+        {
+            let standby = (!config.spare_life.is_zero())
+                .then(|| client.standby(config.protocol, Some(id.clone()), config.spare_life));
+            let last_message = progress.last_message.take();
+            continuations.keep(Session { id, last_message, contents, standby }, prefixes, said);
+        }
+    }
+}
+
+async fn within(
+    limit: Option<Duration>,
+    work: impl Future<Output = Result<Finish, Error>>,
+) -> Result<Finish, Error> {
+    let limit = limit.unwrap_or(Duration::MAX);
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+        Err(Kind::TurnTimeout.because(format!("the turn took over its limit of {limit:?}")))
+    })
 }

@@ -14,6 +14,8 @@ pub struct Error {
     /// The request field at fault.
     pub param: Option<String>,
     pub retry_after: Option<Duration>,
+    /// Why Tabbit refused, if that is the cause.
+    pub reason: Option<Reason>,
 }
 
 macro_rules! kinds {
@@ -68,7 +70,13 @@ kinds! {
 
 impl Kind {
     pub fn because(self, message: impl ToString) -> Error {
-        Error { kind: self, message: message.to_string(), param: None, retry_after: None }
+        Error {
+            kind: self,
+            message: message.to_string(),
+            param: None,
+            retry_after: None,
+            reason: None,
+        }
     }
 
     /// Whether a message of this kind is sure to hold nothing from the prompt or the answer.
@@ -146,6 +154,6 @@ impl From<tabbit::Error> for Error {
             }
             _ => (Kind::Upstream, None),
         };
-        Self { retry_after, ..kind.because(error) }
+        Self { retry_after, reason: error.reason(), ..kind.because(error) }
     }
 }

@@ -45,6 +45,10 @@ impl Share {
         Charged { body, share: self }
     }
 
+    pub fn grow_by(&mut self, bytes: usize) -> Result<(), Error> {
+        self.grow_to(self.bytes + bytes)
+    }
+
     pub fn grow_to(&mut self, bytes: usize) -> Result<(), Error> {
         let Memory { limit, free } = &self.memory;
         let more = u32::try_from(bytes.saturating_sub(self.bytes)).ok();

@@ -5,7 +5,7 @@
 //! bytes <- api encoder <- Output <- Reply (tool bridge, limits) <- turn events
 //! ```
 //!
-//! Only `routes`, `answer` and `outlet` touch sockets or clocks on that path.
+//! Only `routes`, `answer`, `exchange` and `outlet` touch sockets or clocks on that path.
 
 mod admission;
 mod aliases;
@@ -13,19 +13,25 @@ mod answer;
 pub mod api;
 pub mod bindings;
 pub mod bridge;
+mod catalogue;
+mod continuation;
 pub mod conversation;
 mod error;
+mod exchange;
+mod hold;
 mod json_output;
 mod labels;
 mod limiter;
 mod log;
 pub mod media;
 mod memory;
+mod outgoing;
 mod outlet;
 pub mod prompt;
 pub mod reply;
 mod routes;
 pub mod schema;
+mod spare;
 pub mod status;
 mod widgets;
 
@@ -41,7 +47,7 @@ pub use aliases::{Alias, Aliases};
 pub use error::{Error, Kind};
 
 use crate::net;
-use crate::tabbit::{Client, Protocol};
+use crate::tabbit::{Client, Measured, Measurements, Model, Origin, Protocol};
 
 /// How the gateway behaves.
 #[derive(Clone, Debug)]
@@ -56,6 +62,12 @@ pub struct Config {
     pub totals_file: Option<PathBuf>,
     pub protocol: Protocol,
     pub aliases: Aliases,
+    /// What `account probe` has measured, and at which origin.
+    pub measurements: Option<(Origin, Measurements)>,
+    /// How long a session is kept ready for a request. With zero, none is.
+    pub spare_life: Duration,
+    /// How long the first hold lasts when Tabbit keeps refusing turns. With zero, there is none.
+    pub first_hold: Duration,
     pub max_turns: usize,
     pub max_waiting: usize,
     /// The most that all running and waiting requests may hold, in bytes.
@@ -69,6 +81,8 @@ pub struct Config {
 }
 
 impl Config {
+    pub const SPARE_LIFE: Duration = Duration::from_secs(300);
+    pub const FIRST_HOLD: Duration = Duration::from_secs(15);
     pub const MAX_TURNS: usize = 16;
     pub const MAX_WAITING: usize = 1024;
     const MAX_HELD_BYTES: usize = 1 << 30;
@@ -84,6 +98,9 @@ impl Config {
             totals_file: None,
             protocol: Protocol::default(),
             aliases: Aliases::default(),
+            measurements: None,
+            spare_life: Self::SPARE_LIFE,
+            first_hold: Self::FIRST_HOLD,
             max_turns: Self::MAX_TURNS,
             max_waiting: Self::MAX_WAITING,
             max_held_bytes: Self::MAX_HELD_BYTES,
@@ -93,12 +110,20 @@ impl Config {
             fetcher: media::Fetcher::default(),
         }
     }
+
+    fn measured(&self, origin: &Origin, model: &Model) -> Option<&Measured> {
+        let (measured_at, models) = self.measurements.as_ref()?;
+        models.get(&model.display_name).filter(|_| measured_at == origin)
+    }
 }
 
 struct Gateway {
     config: Config,
     client: Client,
     admission: admission::Admission,
+    hold: hold::Hold,
+    spare: spare::Spare,
+    continuations: continuation::Continuations,
     memory: memory::Memory,
     bindings: bindings::Bindings,
     responses: Arc<api::responses::Store>,
@@ -117,6 +142,9 @@ pub async fn serve(
     let gateway = Arc::new(Gateway {
         activity: activity.clone(),
         admission: admission::Admission::new(config.max_turns, config.max_waiting),
+        hold: hold::Hold::new(config.first_hold),
+        spare: spare::Spare::new(client.clone(), config.protocol, config.spare_life),
+        continuations: Default::default(),
         memory: memory::Memory::new(config.max_held_bytes),
         bindings: bindings::Bindings::new(&config.home),
         responses: Arc::default(),

@@ -18,7 +18,7 @@ use super::error::{Error, Kind};
 /// early failure can still be an HTTP status, which is all that clients retry on.
 pub struct Outlet {
     encoder: Box<dyn Encoder>,
-    sender: mpsc::Sender<Parcel>,
+    sender: mpsc::Sender<Delivery>,
     mode: Mode,
     buffer: Vec<u8>,
     last_sent: Instant,
@@ -40,14 +40,14 @@ enum Mode {
     Whole(Vec<Output>),
 }
 
-enum Parcel {
+enum Delivery {
     More(Bytes),
     Last(Bytes),
     Refusal(Error),
 }
 
 /// The receiving end. Dropping it tells the outlet that the client has left.
-pub struct Inlet(mpsc::Receiver<Parcel>);
+pub struct Inlet(mpsc::Receiver<Delivery>);
 
 /// A reply's body: whole, or still arriving from an [`Outlet`].
 pub struct Body {
@@ -56,7 +56,7 @@ pub struct Body {
 }
 
 pub fn channel(encoder: Box<dyn Encoder>, stream: bool, timing: Timing) -> (Outlet, Inlet) {
-    // With room for one parcel, a slow client slows the upstream read.
+    // With room for one delivery, a slow client slows the upstream read.
     let (sender, receiver) = mpsc::channel(1);
     let mode = if stream { Mode::Unopened } else { Mode::Whole(Vec::new()) };
     (
@@ -80,8 +80,16 @@ impl Outlet {
         async move { sender.closed().await }
     }
 
-    /// Awaits `work`, keeping the stream alive meanwhile.
-    pub async fn during<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Error> {
+    /// Like [`until`](Self::until), for work that can fail.
+    pub async fn during<T, E: Into<Error>>(
+        &mut self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, Error> {
+        self.until(work).await?.map_err(E::into)
+    }
+
+    /// Awaits `work`, keeping the stream alive meanwhile. It fails if the client stops reading.
+    pub async fn until<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Error> {
         let mut work = pin!(work);
         while !matches!(self.mode, Mode::Whole(_)) {
             if let Ok(done) = timeout_at(self.last_sent + self.timing.keep_alive, &mut work).await {
@@ -113,7 +121,7 @@ impl Outlet {
 
     /// Sends what was pushed, and waits until the client has room for it.
     pub async fn flush(&mut self) -> Result<(), Error> {
-        if self.buffer.is_empty() { Ok(()) } else { self.send(Parcel::More).await }
+        if self.buffer.is_empty() { Ok(()) } else { self.send(Delivery::More).await }
     }
 
     pub async fn close(mut self, outcome: &Result<Finish, Error>) {
@@ -131,11 +139,11 @@ impl Outlet {
                 self.encoder.fail(&error.in_stream(), &mut self.buffer);
             }
             (Err(error), _) => {
-                let _ = self.sender.send(Parcel::Refusal(error.clone())).await;
+                let _ = self.sender.send(Delivery::Refusal(error.clone())).await;
                 return;
             }
         }
-        let _ = self.send(Parcel::Last).await;
+        let _ = self.send(Delivery::Last).await;
     }
 
     fn open(&mut self) {
@@ -145,13 +153,13 @@ impl Outlet {
         }
     }
 
-    async fn send(&mut self, parcel: fn(Bytes) -> Parcel) -> Result<(), Error> {
+    async fn send(&mut self, delivery: fn(Bytes) -> Delivery) -> Result<(), Error> {
         let room = tokio::time::timeout(self.timing.patience, self.sender.reserve()).await;
         let Ok(Ok(room)) = room else {
             return Err(Kind::SlowRequest.because("the client stopped reading"));
         };
         let next = Vec::with_capacity(self.buffer.len().min(1024));
-        room.send(parcel(mem::replace(&mut self.buffer, next).into()));
+        room.send(delivery(mem::replace(&mut self.buffer, next).into()));
         self.last_sent = Instant::now();
         Ok(())
     }
@@ -161,9 +169,9 @@ impl Inlet {
     /// Waits until it is known whether the reply is a success.
     pub async fn body(mut self) -> Result<Body, Error> {
         match self.0.recv().await {
-            Some(Parcel::More(first)) => Ok(Body { first: Some(first), rest: Some(self) }),
-            Some(Parcel::Last(whole)) => Ok(Body::from(whole)),
-            Some(Parcel::Refusal(error)) => Err(error),
+            Some(Delivery::More(first)) => Ok(Body { first: Some(first), rest: Some(self) }),
+            Some(Delivery::Last(whole)) => Ok(Body::from(whole)),
+            Some(Delivery::Refusal(error)) => Err(error),
             None => Err(Kind::Overloaded.because("the request was dropped")),
         }
     }
@@ -187,8 +195,8 @@ impl hyper::body::Body for Body {
             && let Some(Inlet(rest)) = &mut self.rest
         {
             match ready!(rest.poll_recv(context)) {
-                Some(Parcel::More(bytes)) => self.first = Some(bytes),
-                Some(Parcel::Last(bytes)) => *self = bytes.into(),
+                Some(Delivery::More(bytes)) => self.first = Some(bytes),
+                Some(Delivery::Last(bytes)) => *self = bytes.into(),
                 // Some clients take a stream that merely ends for a whole answer.
                 _ => return Poll::Ready(Some(Err(io::ErrorKind::ConnectionAborted.into()))),
             }

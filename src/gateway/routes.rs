@@ -1,6 +1,7 @@
 //! HTTP in and out: the key, the routes, and the status of a refusal.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use http::request::Parts;
@@ -10,7 +11,8 @@ use secrecy::ExposeSecret;
 use serde_json::json;
 use subtle::ConstantTimeEq;
 
-use super::api::{self, Decoded, Family, chat, messages, models, responses};
+use super::answer::Terms;
+use super::api::{self, Decoded, Family, chat, messages, responses};
 use super::bindings::MAX_ID_BYTES;
 use super::conversation::new_id;
 use super::error::{Error, Kind};
@@ -22,6 +24,8 @@ use crate::net::{self, BodyError};
 
 /// The largest request body.
 const MAX_REQUEST_BYTES: usize = 64 << 20;
+/// The header in which a client limits the time of its turn, not counting the queue.
+const TURN_TIMEOUT: &str = "x-turn-timeout-ms";
 
 enum Route<'a> {
     Chat,
@@ -36,7 +40,8 @@ enum Route<'a> {
 impl Gateway {
     pub(super) async fn respond(self: Arc<Self>, request: Request<Incoming>) -> Response<Body> {
         let (head, body) = request.into_parts();
-        let (id, path) = (new_id("req_"), head.uri.path());
+        let id = new_id("req_");
+        let path = head.uri.path();
         let id_header = HeaderValue::try_from(&id).expect("an id is ASCII");
         let mut record = Some(Record::start(id, &head, self.activity.clone()));
 
@@ -64,9 +69,10 @@ impl Gateway {
         record: &mut Option<Record>,
     ) -> Result<Response<Body>, Error> {
         if head.uri.path() == "/health" {
-            return Ok(json_reply(
-                json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}).to_string(),
-            ));
+            let health = json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")});
+            let mut response = json_reply(health.to_string());
+            response.headers_mut().insert(TURN_TIMEOUT, HeaderValue::from_static("supported"));
+            return Ok(response);
         }
         let mut note_purpose = |purpose| {
             if let Some(record) = record {
@@ -83,7 +89,7 @@ impl Gateway {
         if matches!(route, Route::Chat | Route::Messages | Route::Responses) {
             note_purpose(Purpose::Answer);
         }
-        let (aliases, mut share) = (&self.config.aliases, self.memory.share());
+        let mut share = self.memory.share();
         let body = self.read(body, &mut share);
         let decoded = match (route, &head.method) {
             (Route::Chat, &Method::POST) => chat::decode(&body.await?)?,
@@ -99,45 +105,41 @@ impl Gateway {
                 return self.responses.delete(id).map(json_reply);
             }
             (Route::Models, &Method::GET) => {
-                return Ok(json_reply(models::list(&self.client.catalogue().await?, aliases)));
+                return Ok(json_reply(self.list_models().await?.to_string()));
             }
             (Route::Model(id), &Method::GET) => {
                 let id = percent_encoding::percent_decode_str(id).decode_utf8_lossy();
-                let model = self
-                    .client
-                    .model(aliases.resolve(&id))
-                    .await?
-                    .ok_or_else(|| models::unknown(&id))?;
-                return Ok(json_reply(models::entry(&id, &model).to_string()));
+                return Ok(json_reply(self.describe_model(&id).await?.to_string()));
             }
             (_, method) => return Err(Error::wrong_method(method)),
         };
-        let binding = conversation_id(&head.headers)?;
+        let terms = Terms {
+            binding: conversation_id(&head.headers)?,
+            time_limit: time_limit(&head.headers)?,
+        };
         share.grow_to(decoded.conversation.size())?;
-        self.converse(decoded, share, binding, record.take()).await
+        self.converse(decoded, share, terms, record.take()).await
     }
 
     /// Answers in a task of its own, which goes on after the headers are sent.
     async fn converse(
         self: Arc<Self>,
         decoded: Decoded,
-        share: Share,
-        binding: Option<String>,
+        mut share: Share,
+        terms: Terms,
         mut record: Option<Record>,
     ) -> Result<Response<Body>, Error> {
         let Decoded { conversation, encoder } = decoded;
+        let conversation = Arc::new(conversation);
         let timing = Timing { keep_alive: self.config.keep_alive, patience: self.config.patience };
         let conversation = Arc::new(conversation);
         let stream = conversation.stream;
         let (mut outlet, inlet) = outlet::channel(encoder, stream, timing);
         tokio::spawn(async move {
-            let _share = share;
-            let (abandoned, shutdown) = (outlet.abandoned(), self.shutdown.child_token());
-            let answer = shutdown.run_until_cancelled(self.answer(
-                &conversation,
-                binding.as_deref(),
-                &mut outlet,
-            ));
+            let abandoned = outlet.abandoned();
+            let shutdown = self.shutdown.child_token();
+            let answer = self.answer(&conversation, &terms, &mut share, &mut outlet);
+            let answer = shutdown.run_until_cancelled(answer);
             let outcome = tokio::select! {
                 biased;
                 outcome = answer => outcome,
@@ -178,7 +180,8 @@ impl Gateway {
     }
 
     async fn read(&self, body: Incoming, share: &mut Share) -> Result<Bytes, Error> {
-        let (patience, body) = (self.config.patience, share.charge(body));
+        let patience = self.config.patience;
+        let body = share.charge(body);
         match tokio::time::timeout(patience, net::read_body(body, MAX_REQUEST_BYTES)).await {
             Ok(Ok(bytes)) => Ok(bytes),
             Ok(Err(error @ BodyError::TooLarge(_))) => {
@@ -221,6 +224,14 @@ fn conversation_id(headers: &HeaderMap) -> Result<Option<String>, Error> {
         Ok(id) if (1..=MAX_ID_BYTES).contains(&id.len()) => Ok(Some(id.into())),
         _ => Err(Kind::InvalidRequest
             .because(format!("X-Brain-Conversation-Id must be 1 to {MAX_ID_BYTES} bytes of text"))),
+    }
+}
+
+fn time_limit(headers: &HeaderMap) -> Result<Option<Duration>, Error> {
+    let Some(value) = headers.get(TURN_TIMEOUT) else { return Ok(None) };
+    match value.to_str().ok().and_then(|text| text.parse().ok()) {
+        Some(milliseconds @ 1..) => Ok(Some(Duration::from_millis(milliseconds))),
+        _ => Err(Kind::InvalidRequest.because("X-Turn-Timeout-Ms must be a whole number from 1")),
     }
 }
 

@@ -16,8 +16,8 @@ use super::cached::Cached;
 use super::transport::Transport;
 use super::upload::StoredFiles;
 use super::{
-    Call, Credentials, Error, ExtraHeaders, Login, LoginError, Model, Proof, Reason, Refusal,
-    Reply, SessionId, SignKeys, Tap,
+    Call, Credentials, Error, ExtraHeaders, Login, LoginError, MAX_CONTENT_UNITS, Model, Proof,
+    Reason, Refusal, Reply, SessionId, SignKeys, Tap,
 };
 
 const CACHE_LIFE: Duration = Duration::from_secs(600);
@@ -33,6 +33,8 @@ pub struct Config {
     pub credentials: Arc<dyn Credentials>,
     pub sign_keys: SignKeys,
     pub headers: ExtraHeaders,
+    /// The most UTF-16 units that Tabbit takes in a message. Keeping to it is the caller's concern.
+    pub length_limit: usize,
     /// How long a turn may go without a byte.
     pub silence: Duration,
     /// How long the signing key and the catalogue are kept.
@@ -48,6 +50,7 @@ impl Config {
             credentials,
             sign_keys,
             headers: ExtraHeaders::default(),
+            length_limit: MAX_CONTENT_UNITS,
             silence: Self::DEFAULT_SILENCE,
             cache_life: CACHE_LIFE,
             tap: None,
@@ -89,6 +92,10 @@ impl Client {
             prefers_rooms: AtomicBool::new(false),
             key: Cached::default(),
         }))
+    }
+
+    pub fn length_limit(&self) -> usize {
+        self.0.config.length_limit
     }
 
     /// The login that the next call will use.

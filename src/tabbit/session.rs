@@ -80,7 +80,8 @@ impl Client {
         Ok(data.messages)
     }
 
-    async fn create_room(&self) -> Result<SessionId, Error> {
+    /// A new session, from the rooms route.
+    pub async fn create_room(&self) -> Result<SessionId, Error> {
         #[derive(Deserialize)]
         struct Created {
             room_id: SessionId,

@@ -2,6 +2,7 @@
 //!
 //! Whatever is compared takes turns, round by round, which keeps the machine's drift out of ratios.
 
+pub mod first_word;
 mod forwarder;
 mod loads;
 mod rig;

@@ -18,7 +18,7 @@ use crate::support;
 
 pub const CONNECTIONS: usize = 16;
 pub const CHAT: &str = "v1/chat/completions";
-const API_KEY: &str = "sk-benchmark";
+pub const API_KEY: &str = "sk-benchmark";
 
 pub struct Rig {
     target: Target,
@@ -116,7 +116,7 @@ impl Rig {
     }
 }
 
-async fn launch(
+pub async fn launch(
     target: &Target,
     protocol: Protocol,
     fake: &Fake,

@@ -37,11 +37,19 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// A client's configuration, with any headers that `TABBIT_HEADERS` adds.
+    /// A client's configuration, with `TABBIT_HEADERS` and `TABBIT_LENGTH_LIMIT` applied.
     pub fn into_config(self) -> Result<Config, LoginError> {
-        let headers = variable("TABBIT_HEADERS").unwrap_or_default().parse();
-        let headers = headers.map_err(|fault| LoginError(format!("TABBIT_HEADERS: {fault}")))?;
-        Ok(Config { headers, ..Config::new(self.credentials, self.sign_keys) })
+        let mut config = Config::new(self.credentials, self.sign_keys);
+        if let Some(text) = variable("TABBIT_HEADERS") {
+            let named = |fault| LoginError(format!("TABBIT_HEADERS: {fault}"));
+            config.headers = text.parse().map_err(named)?;
+        }
+        if let Some(text) = variable("TABBIT_LENGTH_LIMIT") {
+            let limit = text.parse().ok().filter(|limit| (2000..=1_000_000).contains(limit));
+            let fault = "TABBIT_LENGTH_LIMIT must be a number from 2000 to 1000000";
+            config.length_limit = limit.ok_or_else(|| LoginError(fault.into()))?;
+        }
+        Ok(config)
     }
 }
 

@@ -4,7 +4,6 @@ pub mod chat;
 mod fields;
 mod json;
 pub mod messages;
-pub mod models;
 pub mod responses;
 
 use std::time::SystemTime;

@@ -3,11 +3,13 @@
 mod import;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use tokio::sync::Mutex;
 
 use super::error::{Error, Kind};
 use crate::net::BoxError;
@@ -18,6 +20,9 @@ pub use import::read_session_map;
 
 /// The longest conversation id, in bytes.
 pub const MAX_ID_BYTES: usize = 200;
+/// How long a request waits for those ahead of it. It is less than SQLite waits for another
+/// process, so that requests behind a locked file fail together, and not each in its turn.
+const QUEUE_WAIT: Duration = Duration::from_secs(8);
 
 const SCHEMA: &[&str] = &["CREATE TABLE binding (
     origin TEXT NOT NULL,
@@ -39,7 +44,7 @@ pub struct Bindings {
 }
 
 /// One account at one origin. A session means nothing outside it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Scope {
     pub origin: String,
     account: String,
@@ -149,16 +154,18 @@ impl Bindings {
         &self,
         work: impl FnOnce(&mut Connection) -> Result<T, BoxError> + Send + 'static,
     ) -> Result<T, Error> {
+        let failed = |cause: BoxError| {
+            Kind::Storage.because(format!("cannot use the bindings database: {cause}"))
+        };
         let Self { path, connection } = self.clone();
-        let work = move || match &mut *connection.lock().unwrap_or_else(PoisonError::into_inner) {
+        let queued = tokio::time::timeout(QUEUE_WAIT, connection.lock_owned()).await;
+        let mut connection = queued.map_err(|_| failed("it stays locked".into()))?;
+        let work = move || match &mut *connection {
             Some(open) => work(open),
             closed => work(closed.insert(database::open(&path, SCHEMA)?)),
         };
-        let done =
-            tokio::task::spawn_blocking(work).await.unwrap_or_else(|error| Err(error.into()));
-        done.map_err(|error| {
-            Kind::Storage.because(format!("cannot use the bindings database: {error}"))
-        })
+        let done = tokio::task::spawn_blocking(work).await;
+        done.unwrap_or_else(|error| Err(error.into())).map_err(failed)
     }
 }
 

@@ -85,12 +85,12 @@ impl Fetcher {
                 .map_err(|error| format!("its host is unknown: {error}"))?
                 .collect(),
         };
-        match addresses.iter().all(|address| (self.allows)(address.ip())) {
-            true => Ok(addresses),
-            false => {
-                Err("its host is not a public address; send the file itself, as a data URL".into())
-            }
+        if !addresses.iter().all(|address| (self.allows)(address.ip())) {
+            return Err(
+                "its host is not a public address; send the file itself, as a data URL".into()
+            );
         }
+        Ok(addresses)
     }
 }
 

@@ -6,8 +6,9 @@ use std::collections::HashMap;
 
 use bytes::Bytes;
 
-use super::conversation::{Conversation, Media, Role, Source};
+use super::conversation::{Conversation, Media, Part, Role, Source};
 use super::error::{Error, Kind};
+use super::memory::Share;
 use crate::tabbit::{Category, File, Model};
 use crate::text::quoted;
 
@@ -18,6 +19,8 @@ pub const MAX_FILE_BYTES: usize = 20 << 20;
 /// The most files in one request, and the most bytes in all of them.
 const MAX_FILES: usize = 256;
 const MAX_TOTAL_BYTES: usize = 64 << 20;
+/// An image from before the last answer is sent again only while it is among this many of the latest.
+const RECENT_IMAGES: usize = 8;
 
 #[derive(Debug, Default)]
 pub struct Attachments {
@@ -26,50 +29,89 @@ pub struct Attachments {
     pub omitted: HashMap<usize, String>,
 }
 
-/// Loads all media. A file in a tool result that cannot be attached is only noted: agents send
-/// their results again with every request, so an error would block all later turns.
-pub async fn load(
+pub(super) fn has_urls(conversation: &Conversation) -> bool {
+    conversation.media().any(|(_, media)| matches!(media.source, Source::Url(_)))
+}
+
+/// Loads the media of the messages from `first_new` on, and charges what it fetches to `share`.
+///
+/// A file in a tool result that cannot be attached is only noted: agents send their results again
+/// with every request, so an error would block all later turns.
+pub(super) async fn load(
     conversation: &Conversation,
+    first_new: usize,
     model: &Model,
     fetcher: &Fetcher,
+    share: &mut Share,
 ) -> Result<Attachments, Error> {
-    let media = Vec::from_iter(conversation.media());
-    if media.len() > MAX_FILES {
-        return Err(Error::too_long(
-            Kind::PromptTooLong,
-            format!("it has over the limit of {MAX_FILES} files"),
-        ));
+    let mut attachments = Attachments::default();
+    let (superseded, wanted): (Vec<_>, Vec<_>) =
+        list(conversation, first_new).into_iter().partition(|listed| listed.is_superseded);
+    for Listed { number, .. } in superseded {
+        let why = format!("only the latest {RECENT_IMAGES} images are sent again");
+        attachments.omitted.insert(number, why);
     }
-    let (mut attachments, mut total) = (Attachments::default(), 0);
-    for (number, (role, media)) in (1..).zip(media) {
+    if wanted.len() > MAX_FILES {
+        let detail = format!("it has over the limit of {MAX_FILES} files");
+        return Err(Error::too_long(Kind::PromptTooLong, detail));
+    }
+    let mut total = 0;
+    for Listed { number, role, media, .. } in wanted {
         let name = file_name(number, media);
-        match contents(media, model, fetcher).await {
-            Ok((content_type, bytes)) => {
-                total += bytes.len();
-                attachments.files.push(File {
-                    category: media.category,
-                    name,
-                    content_type,
-                    bytes,
-                });
-            }
+        let (content_type, bytes) = match contents(media, model, fetcher).await {
+            Ok(contents) => contents,
             Err(why) if matches!(role, Role::Tool { .. }) => {
-                _ = attachments.omitted.insert(number, why)
+                attachments.omitted.insert(number, why);
+                continue;
             }
             Err(why) => {
-                return Err(
-                    Kind::InvalidRequest.because(format!("{name} cannot be attached: {why}"))
-                );
+                let message = format!("{name} cannot be attached: {why}");
+                return Err(Kind::InvalidRequest.because(message));
             }
-        }
+        };
+        total += bytes.len();
         if total > MAX_TOTAL_BYTES {
-            return Err(Error::too_long(
-                Kind::PromptTooLong,
-                format!("its files are over the limit of {MAX_TOTAL_BYTES} bytes"),
-            ));
+            let detail = format!("its files are over the limit of {MAX_TOTAL_BYTES} bytes");
+            return Err(Error::too_long(Kind::PromptTooLong, detail));
         }
+        if let Source::Url(_) = media.source {
+            share.grow_by(bytes.len())?;
+        }
+        attachments.files.push(File { category: media.category, name, content_type, bytes });
     }
     Ok(attachments)
+}
+
+struct Listed<'a> {
+    /// Its place among all the conversation's media, from 1.
+    number: usize,
+    role: &'a Role,
+    media: &'a Media,
+    /// Whether it is an image that has had its answer, and is not among the latest.
+    is_superseded: bool,
+}
+
+fn list(conversation: &Conversation, first_new: usize) -> Vec<Listed<'_>> {
+    let messages = &conversation.messages;
+    let finished = &messages[..messages.len() - usize::from(conversation.prefilled)];
+    let last_answer = finished.iter().rposition(|message| message.role == Role::Assistant);
+    let is_image = |media: &Media| media.category == Category::Image;
+    let mut later_images = conversation.media().filter(|(_, media)| is_image(media)).count();
+    let mut number = 0;
+    let mut listed = Vec::new();
+    for (index, message) in messages.iter().enumerate() {
+        for part in &message.parts {
+            let Part::Media(media) = part else { continue };
+            number += 1;
+            later_images -= usize::from(is_image(media));
+            let is_superseded =
+                is_image(media) && Some(index) < last_answer && later_images >= RECENT_IMAGES;
+            if index >= first_new {
+                listed.push(Listed { number, role: &message.role, media, is_superseded });
+            }
+        }
+    }
+    listed
 }
 
 /// A name that is unique in its request and harmless in a path.

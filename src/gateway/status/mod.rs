@@ -87,6 +87,7 @@ impl Gateway {
             "version": env!("CARGO_PKG_VERSION"),
             "protocol": format!("{:?}", self.config.protocol).to_lowercase(),
             "profile": self.config.profile,
+            "hold_seconds": self.hold.remaining().map(|wait| wait.as_secs()),
             "totals": Part::from(totals.map(Totals::summary)),
             "errors": self.activity.errors(),
         })
@@ -112,12 +113,14 @@ impl Gateway {
 
     async fn models_status(&self) -> Result<Vec<Value>, Error> {
         let catalogue = self.client.catalogue().await?;
+        let origin = self.client.login().await?.origin;
         let shown = catalogue.iter().filter(|model| model.hidden != Some(true));
         let rows = shown.map(|model| {
             json!({
                 "name": model.display_name,
                 "access": model.model_access_type,
                 "multiplier": model.display_multiplier.as_ref().and_then(figure),
+                "probe": self.config.measured(&origin, model),
             })
         });
         Ok(rows.collect())

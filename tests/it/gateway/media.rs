@@ -127,7 +127,9 @@ async fn what_cannot_be_attached_is_refused_with_the_reason() {
         rig.post("chat/completions", &many).await.1["error"]["code"],
         "context_length_exceeded"
     );
-    assert!(seen(&rig.fake, Route::PanelSession).is_empty());
+    assert!(
+        seen(&rig.fake, Route::Presign).is_empty() && seen(&rig.fake, Route::Submit).is_empty()
+    );
 }
 
 #[tokio::test]

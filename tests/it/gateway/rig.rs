@@ -24,6 +24,7 @@ impl Rig {
         let (fake, home) =
             (Fake::start(Options::default()).await.unwrap(), TempDir::new().unwrap());
         let mut config = Config::new(KEY.into(), home.path().into());
+        config.first_hold = std::time::Duration::ZERO;
         adjust(&mut config);
         let (listener, shutdown) =
             (server::listen(([127, 0, 0, 1], 0).into()).unwrap(), CancellationToken::new());

@@ -43,6 +43,7 @@ impl Rig {
         let mut upstream = tabbit::Config::new(Arc::new(login), Default::default());
         let mut config = gateway::Config::new(API_KEY.into(), home.path().into());
         config.max_turns = 1000;
+        config.first_hold = std::time::Duration::ZERO;
         config.protocol = match protocol {
             Protocol::V1 => tabbit::Protocol::V1,
             Protocol::V3 => tabbit::Protocol::V3,

@@ -5,6 +5,7 @@ use wiremock::ResponseTemplate;
 
 use super::rig::{Answered, Gateway, image, user};
 use super::scripted::{PROTOCOLS, Script, Scripted, chunk, reply};
+use crate::mock::{Mock, Options};
 
 async fn answer_to(script: &Script, protocol: &str, request: Value) -> Answered {
     let tabbit = Scripted::start(script.clone()).await;
@@ -135,4 +136,47 @@ async fn extra_headers_go_to_tabbit_alone_and_replace_ours() {
         let error = bad.parse::<tabtape::tabbit::ExtraHeaders>().unwrap_err();
         assert!(error.contains(fault) && !error.contains("PRIVATE"), "{error}");
     }
+}
+
+#[tokio::test]
+async fn a_lower_length_limit_is_mended_by_a_setting() {
+    let mock = Mock::start(Options { length_limit: 8000, ..Options::default() }).await;
+    let prompt = "word ".repeat(2000);
+    assert_eq!(Gateway::start(&mock.url, &[]).ask(&*prompt).await.status, 429);
+    let mended = Gateway::start_with(&mock.url, &[], |serve| {
+        serve.env("TABBIT_LENGTH_LIMIT", "8000");
+    });
+    assert_eq!(mended.ask(prompt).await.status, 200);
+}
+
+#[tokio::test]
+async fn sessions_come_from_the_other_route_once_the_first_is_gone() {
+    let tabbit = Scripted::start(Script::default()).await;
+    tabbit.replace_next(1, "/panel/session", ResponseTemplate::new(503)).await;
+    tabbit.replace("/panel/session", ResponseTemplate::new(404)).await;
+    let gateway = Gateway::start(&tabbit.url(), &["--spare-ms", "0"]);
+    gateway.ask("Hi").await.assert_error("upstream_error", &["POST /panel/session with 503"]);
+    for _ in 0..2 {
+        assert_eq!(gateway.ask("Hi").await.text(), "Hello");
+    }
+    assert_eq!(tabbit.received("/panel/session").await.len(), 2);
+    gateway.server.log_with("the other known route");
+}
+
+#[test]
+fn cassettes_are_refused_without_the_fake_that_would_play_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut serve = crate::support::tabtape(folder.path());
+    // Were the flags accepted, this file's missing folder would be the error.
+    serve.args([
+        "serve",
+        "--upstream",
+        "http://127.0.0.1:9",
+        "--cassettes",
+        ".",
+        "--record",
+        "a/b",
+    ]);
+    let error = String::from_utf8(serve.output().unwrap().stderr).unwrap();
+    assert!(error.contains("--cassettes"), "{error}");
 }

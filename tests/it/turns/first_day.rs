@@ -5,7 +5,7 @@ use tabtape::model::TurnEvent;
 use tabtape::tabbit::{Client, Config, Login, Prompt, Protocol, SignKeys};
 use wiremock::ResponseTemplate;
 
-use super::rig::{Gateway, image};
+use super::rig::{Answered, Gateway, KEY, image, user};
 use super::scripted::{PROTOCOLS, Script, Scripted, chunk, reply};
 
 /// The events other than text that a turn of `model` brings.
@@ -147,4 +147,61 @@ async fn a_put_is_tried_again_when_the_store_fails() {
     tabbit.replace_next(2, "/store", ResponseTemplate::new(503)).await;
     assert_eq!(Gateway::start(&tabbit.url(), &[]).ask(vec![image("dot")]).await.text(), "Hello");
     assert_eq!(tabbit.received("/store").await.len(), 3);
+}
+
+#[tokio::test]
+async fn a_file_is_stored_once_and_again_only_if_tabbit_has_lost_it() {
+    let tabbit = Scripted::start(Script::default()).await;
+    let gateway = Gateway::start(&tabbit.url(), &[]);
+    for (bytes, is_lost, puts) in
+        [("a", false, 1), ("a", false, 1), ("b", false, 2), ("a", true, 3)]
+    {
+        if is_lost {
+            tabbit.replace_next(1, "/complete-upload", ResponseTemplate::new(422)).await;
+        }
+        assert_eq!(gateway.ask(vec![image(bytes)]).await.text(), "Hello");
+        assert_eq!(tabbit.received("/store").await.len(), puts);
+    }
+}
+
+#[tokio::test]
+async fn only_the_latest_images_are_sent_again_but_every_new_one_is() {
+    let images =
+        |numbers: std::ops::Range<u8>| user(Vec::from_iter(numbers.map(|n| image(&n.to_string()))));
+    let seen = json!({"role": "assistant", "content": "I see."});
+    for (first_new, sent) in [(10, 4..12), (2, 2..12)] {
+        let tabbit = Scripted::start(Script::default()).await;
+        let messages = [images(0..first_new), seen.clone(), images(first_new..12)];
+        Gateway::start(&tabbit.url(), &[]).post(json!({"messages": messages})).await.text();
+        let puts = tabbit.received("/store").await;
+        let mut stored = Vec::from_iter(puts.iter().map(|put| put.body_json::<u8>().unwrap()));
+        stored.sort();
+        assert_eq!(stored, Vec::from_iter(sent));
+        let submit = String::from_utf8(tabbit.received("/runs").await.remove(0).body).unwrap();
+        assert!(submit.contains("only the latest 8 images"), "{submit}");
+    }
+}
+
+#[tokio::test]
+async fn a_session_that_is_busy_for_some_seconds_is_waited_for() {
+    let tabbit = Scripted::start(Script::default()).await;
+    tabbit.replace_next(4, "/runs", ResponseTemplate::new(409)).await;
+    let gateway = Gateway::start(&tabbit.url(), &[]);
+    let request = gateway.request(json!({"messages": [user("Hi")]}));
+    assert_eq!(Answered::to(request.header("x-brain-conversation-id", "a")).await.text(), "Hello");
+}
+
+#[tokio::test]
+async fn models_carry_their_multipliers_and_an_unknown_name_is_told_of_real_ones() {
+    let tabbit = Scripted::start(Script::default()).await;
+    let gateway = Gateway::start(&tabbit.url(), &["--alias", "big=Large"]);
+    let list = crate::support::client().get(format!("{}/v1/models", gateway.server.url));
+    let list = Answered::to(list.bearer_auth(KEY)).await.body;
+    let rows = list["data"].as_array().unwrap().iter();
+    assert_eq!(
+        Value::from_iter(rows.map(|row| json!([row["id"], row["multiplier"]]))),
+        json!([["Default", 0.0], ["Large", 1.5], ["Small", null], ["big", 1.5]])
+    );
+    let answered = gateway.post(json!({"model": "gpt", "messages": [user("Hi")]})).await;
+    answered.assert_error("model_not_found", &[r#""Default", "Large", "Small""#]);
 }

@@ -2,6 +2,10 @@
 //! Tabbit that a test controls.
 
 mod changes;
+mod continued;
 mod first_day;
+mod first_word;
+mod limits;
+mod network;
 mod rig;
 mod scripted;

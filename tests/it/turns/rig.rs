@@ -12,13 +12,14 @@ pub const KEY: &str = "sk-test";
 
 pub struct Gateway {
     pub server: Server,
-    _folder: TempDir,
+    pub folder: TempDir,
 }
 
 /// A reply that is not streamed.
 #[derive(Debug)]
 pub struct Answered {
     pub status: u16,
+    pub retry_after: Option<u64>,
     pub body: Value,
 }
 
@@ -28,12 +29,21 @@ impl Gateway {
     }
 
     pub fn start_with(upstream: &str, flags: &[&str], adjust: impl FnOnce(&mut Command)) -> Self {
-        let folder = TempDir::new().unwrap();
+        Self::start_in(TempDir::new().unwrap(), upstream, flags, adjust)
+    }
+
+    /// Starts it in a folder whose `home` may hold state already.
+    pub fn start_in(
+        folder: TempDir,
+        upstream: &str,
+        flags: &[&str],
+        adjust: impl FnOnce(&mut Command),
+    ) -> Self {
         let mut serve = tabtape(folder.path());
         serve.args(["serve", "--upstream", upstream]).args(flags);
         serve.env("TABBIT_COOKIE", cookie()).env("TABBIT_API_KEY", KEY);
         adjust(&mut serve);
-        Self { server: Server::start(&mut serve), _folder: folder }
+        Self { server: Server::start(&mut serve), folder }
     }
 
     /// A Chat Completions request. Its model is `Default` unless `body` names one.
@@ -56,7 +66,9 @@ impl Answered {
     pub async fn to(request: reqwest::RequestBuilder) -> Self {
         let response = request.send().await.unwrap();
         let status = response.status().as_u16();
-        Self { status, body: response.json().await.unwrap() }
+        let retry_after = response.headers().get("retry-after");
+        let retry_after = retry_after.map(|seconds| seconds.to_str().unwrap().parse().unwrap());
+        Self { status, retry_after, body: response.json().await.unwrap() }
     }
 
     #[track_caller]
@@ -84,4 +96,15 @@ pub fn user(content: impl Into<Value>) -> Value {
 /// A message part that holds an image with these bytes.
 pub fn image(bytes: &str) -> Value {
     json!({"type": "image_url", "image_url": format!("data:image/png,{bytes}")})
+}
+
+/// Waits until `is_true`, while the test's own servers go on. It fails after a minute.
+pub async fn until(what: &str, mut is_true: impl AsyncFnMut() -> bool) {
+    for _ in 0..6000 {
+        if is_true().await {
+            return;
+        }
+        tokio::time::sleep(std::time::Duration::from_millis(10)).await;
+    }
+    panic!("it never came true that {what}");
 }

@@ -1,0 +1,275 @@
+//! Rests the account when Tabbit keeps refusing turns. More turns are reported to deepen its limit.
+//!
+//! ```text
+//! Open --a second refusal in a row--> Held --time is up--> Testing --an answer--> Spaced
+//!                                      ^                      |                     |
+//!                                      +--refused: for longer-+      after a while, as Open
+//! ```
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::error::{Error, Kind};
+
+/// The longest hold, unless Tabbit asks for more; and the most that it can ask for.
+const MAX_HOLD: Duration = Duration::from_secs(600);
+const MAX_ASKED_HOLD: Duration = Duration::from_secs(3600);
+/// When to come back while another request tests the way.
+const TEST_WAIT: Duration = Duration::from_secs(2);
+/// After a hold, requests start this far apart, for this long.
+const SPACING: Duration = Duration::from_millis(1200);
+const SPACED_FOR: Duration = Duration::from_secs(600);
+
+pub struct Hold(Mutex<State>);
+
+/// Leave to call Tabbit, through which a request reports how that went.
+pub struct Pass<'a> {
+    hold: &'a Hold,
+    round: u64,
+}
+
+struct State {
+    /// The length of the first hold. Zero holds nothing.
+    first: Duration,
+    phase: Phase,
+    /// Refusals since the last answer.
+    refusals: u32,
+    /// Counts holds and tests. A request that began before the latest one says nothing new.
+    round: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    Open,
+    Held { until: Instant },
+    Testing,
+    Spaced { until: Instant, next_start: Instant },
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Entry {
+    Now { round: u64 },
+    NotBefore(Instant),
+    Refused { wait: Duration },
+}
+
+impl Hold {
+    pub fn new(first: Duration) -> Self {
+        Self(Mutex::new(State::new(first)))
+    }
+
+    /// How long requests will still be refused, if they are now. It is rounded up to whole
+    /// seconds, so that a client which waits that long is not early.
+    pub fn remaining(&self) -> Option<Duration> {
+        self.state().remaining(Instant::now()).map(whole_seconds)
+    }
+
+    /// Refuses during a hold.
+    pub fn check(&self) -> Result<(), Error> {
+        self.remaining().map_or(Ok(()), |wait| Err(held(wait)))
+    }
+
+    /// Refuses during a hold, and for a while after one waits for a gap between requests.
+    pub async fn enter(&self) -> Result<Pass<'_>, Error> {
+        loop {
+            let entry = self.state().enter(Instant::now());
+            match entry {
+                Entry::Now { round } => return Ok(Pass { hold: self, round }),
+                Entry::NotBefore(start) => tokio::time::sleep_until(start).await,
+                Entry::Refused { wait } => return Err(held(whole_seconds(wait))),
+            }
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Pass<'_> {
+    /// The model has begun to answer.
+    pub fn answered(&self) {
+        self.hold.state().answered(self.round, Instant::now());
+    }
+
+    /// Counts a refusal for too many requests, and adds to it the length of any hold.
+    pub fn refused(&self, error: Error) -> Error {
+        self.hold.state().refused(self.round, error.retry_after, Instant::now());
+        let retry_after = self.hold.remaining().max(error.retry_after);
+        Error { retry_after, ..error }
+    }
+}
+
+impl Drop for Pass<'_> {
+    fn drop(&mut self) {
+        self.hold.state().left(self.round, Instant::now());
+    }
+}
+
+impl State {
+    fn new(first: Duration) -> Self {
+        Self { first, phase: Phase::Open, refusals: 0, round: 0 }
+    }
+
+    fn remaining(&self, now: Instant) -> Option<Duration> {
+        match self.phase {
+            Phase::Held { until } if now < until => Some(until - now),
+            Phase::Testing => Some(TEST_WAIT),
+            _ => None,
+        }
+    }
+
+    fn enter(&mut self, now: Instant) -> Entry {
+        if let Some(wait) = self.remaining(now) {
+            return Entry::Refused { wait };
+        }
+        match &mut self.phase {
+            Phase::Held { .. } => {
+                self.phase = Phase::Testing;
+                self.round += 1;
+            }
+            Phase::Spaced { until, .. } if now >= *until => self.phase = Phase::Open,
+            Phase::Spaced { next_start, .. } if now < *next_start => {
+                return Entry::NotBefore(*next_start);
+            }
+            Phase::Spaced { next_start, .. } => *next_start = now + SPACING,
+            Phase::Open | Phase::Testing => {}
+        }
+        Entry::Now { round: self.round }
+    }
+
+    fn answered(&mut self, round: u64, now: Instant) {
+        if round != self.round {
+            return;
+        }
+        self.refusals = 0;
+        if self.phase == Phase::Testing {
+            self.phase = Phase::Spaced { until: now + SPACED_FOR, next_start: now + SPACING };
+        }
+    }
+
+    fn refused(&mut self, round: u64, asked: Option<Duration>, now: Instant) {
+        if round != self.round || self.first.is_zero() {
+            return;
+        }
+        self.refusals += 1;
+        let Some(earlier_holds) = self.refusals.checked_sub(2) else { return };
+        let grown = self.first.saturating_mul(2_u32.saturating_pow(earlier_holds));
+        let asked = asked.unwrap_or_default().min(MAX_ASKED_HOLD);
+        let length = grown.min(MAX_HOLD).max(self.first).max(asked);
+        tracing::warn!("Tabbit keeps refusing turns, so none is sent for {length:?}");
+        self.phase = Phase::Held { until: now + length };
+        self.round += 1;
+    }
+
+    /// A test that ends with neither an answer nor a refusal falls to the next request.
+    fn left(&mut self, round: u64, now: Instant) {
+        if round == self.round && self.phase == Phase::Testing {
+            self.phase = Phase::Held { until: now };
+        }
+    }
+}
+
+fn held(wait: Duration) -> Error {
+    let error = Kind::RateLimited.because(format!(
+        "Tabbit refused several turns in a row, so this one was not sent; try again in {wait:?}"
+    ));
+    Error { retry_after: Some(wait), ..error }
+}
+
+fn whole_seconds(wait: Duration) -> Duration {
+    Duration::from_secs(wait.as_secs_f64().ceil() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FIRST: Duration = Duration::from_secs(15);
+
+    #[track_caller]
+    fn enter(state: &mut State, now: Instant) -> u64 {
+        match state.enter(now) {
+            Entry::Now { round } => round,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    /// A state whose first hold begins at `now`.
+    fn held_at(now: Instant) -> State {
+        let mut state = State::new(FIRST);
+        state.refused(0, None, now);
+        state.refused(0, None, now);
+        state
+    }
+
+    #[test]
+    fn only_refusals_in_a_row_hold() {
+        let now = Instant::now();
+        let mut state = State::new(FIRST);
+        state.refused(0, None, now);
+        state.answered(0, now);
+        state.refused(0, None, now);
+        assert_eq!(state.remaining(now), None);
+        state.refused(0, None, now);
+        assert_eq!(state.enter(now), Entry::Refused { wait: FIRST });
+    }
+
+    #[test]
+    fn each_refused_test_doubles_the_hold_up_to_a_limit() {
+        let mut now = Instant::now();
+        let mut state = held_at(now);
+        for seconds in [15, 30, 60, 120, 240, 480, 600, 600] {
+            assert_eq!(state.remaining(now), Some(Duration::from_secs(seconds)));
+            now += Duration::from_secs(seconds);
+            let round = enter(&mut state, now);
+            state.refused(round, None, now);
+        }
+    }
+
+    #[test]
+    fn a_longer_wait_that_tabbit_asks_for_is_kept() {
+        let now = Instant::now();
+        let mut state = State::new(FIRST);
+        state.refused(0, None, now);
+        state.refused(0, Some(Duration::from_secs(900)), now);
+        assert_eq!(state.remaining(now), Some(Duration::from_secs(900)));
+    }
+
+    #[test]
+    fn requests_from_before_the_hold_neither_lengthen_nor_lift_it() {
+        let now = Instant::now();
+        let mut state = held_at(now);
+        state.refused(0, None, now);
+        assert_eq!(state.remaining(now), Some(FIRST));
+        enter(&mut state, now + FIRST);
+        state.answered(0, now + FIRST);
+        state.left(0, now + FIRST);
+        assert_eq!(state.phase, Phase::Testing);
+    }
+
+    #[test]
+    fn one_request_tests_the_way_and_another_takes_over_if_it_leaves() {
+        let mut state = held_at(Instant::now());
+        let now = Instant::now() + FIRST;
+        let round = enter(&mut state, now);
+        assert_eq!(state.enter(now), Entry::Refused { wait: TEST_WAIT });
+        state.left(round, now);
+        enter(&mut state, now);
+    }
+
+    #[test]
+    fn requests_are_spaced_for_a_while_after_a_hold() {
+        let mut state = held_at(Instant::now());
+        let now = Instant::now() + FIRST;
+        let round = enter(&mut state, now);
+        state.answered(round, now);
+        assert_eq!(state.enter(now), Entry::NotBefore(now + SPACING));
+        enter(&mut state, now + SPACING);
+        assert_eq!(state.enter(now + SPACING), Entry::NotBefore(now + 2 * SPACING));
+        enter(&mut state, now + SPACED_FOR);
+        enter(&mut state, now + SPACED_FOR);
+    }
+}

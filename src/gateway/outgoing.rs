@@ -1,0 +1,101 @@
+//! The message that a request sends first: its text and its files, within the limits.
+
+use http::HeaderValue;
+
+use super::continuation::Contents;
+use super::conversation::{Conversation, estimate_tokens};
+use super::error::{Error, Kind};
+use super::memory::Share;
+use super::prompt::Flattened;
+use super::{Gateway, media};
+use crate::tabbit::{Category, File, Measured, Model};
+
+/// What an image is taken to add to a session: the model is given a description of it.
+const IMAGE_BYTES: usize = 4000;
+
+pub(super) struct Outgoing {
+    pub content: String,
+    pub files: Vec<File>,
+    /// The estimate for the whole conversation, however little of it is sent.
+    pub input_tokens: u64,
+}
+
+impl Gateway {
+    /// The message for a session that has seen the messages before `first_new`.
+    pub(super) async fn compose(
+        &self,
+        conversation: &Conversation,
+        first_new: usize,
+        model: &Model,
+        share: &mut Share,
+    ) -> Result<Outgoing, Error> {
+        let download = if media::has_urls(conversation) {
+            Some(self.admission.download().await)
+        } else {
+            None
+        };
+        let media::Attachments { mut files, omitted } =
+            media::load(conversation, first_new, model, &self.config.fetcher, share).await?;
+        drop(download);
+
+        let whole = Flattened::new(conversation, &omitted);
+        let input_tokens = whole.tokens();
+        let limit = self.config.max_prompt_tokens;
+        if input_tokens > limit {
+            let detail = format!("{input_tokens} tokens > {limit} maximum");
+            return Err(Error::too_long(Kind::PromptTooLong, detail));
+        }
+        let flattened = if first_new == 0 {
+            whole
+        } else {
+            Flattened::continuing(conversation, &omitted, first_new)
+        };
+        let name = flattened.attachment_name();
+        let (content, attachment) = flattened.into_content(self.client.length_limit());
+        if let Some(text) = attachment {
+            share.grow_by(text.len())?;
+            files.push(File {
+                category: Category::Document,
+                name,
+                content_type: HeaderValue::from_static("text/plain"),
+                bytes: text.into(),
+            });
+        }
+        Ok(Outgoing { content, files, input_tokens })
+    }
+}
+
+impl Outgoing {
+    /// Refuses a text that is longer than the model was seen to read. `length_limit` is how much
+    /// needs no attachment.
+    pub fn check_readable(&self, measured: &Measured, length_limit: usize) -> Result<(), Error> {
+        let Some(readable) = measured.attachment_limit() else { return Ok(()) };
+        let texts =
+            self.files.iter().filter(|file| file.content_type.as_bytes().starts_with(b"text/"));
+        let Some(longest) = texts.map(|file| file.bytes.len()).max().filter(|&len| len > readable)
+        else {
+            return Ok(());
+        };
+        // Agents read these two figures to see how much they must drop.
+        let most = if longest > length_limit { readable.max(length_limit) } else { readable };
+        let detail = format!(
+            "{} tokens > {} maximum; `tabtape account probe` saw that this model reads no \
+             attachment of more than {readable} bytes whole",
+            estimate_tokens(longest),
+            estimate_tokens(most),
+        );
+        Err(Error::too_long(Kind::PromptTooLong, detail))
+    }
+
+    /// What a session that has `before` holds once it is sent this.
+    pub fn added_to(&self, before: Contents) -> Contents {
+        let size = |file: &File| match file.category {
+            Category::Document => file.bytes.len(),
+            Category::Image => IMAGE_BYTES,
+        };
+        Contents {
+            bytes: before.bytes + self.content.len() + self.files.iter().map(size).sum::<usize>(),
+            has_files: before.has_files || !self.files.is_empty(),
+        }
+    }
+}

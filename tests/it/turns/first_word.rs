@@ -1,0 +1,122 @@
+//! How many round trips lie between a request and its first word.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use tabtape::tabbit::{Client, Config, Login, SignKeys};
+use wiremock::ResponseTemplate;
+
+use super::rig::{Gateway, image, until};
+use super::scripted::{Script, Scripted};
+use crate::mock::{Mock, Options, cookie};
+
+/// The last word of each path that the mock has been asked for, or `store` for a file.
+pub fn steps(mock: &Mock) -> Vec<String> {
+    let step = |path: &str| {
+        if path.starts_with("/store/") { "store" } else { path.rsplit('/').next().unwrap() }
+            .to_owned()
+    };
+    mock.received().iter().map(|request| step(&request.path)).collect()
+}
+
+/// Waits for the calls that follow a submit and ready the next session.
+pub async fn spare_is_ready(mock: &Mock, last_step: &str) {
+    until("the spare is ready", async || {
+        let steps = steps(mock);
+        let count =
+            |wanted: &[&str]| steps.iter().filter(|step| wanted.contains(&&***step)).count();
+        count(&[last_step]) > count(&["runs", "completion"])
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_chat_takes_one_round_trip_and_one_with_an_attachment_four() {
+    for (protocol, ready, submit) in [("v3", "join", "runs"), ("v1", "session", "completion")] {
+        let mock = Mock::start(Options::default()).await;
+        let gateway = Gateway::start(&mock.url, &["--protocol", protocol]);
+        gateway.ask("Hi").await.text();
+        let upload = ["presigned-upload-url", "store", "complete-upload"];
+        for (content, before) in [
+            (Value::from("Hi"), &[][..]),
+            ("word ".repeat(5000).into(), &upload),
+            (vec![image("dot")].into(), &upload),
+        ] {
+            spare_is_ready(&mock, ready).await;
+            let earlier = steps(&mock).len();
+            gateway.ask(content).await.text();
+            spare_is_ready(&mock, ready).await;
+            // After the submit comes only what readies the next request's session.
+            let mut after = vec!["session", ready];
+            after.dedup();
+            assert_eq!(steps(&mock)[earlier..], [before, &[submit], &after].concat(), "{protocol}");
+        }
+        assert_eq!(Vec::from_iter(mock.chats().iter().map(Vec::len)), [1; 4]);
+    }
+}
+
+#[tokio::test]
+async fn requests_that_come_together_never_share_a_spare() {
+    let mock = Mock::start(Options::default()).await;
+    let gateway = Gateway::start(&mock.url, &[]);
+    for answered in futures_util::future::join_all((0..24).map(|_| gateway.ask("Hi"))).await {
+        answered.text();
+    }
+    assert_eq!(Vec::from_iter(mock.chats().iter().map(Vec::len)), [1; 24]);
+    assert!(steps(&mock).iter().filter(|step| *step == "session").count() <= 25);
+}
+
+#[tokio::test]
+async fn a_spare_lapses_and_is_not_renewed_while_the_gateway_is_idle() {
+    let mock = Mock::start(Options::default()).await;
+    let gateway = Gateway::start(&mock.url, &["--protocol", "v1", "--spare-ms", "500"]);
+    gateway.ask("Hi").await.text();
+    spare_is_ready(&mock, "session").await;
+    tokio::time::sleep(Duration::from_millis(600)).await;
+    let earlier = steps(&mock).len();
+    assert_eq!(steps(&mock)[earlier - 2..], ["completion", "session"]);
+    gateway.ask("Hi").await.text();
+    assert_eq!(steps(&mock)[earlier], "session");
+}
+
+#[tokio::test]
+async fn a_spare_that_tabbit_has_forgotten_is_replaced_unnoticed() {
+    let tabbit = Scripted::start(Script::default()).await;
+    let gateway = Gateway::start(&tabbit.url(), &[]);
+    gateway.ask("Hi").await.text();
+    tabbit.replace_next(1, "/runs", ResponseTemplate::new(404)).await;
+    assert_eq!(gateway.ask("Hi").await.text(), "Hello");
+    let submits = tabbit.received("/runs").await;
+    assert_ne!(submits[1].url, submits[2].url);
+}
+
+#[tokio::test]
+async fn a_failure_to_make_the_spare_is_not_kept_for_the_next_request() {
+    let tabbit = Scripted::start(Script::default()).await;
+    let gateway = Gateway::start(&tabbit.url(), &[]);
+    tabbit.replace_next(1, "/panel/session", ResponseTemplate::new(500)).await;
+    // This request makes a spare, and fails before it would use it.
+    let unknown = serde_json::json!({"model": "none", "messages": [super::rig::user("Hi")]});
+    assert_eq!(gateway.post(unknown).await.status, 404);
+    until("the spare was asked for", async || !tabbit.received("/panel").await.is_empty()).await;
+    assert_eq!(gateway.ask("Hi").await.text(), "Hello");
+}
+
+#[tokio::test]
+async fn the_key_and_the_catalogue_are_renewed_in_the_background_before_they_expire() {
+    let mock = Mock::start(Options::default()).await;
+    let login = Login {
+        origin: mock.url.parse().unwrap(),
+        cookie: cookie().parse().unwrap(),
+        version: Default::default(),
+    };
+    let cache_life = Duration::from_millis(400);
+    let config = Config::new(Arc::new(login.clone()), SignKeys::default());
+    let client = Client::new(Config { cache_life, ..config });
+    client.catalogue().await.unwrap();
+    tokio::time::sleep(cache_life * 3 / 4).await;
+    client.refresh(&login);
+    until("both were fetched again", async || steps(&mock).len() >= 4).await;
+    assert_eq!(steps(&mock)[..4], ["sign-key", "models", "sign-key", "models"]);
+}
