@@ -3,7 +3,7 @@ title: A plain v3 run, joined before it is submitted
 provenance:
   reconstructed:
     source: github.com/Cvencent/client2api, github.com/misakano7545/tabbit2api-panel, github.com/magpie-community/plugins
-    guessed: [session_title_updated, 'session_title_updated?', 'id:']
+    guessed: [session_title_updated, 'session_title_updated?', 'id:', snapshot_begin.event_id, message_history.event_id, active_runs_snapshot.event_id, snapshot_end.event_id]
 exchanges:
   - request:
       method: POST

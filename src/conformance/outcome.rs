@@ -5,8 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{Evidence, Failure, Level, Requirement};
-use crate::cassette::Provenance;
-use crate::fake::Cassettes;
+use crate::fake::{Cassettes, FlowEvidence};
 
 /// Everything that a run found. It serialises as the JSON report.
 #[derive(Debug, Default, Serialize)]
@@ -49,16 +48,18 @@ pub struct Note {
 #[derive(Debug, Clone, Serialize)]
 pub struct Source {
     pub name: String,
-    /// Recorded from the live service, rather than reconstructed from public evidence.
+    /// Whether its `evidence` is a recording of the live service.
     pub recorded: bool,
+    pub evidence: FlowEvidence,
 }
 
 impl Source {
+    pub fn new(name: &str, evidence: FlowEvidence) -> Self {
+        Self { name: name.to_owned(), recorded: evidence == FlowEvidence::Recorded, evidence }
+    }
+
     pub fn of(cassettes: &Cassettes) -> Vec<Self> {
-        let source = |name: &str| {
-            let recorded = matches!(cassettes.get(name)?.provenance, Provenance::Recorded { .. });
-            Some(Self { name: name.to_owned(), recorded })
-        };
+        let source = |name: &str| Some(Self::new(name, cassettes.evidence(name)?));
         cassettes.names().filter_map(source).collect()
     }
 }

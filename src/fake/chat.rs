@@ -5,19 +5,18 @@ use std::sync::Arc;
 use http::StatusCode;
 use serde_json::Value;
 
-use super::Front;
+use super::context::{Answer, RequestContext};
 use super::engine::Engine;
-use super::frame::{Chunking, Fill, render};
-use super::ids::Stamp;
+use super::ids::Salt;
 use super::journal::Prompt;
+use super::marker::{self, CODEWORD_LIMIT, Marker};
 use super::plan::{Plan, Turn};
 use super::route::Protocol;
 use super::rules::Rule;
-use super::services::echo_token;
-use super::session::{Progress, Run, Session};
-use super::snapshot;
-use super::visit::{Marker, Reply, Visit};
-use crate::cassette::{Ending, Response};
+use super::run::Run;
+use super::session::{Join, Session};
+use super::wire::Chat;
+use super::{memory, pointer, reply};
 use crate::replay::{Fault, prepare};
 use crate::text::quoted;
 
@@ -32,133 +31,169 @@ pub(super) struct Script {
 }
 
 impl Engine {
-    pub(super) fn inspect_prompt(&mut self, visit: &mut Visit) {
-        let Some(protocol) = visit.route.protocol() else { return };
-        let (cassettes, json) = (self.options.cassettes.clone(), visit.json);
-        let names = cassettes.vocabulary(protocol);
-        let mut required = |pointer: &Option<String>| {
-            let pointer = pointer.as_deref().unwrap_or_default();
-            let text = json.pointer(pointer).and_then(Value::as_str);
-            if text.is_none() {
-                visit.broke(Rule::Request, format!("the body has no text at `{pointer}`"));
-            }
-            text
-        };
-        let content = required(&names.prompt).unwrap_or_default();
-        let session = match protocol {
-            Protocol::V1 => required(&names.session),
-            Protocol::V3 => Some(visit.path_id),
-        };
-        self.inspect_session(visit, session);
-        if session.and_then(|id| self.sessions.get(id)).is_some_and(|s| s.active().is_some()) {
-            visit.broke(Rule::Busy, "the session's previous turn is still running");
-        }
-        let (length, limit) = (content.chars().count(), self.options.length_limit);
+    pub(super) fn inspect_prompt(&mut self, context: &mut RequestContext) {
+        let Some(protocol) = context.route.protocol() else { return };
+        let chat = context.wire.chat(protocol);
+        let content = context.required_text(&chat.prompt).unwrap_or_default();
+        self.inspect_prompt_session(context, chat);
+        let length = content.chars().count();
+        let limit = self.options.length_limit;
         if length > limit {
-            visit.broke(Rule::Length, format!("the prompt has {length} characters, over {limit}"));
+            context
+                .broke(Rule::Length, format!("the prompt has {length} characters, over {limit}"));
         }
-        let model = self.inspect_model(visit, names.model.as_deref().unwrap_or_default());
-        let (uploads, attached) = self.inspect_references(visit);
-        visit.marker = (Marker::last_in(content.as_bytes()).or(attached))
+        let model = self.inspect_model(context, &chat.model);
+        let mut prompt = Prompt {
+            protocol,
+            content: content.into(),
+            model,
+            uploads: Vec::new(),
+            inline: Vec::new(),
+        };
+        let attached = self.inspect_references(context, &chat.references, &mut prompt);
+        context.marker = (Marker::last_in(content.as_bytes()).or(attached))
             .or_else(|| self.current.clone())
-            .or(visit.marker.take());
-        visit.prompt = Some(Prompt { protocol, content: content.into(), model, uploads });
+            .or(context.marker.take());
+        context.codewords.extend(marker::codewords(content.as_bytes()));
+        context.prompt = Some(prompt);
     }
 
-    fn inspect_model(&self, visit: &mut Visit, pointer: &str) -> Option<String> {
-        let text = |pointer| visit.json.pointer(pointer).and_then(Value::as_str);
-        let bare = pointer.strip_suffix("/0").and_then(text);
-        let model = text(pointer).or(bare);
-        if bare.is_some() {
-            visit.broke(Rule::ModelArray, "the model is a string, where v3 takes an array");
+    fn inspect_prompt_session(&mut self, context: &mut RequestContext, chat: &Chat) {
+        let id = match (context.path.session, context.json.pointer(&chat.session)) {
+            (Some(id), _) => Some(id),
+            // These ask Tabbit to make a session.
+            (None, Some(Value::Null)) => return,
+            (None, None) if context.from_app => return,
+            (None, _) => context.required_text(&chat.session),
+        };
+        self.inspect_session(context, id);
+        if id.and_then(|id| self.sessions.peek(id)).and_then(Session::active).is_some() {
+            context.broke(Rule::Busy, "the session's previous turn is still running");
         }
-        if !model.is_some_and(|model| self.models.contains(model)) {
-            let model = quoted(model.unwrap_or_default());
-            let message = format!("{model} is not in the catalogue, so another model would answer");
-            visit.broke(Rule::KnownModel, message);
+    }
+
+    fn inspect_model(&self, context: &mut RequestContext, pointer: &str) -> Option<String> {
+        let bare = pointer.strip_suffix("/0").and_then(|list| context.text(list));
+        let model = context.text(pointer).or(bare);
+        if bare.is_some() && !context.from_app {
+            context.broke(Rule::ModelArray, "the model is a string, where v3 takes an array");
         }
+        let fault = match model {
+            None => format!("the body has no model at `{pointer}`"),
+            Some(model) if self.models.contains(model) => return Some(model.into()),
+            Some(model) => format!("{} is not in the catalogue", quoted(model)),
+        };
+        context.broke(Rule::KnownModel, format!("{fault}, so another model would answer"));
         model.map(String::from)
     }
 
-    pub(super) fn submit(&mut self, visit: &mut Visit) -> Reply {
-        let id = visit.session.clone().unwrap_or_default();
-        let run = match self.next_run(visit, &id) {
-            Ok(run) => run,
+    pub(super) fn submit(&mut self, context: &mut RequestContext) -> Answer {
+        let protocol = context.route.protocol().expect("the route takes a prompt");
+        let plain = self.options.cassettes.plain(protocol);
+        let id =
+            context.session.get_or_insert_with(|| Salt::random().fresh(&plain.ids.session)).clone();
+        let session = memory::get_or_insert(&mut self.sessions, &id, || Session::new(&id));
+        session.marker.clone_from(&context.marker);
+        session.from_app |= context.from_app;
+        for word in context.codewords.drain(..) {
+            if session.codewords.len() < CODEWORD_LIMIT && !session.codewords.contains(&word) {
+                session.codewords.push(word);
+            }
+        }
+        let codewords = session.codewords.clone();
+        match self.next_run(context, &id, &codewords) {
+            Ok(run) => self.start(context, &id, run),
             Err(message) => {
                 tracing::warn!("{message}");
-                let chunks = vec![bytes::Bytes::from(format!("tabtape fake: {message}\n")).into()];
-                visit.broke(Rule::KnownCassette, message);
-                return Response { status: StatusCode::BAD_REQUEST, chunks, ..<_>::default() }
-                    .into();
+                let response = reply::complaint(StatusCode::BAD_REQUEST, &message);
+                context.broke(Rule::KnownCassette, message);
+                response.into()
             }
-        };
-        let (take, protocol) = (run.take.clone(), run.protocol);
-        let mut response = take.head.clone();
-        let fill = Fill { session: &id, stamp: run.stamp };
-        response.chunks = render(&take.receipt, &take.session, fill, Chunking::Recorded);
-        let session = self.sessions.get_or_default(&id);
-        session.marker.clone_from(&visit.marker);
-
-        let status = run.faults.iter().any(|fault| matches!(fault, Fault::Status(_)));
-        if take.legs.is_empty() || status {
-            echo_token(&mut response, take.token.as_deref(), visit.request);
-            return prepare(response, run.timing, &run.faults).into();
         }
-        session.start(run);
-        if protocol == Protocol::V3 {
-            session.push(&id, self.options.journal.then_some(&mut self.journal));
-            return response.into();
-        }
-        let run = session.runs.back_mut().expect("it has just started");
-        let response = run.advance(&id, 0, response);
-        session.attach(response, self.journal.next())
     }
 
-    /// Chooses the turn that answers `visit`, and counts it.
-    fn next_run(&mut self, visit: &Visit, session: &str) -> Result<Run, String> {
-        let prompt = visit.prompt.as_ref().expect("a submit has been inspected");
-        let marker = visit.marker.clone().unwrap_or_else(|| Marker::new("plain"));
-        let (mut faults, mut unscripted, plain) =
-            (self.faults(None), Script::default(), Turn::default());
-        let script = self.scripts.get_mut(&marker.nonce).unwrap_or(&mut unscripted);
+    fn start(&mut self, context: &RequestContext, id: &str, run: Run) -> Answer {
+        let mut response = run.submit_reply(id);
+        let refused = run.faults.iter().any(|fault| matches!(fault, Fault::Status(_)));
+        if run.turn.steps.is_empty() || refused {
+            reply::echo_token(&mut response, run.turn.token.as_deref(), context.request);
+            return prepare(response, run.timing, &run.faults).into();
+        }
+        let chat = context.wire.chat(run.turn.protocol);
+        let session = memory::get_or_insert(&mut self.sessions, id, || Session::new(id));
+        session.start(run);
+        if chat.protocol == Protocol::V1 {
+            let response = session.advance(response);
+            return session.attach(response, self.journal.next());
+        }
+        session.push(&mut self.journal);
+        if context.path.session.is_none() {
+            reply::edit_json(&mut response, |body| pointer::put(body, &chat.session, id));
+        }
+        response.into()
+    }
+
+    /// Chooses the turn that answers the request, and counts it.
+    fn next_run(
+        &mut self,
+        context: &RequestContext,
+        session: &str,
+        codewords: &[String],
+    ) -> Result<Run, String> {
+        let prompt = context.prompt.as_ref().expect("a submit has been inspected");
+        let marker = context.marker.clone().unwrap_or_else(|| Marker::new("plain"));
+        let cassettes = self.options.cassettes.clone();
+        let mut faults = self.faults(None);
+
+        let is_planned = self.scripts.contains_key(&marker.nonce);
+        let mut unplanned = Script::default();
+        let script = self.scripts.get_mut(&marker.nonce).unwrap_or(&mut unplanned);
+        let unscripted = Turn::default();
         let turns = &script.plan.turns;
-        let turn = turns.get(script.submits).or(turns.last()).unwrap_or(&plain);
+        let scripted = turns.get(script.submits).or(turns.last()).unwrap_or(&unscripted);
         script.submits += 1;
 
-        let (name, protocol) = (turn.cassette(&marker.name), prompt.protocol);
-        let (file, takes) = self.options.cassettes.takes(name, protocol).ok_or_else(|| {
+        let (name, protocol) = (scripted.cassette(&marker.name), prompt.protocol);
+        let (cassette, turns) = cassettes.turns(name, protocol).ok_or_else(|| {
             format!(
                 "no cassette answers tape:{name} on {protocol}; `tabtape fake --list` names them"
             )
         })?;
-        let mut take = takes[0].clone();
-        if takes.len() > 1 {
-            let submits = self.submits.get_or_default(&format!("{file}/{}", marker.nonce));
-            take = takes[(*submits).min(takes.len() - 1)].clone();
+        let mut turn = turns[0].clone();
+        if turns.len() > 1 {
+            let key = format!("{cassette}/{}", marker.nonce);
+            let submits = memory::get_or_insert(&mut self.submits, &key, || 0);
+            turn = turns[(*submits).min(turns.len() - 1)].clone();
             *submits += 1;
         }
-        if take.legs.is_empty() && take.head.status.is_success() {
-            return Err(format!("the cassette {file} has a submit with no join to carry its run"));
+        if turn.steps.is_empty() && turn.submit_head.status.is_success() {
+            return Err(format!(
+                "the cassette {cassette} has a submit with no join to carry its run"
+            ));
         }
-        // A dialect's trigger is in the attachment when the prompt was too long.
-        let attached = prompt.uploads.iter().map(|upload| String::from_utf8_lossy(&upload.bytes));
-        let shown = attached.fold(prompt.content.clone(), |shown, text| shown + &text);
-        let take = turn.rewrite(&take, script.plan.dialect, &shown).map_or(take, Arc::new);
 
-        let gate = turn.hold.filter(|_| !script.released).map(|hold| hold.position(&take));
-        script.held.extend(gate.map(|_| session.into()));
-        faults.extend(&turn.faults);
-        Ok(Run {
-            protocol,
-            take,
-            stamp: Stamp::random(),
-            prompt: shown,
-            chunking: script.plan.chunking,
-            timing: self.options.timing,
-            faults,
-            gate,
-            progress: Progress::default(),
-        })
+        if is_planned && cassettes.reasons_by_chance(cassette, &turn) {
+            Arc::make_mut(&mut turn).drop_reasoning();
+        }
+        let repeats_codewords = !codewords.is_empty() && !prompt.content.contains(marker::HUSH);
+        if repeats_codewords && scripted.say.is_empty() && !cassettes.has_own_answer(cassette) {
+            Arc::make_mut(&mut turn).append(format!(" {}", codewords.join(" ")));
+        }
+        if scripted.edits() {
+            let turn = Arc::make_mut(&mut turn);
+            turn.edit(scripted, &script.plan.dialect, &all_text(prompt), context.wire)?;
+        }
+
+        let mut run = Run::new(turn, Salt::random(), self.options.timing);
+        if let Some(hold) = scripted.hold.filter(|_| !script.released) {
+            run.gate = Some(run.turn.position(hold.into()));
+            script.held.push(session.into());
+        }
+        faults.extend(&scripted.faults);
+        run.faults = faults;
+        run.chunking = script.plan.chunking;
+        run.prompt.clone_from(&prompt.content);
+        Ok(run)
     }
 
     /// Lets the runs of `nonce` go on from where they wait.
@@ -166,59 +201,29 @@ impl Engine {
         let Some(script) = self.scripts.get_mut(nonce) else { return };
         script.released = true;
         for id in script.held.drain(..) {
-            let Some(session) = self.sessions.get(&id) else { continue };
-            if session.runs.back_mut().and_then(|run| run.gate.take()).is_some() {
-                session.push(&id, self.options.journal.then_some(&mut self.journal));
+            let Some(session) = self.sessions.get_mut(&id) else { continue };
+            if session.runs.last_mut().and_then(|run| run.gate.take()).is_some() {
+                session.push(&mut self.journal);
             }
         }
     }
 
-    pub(super) fn join(&mut self, visit: &mut Visit) -> Reply {
-        let (id, cassettes) = (visit.path_id, &self.options.cassettes);
-        let session = self.sessions.get_or_default(id);
-        let fields = visit.json.as_object().into_iter().flatten();
-        let mut cursors =
-            fields.filter(|(key, _)| key.contains("event")).flat_map(|(_, v)| v.as_str());
-        let resumed = cursors.find_map(|cursor| {
-            session.runs.back()?.after(cursor).or_else(|| {
-                let (stamp, covered) = session.snapshot?;
-                snapshot::holds(cassettes, stamp, cursor).then_some(covered)
-            })
+    pub(super) fn join(&mut self, context: &mut RequestContext) -> Answer {
+        let id = context.path.session.unwrap_or_default();
+        let session = memory::get_or_insert(&mut self.sessions, id, || Session::new(id));
+        let response = session.join(&Join {
+            cursor: context.text(&context.wire.rooms.cursor),
+            plain: self.options.cassettes.plain(Protocol::V3),
+            wire: context.wire,
+            salt: Salt::random(),
+            timing: self.options.timing,
         });
-        let active = session.active().is_some();
-        let head = || cassettes.first_take("plain", Protocol::V3).join.clone();
-
-        let response = match (session.runs.back_mut(), resumed) {
-            (Some(run), _) if active && run.take.legs[run.progress.leg].snapshot > 0 => {
-                run.advance(id, run.take.legs[run.progress.leg].frames.start, head())
-            }
-            (Some(run), Some(from)) => run.advance(id, from, head()),
-            // wiremock cannot wait for a run, so there a late join misses nothing.
-            (Some(run), None) if !run.progress.started && self.options.front == Front::Wiremock => {
-                let (take, fill) = (&run.take, Fill { session: id, stamp: run.stamp });
-                let chunks = render(&take.snapshot, &take.session, fill, run.chunking);
-                run.advance(id, 0, Response { chunks, ..head() })
-            }
-            _ => from_snapshot(session, id, &self.options),
-        };
         session.attach(response, self.journal.next())
     }
 }
 
-/// Starts a join with the room's snapshot, and goes on with the run under way or waits for one.
-fn from_snapshot(session: &mut Session, id: &str, options: &super::Options) -> Response {
-    let active = session.active().is_some();
-    if let Some(run) = session.runs.back_mut().filter(|run| active && !run.progress.started) {
-        // The run did not wait for its listener: the first of its text is in the snapshot alone.
-        let missed = run.take.carrying(&run.take.text).first().map_or(0, |first| first + 1);
-        run.progress.sent = missed.min(run.limit());
-    }
-    let stamp = Stamp::random();
-    session.snapshot = Some((stamp, session.runs.back().map_or(0, |run| run.progress.sent)));
-    let mut response = snapshot::snapshot(&options.cassettes, session, Fill { session: id, stamp });
-    response.end = Ending::Open;
-    match session.runs.back_mut().filter(|_| active) {
-        Some(run) => run.advance(id, run.progress.sent, response),
-        None => prepare(response, options.timing, &[]),
-    }
+/// A prompt with its attachments, since a dialect's trigger is there when the prompt was too long.
+fn all_text(prompt: &Prompt) -> String {
+    let uploaded = prompt.uploads.iter().map(|upload| String::from_utf8_lossy(&upload.bytes));
+    uploaded.fold(prompt.content.clone() + &prompt.inline.concat(), |all, text| all + &text)
 }

@@ -3,15 +3,31 @@
 use std::fmt::Write;
 use std::sync::LazyLock;
 
-use regex::Regex;
-use serde::{Deserialize, Serialize};
+use regex::{Captures, Regex};
+use schemars::JsonSchema;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::plan::Piece;
+/// A part of an answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "text, or a tool call with `name` and `arguments`")]
+pub enum Piece {
+    /// Text, sent as it is.
+    Text(String),
+    /// A tool call, written in the plan's dialect.
+    Call {
+        /// The tool.
+        name: String,
+        /// Its arguments, an object.
+        arguments: Value,
+    },
+}
 
-/// A convention for writing tool calls in the answer's text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// A convention for writing tool calls in the answer's text: a known one, or a template.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Dialect {
     /// A line `<<CALL_a1b2c3>>`, taken from the prompt, then `<invoke>` elements.
     TriggerXml,
@@ -26,57 +42,209 @@ pub enum Dialect {
     DshRaw,
     /// The whole reply is one JSON object with a `stop_reason` and `content` blocks.
     WholeReply,
+    /// Any other.
+    #[serde(untagged)]
+    Template(Box<DialectTemplate>),
 }
+
+/// How a gateway's prompt asks for tool calls, as texts with `${placeholders}`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DialectTemplate {
+    /// One call, from `${name}`, `${number}`, `${arguments}` (JSON), `${arguments_string}` (that
+    /// JSON as a JSON string) and `${parameters}`.
+    call: String,
+    /// Each argument within `${parameters}`, from `${key}`, `${value}` (a string as it is, anything
+    /// else as JSON) and `${value_json}`.
+    #[serde(default)]
+    parameter: String,
+    /// What comes before the first call. It may hold `${trigger}`.
+    #[serde(default)]
+    before: String,
+    /// What comes between two calls.
+    #[serde(default)]
+    between: String,
+    /// What comes after the last call.
+    #[serde(default)]
+    after: String,
+    /// A regular expression that finds `${trigger}` in the prompt.
+    #[serde(default)]
+    trigger: Option<String>,
+    /// The whole of a reply that makes calls, from `${calls}`, `${text}` and `${text_json}`.
+    #[serde(default)]
+    reply: Option<String>,
+}
+
+const JSON_CALL: &str = r#"{"name":"${name}","arguments":${arguments}}"#;
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{(\w+)\}").expect("the pattern is valid"));
 
 impl Dialect {
     /// What a model that was given `prompt` writes for `pieces`, piece by piece.
-    pub fn write(self, pieces: &[Piece], prompt: &str) -> Vec<String> {
-        if self == Self::WholeReply {
-            return vec![whole_reply(pieces)];
-        }
-        let mut trigger = self.trigger(prompt);
-        let write = |piece: &Piece| {
-            let (name, arguments) = match piece {
-                Piece::Text(text) => return text.clone(),
-                Piece::Call { name, arguments } => (name, arguments),
+    pub fn write(&self, pieces: &[Piece], prompt: &str) -> Vec<String> {
+        let each = |call: fn(&str, &Value) -> String| {
+            let write = |piece: &Piece| match piece {
+                Piece::Text(text) => text.clone(),
+                Piece::Call { name, arguments } => call(name, arguments),
             };
-            let call = json!({ "name": name, "arguments": arguments });
-            match self {
-                Self::TaggedJson => format!("<tool_call>{call}</tool_call>"),
-                Self::DshJson => format!("<dsh_function_call>{call}</dsh_function_call>"),
-                Self::DshRaw => raw_strings(name, arguments),
-                _ => {
-                    let line = trigger.take().map(|trigger| format!("\n{trigger}\n"));
-                    line.unwrap_or_default() + &invoke(name, arguments, prompt)
-                }
-            }
+            pieces.iter().map(write).collect()
         };
-        pieces.iter().map(write).collect()
+        match self.template() {
+            Some(template) => template.write(pieces, prompt),
+            None if *self == Self::WholeReply => vec![whole_reply(pieces)],
+            None => each(raw_strings),
+        }
     }
 
-    /// The trigger that the prompt chose. With none, a model could only leave it out.
-    fn trigger(self, prompt: &str) -> Option<&str> {
-        static TRIGGER: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new("<<CALL_[0-9a-f]{6}>>|__CALL_[0-9a-f]{8}__").expect("the pattern is valid")
-        });
-        let first = match self {
-            Self::TriggerXml => '<',
-            Self::UnderscoreTrigger => '_',
-            _ => return None,
-        };
-        TRIGGER.find_iter(prompt).map(|found| found.as_str()).find(|text| text.starts_with(first))
+    /// The tags around a call, if it is a JSON object of `name` and `arguments` between two.
+    pub fn call_tags(&self) -> Option<(&str, &str)> {
+        let template = self.template()?;
+        let is_bare =
+            *template == DialectTemplate { call: template.call.clone(), ..<_>::default() };
+        let (open, close) = template.call.split_once(JSON_CALL).filter(|_| is_bare)?;
+        let is_tag = |tag: &str| !tag.is_empty() && !PLACEHOLDER.is_match(tag);
+        (is_tag(open) && is_tag(close)).then_some((open, close))
+    }
+
+    /// Whether a reply that makes a call can hold prose too.
+    pub fn keeps_prose(&self) -> bool {
+        let reply = self.template().and_then(|template| template.reply.as_ref());
+        reply.is_none_or(|reply| reply.contains("${text"))
+    }
+
+    /// The template, for all but the two dialects that no template can express.
+    fn template(&self) -> Option<&DialectTemplate> {
+        fn tagged(tag: &str) -> DialectTemplate {
+            DialectTemplate { call: format!("<{tag}>{JSON_CALL}</{tag}>"), ..<_>::default() }
+        }
+        fn invoke(trigger: &str) -> DialectTemplate {
+            DialectTemplate {
+                trigger: Some(trigger.into()),
+                before: "\n${trigger}\n".into(),
+                call: "<invoke name=\"${name}\">\n${parameters}</invoke>\n".into(),
+                parameter: "<parameter name=\"${key}\">${value}</parameter>\n".into(),
+                ..<_>::default()
+            }
+        }
+        type Known = LazyLock<DialectTemplate>;
+        static TRIGGER_XML: Known = Known::new(|| invoke("<<CALL_[0-9a-f]{6}>>"));
+        static UNDERSCORE: Known = Known::new(|| invoke("__CALL_[0-9a-f]{8}__"));
+        static TAGGED_JSON: Known = Known::new(|| tagged("tool_call"));
+        static DSH_JSON: Known = Known::new(|| tagged("dsh_function_call"));
+        match self {
+            Self::TriggerXml => Some(&TRIGGER_XML),
+            Self::UnderscoreTrigger => Some(&UNDERSCORE),
+            Self::TaggedJson => Some(&TAGGED_JSON),
+            Self::DshJson => Some(&DSH_JSON),
+            Self::Template(template) => Some(template),
+            Self::DshRaw | Self::WholeReply => None,
+        }
     }
 }
 
-fn invoke(name: &str, arguments: &Value, prompt: &str) -> String {
-    // One gateway lists tools with a prefix, to keep them apart from Tabbit's own.
-    let prefix = if prompt.contains(&format!("cc_{name}")) { "cc_" } else { "" };
-    let mut text = format!("<invoke name=\"{prefix}{name}\">\n");
-    for (key, value) in arguments.as_object().into_iter().flatten() {
-        let value = value.as_str().map_or_else(|| value.to_string(), String::from);
-        let _ = writeln!(text, "<parameter name=\"{key}\">{value}</parameter>");
+// By hand, since an untagged variant would lose what is wrong with a name or a template.
+impl<'de> Deserialize<'de> for Dialect {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        use Dialect::*;
+        let value = Value::deserialize(deserializer)?;
+        if value.is_object() {
+            let template = DialectTemplate::deserialize(value).map_err(D::Error::custom)?;
+            template.check().map_err(D::Error::custom)?;
+            return Ok(Template(template.into()));
+        }
+        let known = [TriggerXml, UnderscoreTrigger, TaggedJson, DshJson, DshRaw, WholeReply];
+        let names = known.each_ref().map(|dialect| json!(dialect).to_string()).join(", ");
+        known.into_iter().find(|dialect| json!(dialect) == value).ok_or_else(|| {
+            D::Error::custom(format!("{value} is not a template, nor one of the dialects {names}"))
+        })
     }
-    text + "</invoke>\n"
+}
+
+impl DialectTemplate {
+    fn check(&self) -> Result<(), String> {
+        let trigger: &[&str] = if self.trigger.is_some() { &["trigger"] } else { &[] };
+        let texts: [(&str, &str, &[&str]); 6] = [
+            (
+                "call",
+                &self.call,
+                &["name", "number", "arguments", "arguments_string", "parameters"],
+            ),
+            ("parameter", &self.parameter, &["key", "value", "value_json"]),
+            ("before", &self.before, trigger),
+            ("between", &self.between, &[]),
+            ("after", &self.after, &[]),
+            ("reply", self.reply.as_deref().unwrap_or_default(), &["calls", "text", "text_json"]),
+        ];
+        for (key, text, allowed) in texts {
+            let mut placeholders = PLACEHOLDER.captures_iter(text);
+            if let Some(unknown) = placeholders.find(|found| !allowed.contains(&&found[1])) {
+                return Err(format!("`{key}` cannot hold {}; it takes {allowed:?}", &unknown[0]));
+            }
+        }
+        if self.call.contains("${parameters}") && self.parameter.is_empty() {
+            return Err("`call` holds ${parameters}, which needs `parameter`".into());
+        }
+        match self.trigger.as_deref().map(Regex::new) {
+            Some(Err(error)) => Err(format!("`trigger` is not a regular expression: {error}")),
+            _ => Ok(()),
+        }
+    }
+
+    fn write(&self, pieces: &[Piece], prompt: &str) -> Vec<String> {
+        let total = pieces.iter().filter(|piece| matches!(piece, Piece::Call { .. })).count();
+        let mut number = 0;
+        let mut written = Vec::new();
+        let mut prose = String::new();
+        for piece in pieces {
+            match piece {
+                Piece::Text(text) if self.reply.is_some() && total > 0 => prose += text,
+                Piece::Text(text) => written.push(text.clone()),
+                Piece::Call { name, arguments } => {
+                    number += 1;
+                    let before =
+                        if number == 1 { self.before(prompt) } else { self.between.clone() };
+                    let after = if number == total { &self.after } else { "" };
+                    written.push(before + &self.call(name, arguments, number) + after);
+                }
+            }
+        }
+        let Some(reply) = self.reply.as_ref().filter(|_| total > 0) else { return written };
+        vec![fill(reply, |placeholder| match placeholder {
+            "calls" => written.concat(),
+            "text" => prose.clone(),
+            _ => json!(prose).to_string(),
+        })]
+    }
+
+    fn before(&self, prompt: &str) -> String {
+        let Some(pattern) = &self.trigger else { return self.before.clone() };
+        let trigger = Regex::new(pattern).ok().and_then(|pattern| pattern.find(prompt));
+        // A model that was shown no trigger could only leave it out.
+        trigger.map_or(String::new(), |trigger| fill(&self.before, |_| trigger.as_str().into()))
+    }
+
+    fn call(&self, name: &str, arguments: &Value, number: usize) -> String {
+        let parameter = |(key, value): (&String, &Value)| {
+            fill(&self.parameter, |placeholder| match (placeholder, value) {
+                ("key", _) => key.clone(),
+                ("value", Value::String(text)) => text.clone(),
+                _ => value.to_string(),
+            })
+        };
+        fill(&self.call, |placeholder| match placeholder {
+            "name" => name.into(),
+            "number" => number.to_string(),
+            "arguments" => arguments.to_string(),
+            "arguments_string" => json!(arguments.to_string()).to_string(),
+            _ => arguments.as_object().into_iter().flatten().map(parameter).collect(),
+        })
+    }
+}
+
+/// `template`, with the `value` of each placeholder in its place.
+fn fill(template: &str, value: impl Fn(&str) -> String) -> String {
+    PLACEHOLDER.replace_all(template, |found: &Captures| value(&found[1])).into()
 }
 
 fn raw_strings(name: &str, arguments: &Value) -> String {

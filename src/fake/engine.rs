@@ -5,63 +5,73 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::Instant;
 
+use serde_json::Value;
+
 use super::chat::Script;
-use super::ids::literals;
+use super::context::{Answer, Arrival, Origin, RequestContext};
 use super::journal::{Journal, Seen};
-use super::recent::Recent;
-use super::route::Route;
-use super::rules::{self, Rule, Rules};
+use super::marker::Marker;
+use super::memory::{self, Memory, REMEMBERED};
+use super::role::{Part, Role};
+use super::route::{Route, Routed};
+use super::rules::{Rule, Rules};
 use super::session::Session;
 use super::uploads::Stored;
-use super::visit::{Marker, Reply, Visit};
-use super::{Cassettes, Options};
+use super::wire::Wire;
+use super::{Options, headers, pointer, reply};
 use crate::cassette::{Request, Response};
-use crate::replay::{Fault, prepare};
-
-/// Which of the fake's two origins a request came to.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Site {
-    Tabbit,
-    /// The object store, which is also where a redirect to another origin leads.
-    Elsewhere,
-}
+use crate::replay::{Fault, Timing, prepare};
+use crate::text::excerpt;
 
 pub(super) struct Engine {
     pub options: Options,
-    /// The port of [`Site::Elsewhere`].
+    /// The port of [`Origin::Elsewhere`].
     pub other_port: u16,
     /// The cassette that holds the signing key now.
     pub key_cassette: &'static str,
     pub key: String,
     pub models: HashSet<String>,
-    pub sessions: Recent<Session>,
-    pub uploads: Recent<Stored>,
+    /// The request fields that an overlay has renamed: each built-in role, and its successor.
+    renamed: Vec<(Role, Role)>,
+    pub sessions: Memory<Session>,
+    pub uploads: Memory<Stored>,
     /// How many submits each marker with several turns has had.
-    pub submits: Recent<usize>,
+    pub submits: Memory<usize>,
     pub scripts: HashMap<String, Script>,
     /// The marker for prompts that have none.
     pub current: Option<Marker>,
     /// Cassettes that stand in for a route's next replies.
     pub queued: HashMap<Route, VecDeque<String>>,
-    pub checked_in: bool,
+    /// The check-in scenes that have been claimed.
+    pub claimed: HashSet<String>,
     pub journal: Journal,
 }
 
 impl Engine {
     pub fn new(options: Options, other_port: u16) -> Self {
-        let catalogue = body_of(&options.cassettes, Route::Catalogue.cassette(), Route::Catalogue);
+        let wire = options.cassettes.wire();
+        let catalogue =
+            options.cassettes.exchange(Route::Catalogue.cassette(), Route::Catalogue, 0);
+        let catalogue =
+            catalogue.map(|exchange| reply::json(&exchange.response)).unwrap_or_default();
+        let rows = pointer::rows(&catalogue, &wire.account.models).iter();
+        let models = rows.filter_map(|row| pointer::text(row, &wire.account.model_name));
+        let builtin = Wire::builtin();
+        let renamed =
+            wire.changes(&builtin).into_iter().filter(|(old, _)| old.part == Part::Request);
         let mut engine = Self {
             other_port,
             key_cassette: "",
             key: String::new(),
-            models: literals(catalogue.as_bytes()).into_iter().map(|text| text.value).collect(),
-            sessions: Recent::default(),
-            uploads: Recent::default(),
-            submits: Recent::default(),
+            models: models.map(String::from).collect(),
+            renamed: renamed.map(|(old, new)| (old.clone(), new.clone())).collect(),
+            sessions: Memory::new(REMEMBERED),
+            uploads: Memory::new(REMEMBERED),
+            submits: Memory::new(REMEMBERED),
             scripts: HashMap::new(),
             current: None,
             queued: HashMap::new(),
-            checked_in: false,
+            claimed: HashSet::new(),
             journal: Journal::default(),
             options,
         };
@@ -70,91 +80,124 @@ impl Engine {
     }
 
     pub fn use_key(&mut self, cassette: &'static str) {
-        self.key = body_of(&self.options.cassettes, cassette, Route::SignKey).trim().into();
+        let exchange = self.options.cassettes.exchange(cassette, Route::SignKey, 0);
+        let body = exchange.map(|exchange| exchange.response.body()).unwrap_or_default();
+        self.key = String::from_utf8_lossy(&body).trim().into();
         self.key_cassette = cassette;
     }
 
-    pub fn handle(&mut self, request: &Request, site: Site) -> Reply {
-        let (route, path_id) = match (Route::with_id(request), site) {
-            ((Route::Put, id), Site::Elsewhere) => (Route::Put, id),
-            ((_, _), Site::Elsewhere) => (Route::Elsewhere, None),
-            ((Route::Put, _), Site::Tabbit) => (Route::Unknown, None),
-            (found, Site::Tabbit) => found,
+    pub fn handle(&mut self, request: &Request, arrival: Arrival) -> Answer {
+        let cassettes = self.options.cassettes.clone();
+        let wire = cassettes.wire();
+        let path = match (wire.routes.of(request), arrival.origin) {
+            (path @ Routed { route: Route::Put, .. }, Origin::Elsewhere) => path,
+            (_, Origin::Elsewhere) => Route::Elsewhere.into(),
+            (Routed { route: Route::Put, .. }, Origin::Tabbit) => Route::Unknown.into(),
+            (path, Origin::Tabbit) => path,
         };
-        let json = serde_json::from_slice(if route == Route::Put { &[] } else { &request.body });
-        let mut visit = Visit {
+        let route = path.route;
+        let json = match route {
+            Route::Put => Value::Null,
+            _ => serde_json::from_slice(&request.body).unwrap_or_default(),
+        };
+        let from_app = match path.session {
+            Some(id) => self.sessions.peek(id).is_some_and(|session| session.from_app),
+            None => route == Route::Submit,
+        };
+        let mut context = RequestContext {
             request,
+            arrival,
+            wire,
             route,
-            path_id: path_id.unwrap_or_default(),
-            json: &json.unwrap_or_default(),
+            path,
+            json: &json,
+            from_app,
             broken: Vec::new(),
             session: None,
-            touched: Vec::new(),
+            uploads: Vec::new(),
             marker: None,
+            codewords: Vec::new(),
             prompt: None,
         };
-        rules::check_headers(&mut visit, &self.options.token, &self.key);
-        self.inspect(&mut visit);
+        headers::check(&mut context, &self.options.token, &self.key);
+        self.inspect_names(&mut context);
+        self.inspect(&mut context);
 
         let faults = self.faults(Some(route));
-        let mut reply = match self.stand_in(&mut visit, &faults) {
+        let mut answer = match self.stand_in(&mut context, &faults) {
             Some(response) => response.into(),
-            None => self.answer(&mut visit),
+            None => self.answer(&mut context),
         };
         // A run has timed its own frames, and may have added a pause of its own.
         let timing = match route {
-            Route::Completion | Route::Join => crate::replay::Timing::Recorded,
+            Route::Completion | Route::Join => Timing::Recorded,
             _ => self.options.timing,
         };
-        reply.response = prepare(reply.response, timing, &faults);
-        self.note(visit, &reply.response);
-        reply
+        answer.response = prepare(answer.response, timing, &faults);
+        self.note(context, &answer.response);
+        answer
+    }
+
+    /// Notes a field under a name that it no longer has. An optional one would pass unread.
+    fn inspect_names(&self, context: &mut RequestContext) {
+        for (old, new) in self.renamed.iter().filter(|(old, _)| old.rows.is_none()) {
+            let sent = |role: &Role| context.json.pointer(&role.values[0]).is_some();
+            if old.route == context.route && sent(old) && !sent(new) {
+                let (old, new) = (&old.values[0], &new.values[0]);
+                context.broke(Rule::Request, format!("the body has `{old}`, which is now `{new}`"));
+            }
+        }
     }
 
     /// Finds what the request is about, and the rules that depend on state.
-    fn inspect(&mut self, visit: &mut Visit) {
-        match visit.route {
-            Route::Completion | Route::Submit => self.inspect_prompt(visit),
-            Route::Join | Route::Cancel | Route::PanelData | Route::LegacyWarmUp => {
-                self.inspect_session(visit, Some(visit.path_id));
-            }
+    fn inspect(&mut self, context: &mut RequestContext) {
+        match context.route {
+            Route::Completion | Route::Submit => self.inspect_prompt(context),
             Route::Stop => {
                 // The vendor's own body is unknown, so any field may name the session.
-                let mut values = visit.json.as_object().into_iter().flat_map(|body| body.values());
-                let id = values.find_map(|id| id.as_str().filter(|id| self.sessions.contains(id)));
-                self.inspect_session(visit, id);
+                let values = context.json.as_object().into_iter().flat_map(|body| body.values());
+                let id =
+                    values.filter_map(Value::as_str).find(|id| self.sessions.contains_key(*id));
+                self.inspect_session(context, id);
             }
-            Route::Presign | Route::Put | Route::CompleteUpload => self.inspect_upload(visit),
-            Route::Usage | Route::CheckIn | Route::CheckInStatus => self.inspect_account(visit),
+            Route::Presign | Route::Put | Route::CompleteUpload => self.inspect_upload(context),
+            Route::Usage | Route::CheckIn | Route::CheckInStatus => self.inspect_account(context),
             Route::Elsewhere | Route::Unknown => {
-                visit.marker = Marker::last_in(&visit.request.body);
-                visit.broke(Rule::KnownRoute, "Tabbit has no such route");
+                let Request { method, url, body, .. } = context.request;
+                context.marker = Marker::last_in(body);
+                let path = excerpt(url.path(), 200);
+                context.broke(Rule::KnownRoute, format!("{method} {path} is no route of Tabbit's"));
+            }
+            _ if context.path.session.is_some() => {
+                self.inspect_session(context, context.path.session)
             }
             _ => {}
         }
     }
 
-    pub fn inspect_session(&mut self, visit: &mut Visit, id: Option<&str>) {
-        visit.session = id.map(String::from);
+    pub fn inspect_session(&mut self, context: &mut RequestContext, id: Option<&str>) {
+        context.session = id.map(String::from);
         match id.and_then(|id| self.sessions.get(id)) {
-            Some(session) => visit.marker = session.marker.clone(),
+            Some(session) => context.marker = session.marker.clone(),
             None => {
-                let caveat = self.sessions.caveat();
+                let caveat = memory::caveat(&self.sessions);
                 let message = format!("it names no session that Tabbit created{caveat}");
-                visit.broke(Rule::KnownSession, message);
+                context.broke(Rule::KnownSession, message);
             }
         }
     }
 
     /// The reply, if a broken rule, a queued cassette or a fault keeps the request from acting.
-    fn stand_in(&mut self, visit: &mut Visit, faults: &[Fault]) -> Option<Response> {
-        let (rules, route) = (self.options.rules, visit.route);
-        let refusal = visit.broken.iter().find_map(|broken| rules.refusal(broken.rule, route));
+    fn stand_in(&mut self, context: &mut RequestContext, faults: &[Fault]) -> Option<Response> {
+        let rules = self.options.rules;
+        let route = context.route;
+        let refusal = context.broken.iter().find_map(|broken| rules.refusal(broken.rule, route));
         if !self.options.journal {
-            for broken in &visit.broken {
-                let verdict = if refusal.is_some() { "refused" } else { "accepted" };
+            let verdict = if refusal.is_some() { "refused" } else { "accepted" };
+            let Request { method, url, .. } = context.request;
+            for broken in &context.broken {
                 if rules != Rules::Lenient || rules.refusal(broken.rule, route).is_some() {
-                    let (method, path) = (&visit.request.method, visit.request.url.path());
+                    let path = url.path();
                     tracing::warn!(
                         "{verdict} {method} {path}: {}: {}",
                         broken.rule,
@@ -170,16 +213,17 @@ impl Engine {
             Some(name) => name.into(),
             None => self.queued.get_mut(&route)?.pop_front()?,
         };
-        let response = self.recorded(visit, &name, 0);
+        let response = self.recorded(context, &name, 0);
         Some(prepare(response, self.options.timing, &[]))
     }
 
-    fn answer(&mut self, visit: &mut Visit) -> Reply {
-        match visit.route {
-            Route::Completion | Route::Submit => self.submit(visit),
-            Route::Join => self.join(visit),
-            Route::Presign | Route::Put | Route::CompleteUpload => self.upload(visit).into(),
-            _ => self.serve(visit).into(),
+    fn answer(&mut self, context: &mut RequestContext) -> Answer {
+        match context.route {
+            Route::Completion | Route::Submit => self.submit(context),
+            Route::Join => self.join(context),
+            Route::Presign | Route::Put | Route::CompleteUpload => self.upload(context).into(),
+            Route::CheckIn => self.check_in(context).into(),
+            _ => self.serve(context).into(),
         }
     }
 
@@ -189,32 +233,28 @@ impl Engine {
         faults.map(|injected| injected.fault).collect()
     }
 
-    fn note(&mut self, visit: Visit, response: &Response) {
+    fn note(&mut self, context: RequestContext, response: &Response) {
         if !self.options.journal {
             return;
         }
-        let (request, at) = (visit.request, Instant::now());
+        let request = context.request;
+        let at = Instant::now();
         let seen = Seen {
             at,
-            route: visit.route,
+            route: context.route,
             method: request.method.clone(),
             target: request.url.path_and_query().map_or("", |target| target.as_str()).into(),
             headers: request.headers.clone(),
             body: request.body.clone(),
             status: response.status.as_u16(),
             reply: response.chunks.iter().map(|chunk| (at, chunk.bytes.clone())).collect(),
-            broken: visit.broken,
-            session: visit.session.clone(),
-            prompt: visit.prompt,
+            broken: context.broken,
+            session: context.session.clone(),
+            prompt: context.prompt,
         };
-        let nonce = visit.marker.as_ref().map(|marker| &*marker.nonce);
-        self.journal.add(seen, nonce, visit.session.iter().chain(&visit.touched));
+        let nonce = context.marker.as_ref().map(|marker| &*marker.nonce);
+        self.journal.add(seen, nonce, context.session.iter().chain(&context.uploads));
     }
-}
-
-fn body_of(cassettes: &Cassettes, name: &str, route: Route) -> String {
-    let body = cassettes.exchange(name, route, 0).map(|exchange| exchange.response.body());
-    String::from_utf8_lossy(&body.unwrap_or_default()).into()
 }
 
 #[cfg(test)]
@@ -223,7 +263,6 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::fake::recent::REMEMBERED;
 
     /// The reply's status and body, and the rules that the request broke.
     fn send(engine: &mut Engine, method: &str, url: &str, body: Value) -> (u16, Value, String) {
@@ -234,15 +273,17 @@ mod tests {
             headers: [(COOKIE, cookie)].into_iter().collect(),
             body: body.to_string().into(),
         };
-        let response = engine.handle(&request, Site::Tabbit).response;
+        let response = engine
+            .handle(&request, Arrival { origin: Origin::Tabbit, intercepted: false })
+            .response;
         let broken = engine.journal.all().last().unwrap().broken.iter();
         let broken = broken.map(|broken| broken.message.as_str()).collect();
         (response.status.as_u16(), serde_json::from_slice(&response.body()).unwrap(), broken)
     }
 
     /// Stands for `count` other clients, whose real requests would take seconds.
-    fn crowd<V: Default>(map: &mut Recent<V>, count: usize) {
-        (0..count).for_each(|_| map.insert(rand::random::<u64>().to_string(), V::default()));
+    fn crowd<V: Default>(map: &mut Memory<V>, count: usize) {
+        (0..count).for_each(|_| _ = map.insert(rand::random::<u64>().to_string(), V::default()));
     }
 
     #[test]
@@ -250,12 +291,12 @@ mod tests {
         let engine = &mut Engine::new(Options::default(), 0);
         let (_, created, _) = send(engine, "POST", "/panel/session", json!({}));
         let data = format!("/panel/{}/data", created["chat_session_id"].as_str().unwrap());
-        crowd(&mut engine.sessions, REMEMBERED);
+        crowd(&mut engine.sessions, REMEMBERED - 1);
         assert_eq!(send(engine, "GET", &data, json!({})).0, 200);
 
-        crowd(&mut engine.sessions, 2 * REMEMBERED);
+        crowd(&mut engine.sessions, REMEMBERED);
         let (status, _, broken) = send(engine, "GET", &data, json!({}));
-        assert!(status == 404 && broken.contains("the latest 4096"), "{status} {broken}");
+        assert!(status == 404 && broken.contains("the latest 8192"), "{status} {broken}");
     }
 
     #[test]
@@ -268,10 +309,10 @@ mod tests {
             let body = json!({ "file_id": ticket["file_id"] });
             send(engine, "POST", "/api/v0/cos/complete-upload", body).2
         };
-        crowd(&mut engine.uploads, REMEMBERED);
+        crowd(&mut engine.uploads, REMEMBERED - 1);
         assert_eq!(complete(engine), "the upload was completed before its PUT");
 
-        crowd(&mut engine.uploads, 2 * REMEMBERED);
-        assert!(complete(engine).contains("no upload that was presigned, among the latest 4096"));
+        crowd(&mut engine.uploads, REMEMBERED);
+        assert!(complete(engine).contains("no upload that was presigned, among the latest 8192"));
     }
 }

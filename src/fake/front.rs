@@ -13,8 +13,9 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::sync::CancellationToken;
 use wiremock::{Mock, MockServer};
 
-use super::engine::{Engine, Site};
-use super::visit::Reply;
+use super::context::{Answer, Arrival, Origin};
+use super::engine::Engine;
+use super::reply;
 use crate::cassette::{Ending, Request, Response};
 use crate::net::{self, BodyError};
 use crate::replay::{Playback, play, to_wiremock};
@@ -24,6 +25,7 @@ const REQUEST_LIMIT: usize = 64 << 20;
 
 /// The server in front of the engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Front {
     /// Keeps chunk boundaries, gaps, stalls and cut connections.
     #[default]
@@ -41,32 +43,41 @@ impl Shared {
     }
 }
 
-pub(super) fn on_hyper(engine: Shared, site: Site, listener: TcpListener, stop: CancellationToken) {
-    let handle = move |request: http::Request<Incoming>| {
-        let engine = engine.clone();
-        async move {
-            let (head, body) = request.into_parts();
-            let reply = match net::read_body(body, REQUEST_LIMIT).await {
-                Ok(body) => {
-                    let (method, url, headers) = (head.method, head.uri, head.headers);
-                    engine.lock().handle(&Request { method, url, headers, body }, site)
-                }
-                Err(error @ BodyError::TooLarge(_)) => Reply::from(Response {
-                    status: StatusCode::PAYLOAD_TOO_LARGE,
-                    chunks: vec![Bytes::from(format!("tabtape fake: {error}\n")).into()],
-                    ..Response::default()
-                }),
-                Err(error) => return Err(io::Error::other(error)),
-            };
-            Ok(Parts::reply(reply))
-        }
-    };
+pub(super) fn on_hyper(
+    engine: Shared,
+    origin: Origin,
+    listener: TcpListener,
+    stop: CancellationToken,
+) {
+    let arrival = Arrival { origin, intercepted: false };
+    let handle = move |request| respond(engine.clone(), arrival, request);
     tokio::spawn(net::server::serve(listener, stop, handle));
+}
+
+/// Reads a request from hyper, and answers it.
+pub(super) async fn respond(
+    engine: Shared,
+    arrival: Arrival,
+    request: http::Request<Incoming>,
+) -> io::Result<http::Response<FakeBody>> {
+    let (head, body) = request.into_parts();
+    let answer = match net::read_body(body, REQUEST_LIMIT).await {
+        Ok(body) => {
+            let request =
+                Request { method: head.method, url: head.uri, headers: head.headers, body };
+            engine.lock().handle(&request, arrival)
+        }
+        Err(error @ BodyError::TooLarge(_)) => {
+            reply::complaint(StatusCode::PAYLOAD_TOO_LARGE, &error).into()
+        }
+        Err(error) => return Err(io::Error::other(error)),
+    };
+    Ok(FakeBody::reply(answer))
 }
 
 pub(super) async fn on_wiremock(
     engine: Shared,
-    site: Site,
+    origin: Origin,
     listener: TcpListener,
 ) -> io::Result<MockServer> {
     let server = MockServer::builder().listener(listener.into_std()?).start().await;
@@ -77,20 +88,22 @@ pub(super) async fn on_wiremock(
             headers: request.headers.clone(),
             body: request.body.clone().into(),
         };
-        to_wiremock(&engine.lock().handle(&request, site).response)
+        to_wiremock(
+            &engine.lock().handle(&request, Arrival { origin, intercepted: false }).response,
+        )
     };
     Mock::given(wiremock::matchers::any()).respond_with(respond).mount(&server).await;
     Ok(server)
 }
 
 /// A body that plays one part after another, for as long as each is left open.
-struct Parts {
+pub struct FakeBody {
     playing: Playback,
     rest: Option<UnboundedReceiver<Response>>,
 }
 
-impl Parts {
-    fn reply(Reply { mut response, rest }: Reply) -> http::Response<Self> {
+impl FakeBody {
+    fn reply(Answer { mut response, rest }: Answer) -> http::Response<Self> {
         let rest = rest.filter(|_| response.end == Ending::Open);
         if rest.is_some() {
             response.end = Ending::Finished;
@@ -99,7 +112,7 @@ impl Parts {
     }
 }
 
-impl Body for Parts {
+impl Body for FakeBody {
     type Data = Bytes;
     type Error = io::Error;
 
@@ -112,7 +125,7 @@ impl Body for Parts {
             let (None, Some(rest)) = (&frame, &mut self.rest) else { return Poll::Ready(frame) };
             let Some(response) = ready!(rest.poll_recv(context)) else { return Poll::Ready(None) };
             let rest = self.rest.take();
-            *self = Self::reply(Reply { response, rest }).into_body();
+            *self = Self::reply(Answer { response, rest }).into_body();
         }
     }
 

@@ -1,6 +1,6 @@
 //! What the fake was sent and what it answered, sorted by the nonce in each prompt.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::Instant;
 
 use bytes::Bytes;
@@ -13,6 +13,7 @@ use crate::cassette::Chunk;
 
 /// One request that reached the fake, and its reply so far.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Seen {
     /// When it arrived.
     pub at: Instant,
@@ -47,6 +48,7 @@ impl Seen {
 
 /// What the model would have been given.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Prompt {
     /// The protocol that carried it.
     pub protocol: Protocol,
@@ -56,10 +58,13 @@ pub struct Prompt {
     pub model: Option<String>,
     /// The uploads that it refers to.
     pub uploads: Vec<Upload>,
+    /// The texts that its references hold themselves.
+    pub inline: Vec<String>,
 }
 
 /// A file sent to the object store.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Upload {
     /// The id that the fake gave it.
     pub id: String,
@@ -75,7 +80,9 @@ pub struct Upload {
 
 #[derive(Default)]
 pub(super) struct Journal {
-    all: Vec<Seen>,
+    /// By position, which counts up and is never used again.
+    all: BTreeMap<usize, Seen>,
+    next: usize,
     by_nonce: HashMap<String, Vec<usize>>,
     /// Entries of a session or an upload that no prompt has claimed yet, by its id.
     unclaimed: HashMap<String, Vec<usize>>,
@@ -85,7 +92,7 @@ pub(super) struct Journal {
 impl Journal {
     /// The position that the next entry will have.
     pub fn next(&self) -> usize {
-        self.all.len()
+        self.next
     }
 
     /// Files `seen` under `nonce`, along with the earlier traffic of the sessions and uploads
@@ -96,8 +103,9 @@ impl Journal {
         nonce: Option<&str>,
         ids: impl Iterator<Item = &'a String>,
     ) {
-        let position = self.next();
-        self.all.push(seen);
+        let position = self.next;
+        self.next += 1;
+        self.all.insert(position, seen);
         match nonce {
             Some(nonce) => {
                 let own = self.by_nonce.entry(nonce.into()).or_default();
@@ -111,18 +119,26 @@ impl Journal {
         self.changed.send_replace(());
     }
 
-    /// Adds to the reply of the entry at `position`.
+    /// Adds to the reply of the entry at `position`, if there is one.
     pub fn extend_reply(&mut self, position: usize, chunks: &[Chunk]) {
+        let Some(seen) = self.all.get_mut(&position) else { return };
         let now = Instant::now();
-        self.all[position].reply.extend(chunks.iter().map(|chunk| (now, chunk.bytes.clone())));
+        seen.reply.extend(chunks.iter().map(|chunk| (now, chunk.bytes.clone())));
         self.changed.send_replace(());
     }
 
-    pub fn all(&self) -> &[Seen] {
-        &self.all
+    /// Drops the entries of `nonce`.
+    pub fn forget(&mut self, nonce: &str) {
+        for position in self.by_nonce.remove(nonce).unwrap_or_default() {
+            self.all.remove(&position);
+        }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Seen> {
+        self.all.values()
     }
 
     pub fn of(&self, nonce: &str) -> impl Iterator<Item = &Seen> {
-        self.by_nonce.get(nonce).into_iter().flatten().map(|position| &self.all[*position])
+        self.by_nonce.get(nonce).into_iter().flatten().filter_map(|position| self.all.get(position))
     }
 }

@@ -16,53 +16,78 @@
 //!
 //! Nothing here uses the Tabbit client, so one mistake cannot pass on both sides.
 
+mod account;
 mod cassettes;
 mod chat;
+mod check;
+mod context;
 mod dialect;
+mod edit;
 mod engine;
+mod error;
+mod export;
 mod frame;
+mod framing;
 mod front;
+mod headers;
+mod history;
 mod ids;
 mod journal;
+mod marker;
+mod memory;
 mod plan;
-mod recent;
+mod pointer;
+mod recipe;
+mod recorded;
+mod reply;
+mod role;
 mod route;
 mod rules;
+mod run;
 mod services;
 mod session;
-mod snapshot;
-mod take;
 mod uploads;
-mod visit;
-mod vocabulary;
+mod wire;
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
+use futures_util::future::BoxFuture;
+use hyper::body::Incoming;
 use serde_json::json;
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-pub use cassettes::Cassettes;
-pub use dialect::Dialect;
-pub use frame::Chunking;
+pub use cassettes::{Cassettes, FlowEvidence, is_cassette};
+pub use dialect::{Dialect, DialectTemplate, Piece};
+pub use error::Error;
+pub use framing::{Chunking, Framing};
 pub use front::Front;
 pub use journal::{Prompt, Seen, Upload};
-pub use plan::{Hold, Piece, Plan, Turn};
+pub use plan::{ExtraEvent, Hold, Interruption, Plan, Point, Rejoin, Turn};
+pub use role::{MissingRole, Part, Role};
 pub use route::{Protocol, Route};
 pub use rules::{Broken, LENGTH_LIMIT, Rule, Rules};
+pub use wire::Wire;
 
 use self::chat::Script;
-use self::engine::{Engine, Site};
-use self::front::Shared;
-use self::visit::Marker;
-use crate::cassette::LoadError;
+use self::context::{Arrival, Origin};
+use self::engine::Engine;
+use self::front::{FakeBody, Shared};
+use self::marker::Marker;
 use crate::net::server::listen;
 use crate::replay::{Fault, Timing};
+
+/// The hosts of both regions, and the older ones that some gateways still name.
+const TABBIT_HOSTS: [&str; 4] =
+    ["web.tabbit.com", "web.tabbit.ai", "web.tabbit-ai.com", "web.tabbitbrowser.com"];
+/// Behind an intercepting proxy: a made-up bucket, in the form of the real store's names.
+const STORE_HOST: &str = "tabtape-0000000000.cos.ap-singapore.myqcloud.com";
+/// Behind an intercepting proxy: where a redirect to another origin leads.
+const ELSEWHERE_HOST: &str = "elsewhere.example";
 
 /// The made-up account behind the default token.
 pub const USER_ID: &str = "7ab7a9e0-5eed-4000-8000-00000000a11c";
@@ -128,32 +153,17 @@ pub struct Injected {
 }
 
 impl FromStr for Injected {
-    type Err = crate::net::BoxError;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Ok(match text.split_once('=') {
-            Some((route, fault)) => Self { route: Some(route.parse()?), fault: fault.parse()? },
-            None => Self { route: None, fault: text.parse()? },
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let (route, fault) =
+            text.split_once('=').map_or((None, text), |(route, fault)| (Some(route), fault));
+        let route = route.map(Route::from_str).transpose();
+        Ok(Self {
+            route: route.map_err(|error| Error::Fault(error.to_string()))?,
+            fault: Fault::from_str(fault).map_err(|error| Error::Fault(error.to_string()))?,
         })
     }
-}
-
-/// Why a fake cannot be set up as asked.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A port is not available.
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    /// A folder of cassettes cannot be read.
-    #[error(transparent)]
-    Load(#[from] LoadError),
-    /// Two files differ only in folder, letter case or extension.
-    #[error("{}: two files hold the cassette `{}`", .0.display(), .1)]
-    SameName(PathBuf, String),
-    /// A name is not in the set.
-    #[error("there is no cassette `{0}`")]
-    UnknownCassette(String),
 }
 
 /// A running fake, which stops when it is dropped.
@@ -168,22 +178,50 @@ pub struct Fake {
 impl Fake {
     /// Starts a fake on the current Tokio runtime.
     pub async fn start(options: Options) -> Result<Self, Error> {
+        options.cassettes.check()?;
         let tabbit = listen(options.listen)?;
         let elsewhere = listen(SocketAddr::new(options.listen.ip(), 0))?;
-        let (address, front) = (tabbit.local_addr()?, options.front);
+        let address = tabbit.local_addr()?;
+        let front = options.front;
         let engine = Engine::new(options, elsewhere.local_addr()?.port());
         let engine = Shared(Arc::new(Mutex::new(engine)));
-        let (stop, mut mocks) = (CancellationToken::new(), Vec::new());
-        for (site, listener) in [(Site::Tabbit, tabbit), (Site::Elsewhere, elsewhere)] {
+        let stop = CancellationToken::new();
+        let mut mocks = Vec::new();
+        for (origin, listener) in [(Origin::Tabbit, tabbit), (Origin::Elsewhere, elsewhere)] {
             match front {
-                Front::Hyper => front::on_hyper(engine.clone(), site, listener, stop.clone()),
+                Front::Hyper => front::on_hyper(engine.clone(), origin, listener, stop.clone()),
                 Front::Wiremock => {
-                    mocks.push(front::on_wiremock(engine.clone(), site, listener).await?)
+                    mocks.push(front::on_wiremock(engine.clone(), origin, listener).await?)
                 }
             }
         }
         let url = format!("http://{address}");
         Ok(Self { engine, address, url, _hyper: stop.drop_guard(), _wiremock: mocks })
+    }
+
+    /// Whether [`Self::handler`] answers for `host`.
+    #[doc(hidden)]
+    pub fn serves(host: &str) -> bool {
+        let mut hosts = TABBIT_HOSTS.iter().chain(&[STORE_HOST, ELSEWHERE_HOST]);
+        hosts.any(|known| known.eq_ignore_ascii_case(host))
+    }
+
+    /// Answers the requests of an intercepting proxy, whose URLs name a host that it [`serves`](Self::serves).
+    #[doc(hidden)]
+    pub fn handler(
+        &self,
+    ) -> impl Fn(http::Request<Incoming>) -> BoxFuture<'static, io::Result<http::Response<FakeBody>>>
+    + Clone
+    + Send
+    + Sync
+    + use<> {
+        let engine = self.engine.clone();
+        move |request| {
+            let host = request.uri().host().unwrap_or_default();
+            let is_tabbit = TABBIT_HOSTS.iter().any(|known| known.eq_ignore_ascii_case(host));
+            let origin = if is_tabbit { Origin::Tabbit } else { Origin::Elsewhere };
+            Box::pin(front::respond(engine.clone(), Arrival { origin, intercepted: true }, request))
+        }
     }
 
     /// Its origin, with no slash at the end.
@@ -236,6 +274,13 @@ impl Fake {
         Ok(())
     }
 
+    /// Drops the plan and the traffic of `nonce`, so that a long run of tests has flat memory.
+    pub fn forget(&self, nonce: &str) {
+        let mut engine = self.engine.lock();
+        engine.scripts.remove(nonce);
+        engine.journal.forget(nonce);
+    }
+
     /// Lets the turns of `nonce` past their [`Hold`], now and from now on.
     pub fn release(&self, nonce: &str) {
         self.engine.lock().release(nonce);
@@ -250,7 +295,7 @@ impl Fake {
     pub fn queue(&self, route: Route, cassettes: &[impl AsRef<str>]) -> Result<(), Error> {
         let mut engine = self.engine.lock();
         let names = || cassettes.iter().map(|name| name.as_ref().to_owned());
-        if let Some(name) = names().find(|name| engine.options.cassettes.get(name).is_none()) {
+        if let Some(name) = names().find(|name| !engine.options.cassettes.has(name)) {
             return Err(Error::UnknownCassette(name));
         }
         engine.queued.entry(route).or_default().extend(names());
@@ -264,7 +309,7 @@ impl Fake {
 
     /// All traffic, in order.
     pub fn all_traffic(&self) -> Vec<Seen> {
-        self.engine.lock().journal.all().to_vec()
+        self.engine.lock().journal.all().cloned().collect()
     }
 
     /// Fires whenever there is more traffic.
@@ -285,6 +330,6 @@ impl Fake {
 
     /// How many turns have neither finished nor been stopped.
     pub fn active_turns(&self) -> usize {
-        self.engine.lock().sessions.values().filter(|session| session.active().is_some()).count()
+        self.engine.lock().sessions.iter().filter(|(_, session)| session.active().is_some()).count()
     }
 }

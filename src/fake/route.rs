@@ -3,13 +3,16 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 
 use crate::cassette::Request;
 
 /// One of Tabbit's two chat protocols.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Protocol {
     /// One call submits a prompt and streams the answer.
@@ -19,11 +22,21 @@ pub enum Protocol {
 }
 
 impl Protocol {
+    pub(super) const ALL: [Self; 2] = [Self::V1, Self::V3];
+
     /// The route that takes a prompt.
     pub(super) fn submit(self) -> Route {
         match self {
             Self::V1 => Route::Completion,
             Self::V3 => Route::Submit,
+        }
+    }
+
+    /// The route that streams the answer.
+    pub(super) fn stream(self) -> Route {
+        match self {
+            Self::V1 => Route::Completion,
+            Self::V3 => Route::Join,
         }
     }
 }
@@ -35,8 +48,11 @@ impl fmt::Display for Protocol {
 }
 
 /// What a request asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Route {
     /// `GET /chat/sign-key`
     SignKey,
@@ -48,11 +64,15 @@ pub enum Route {
     PanelData,
     /// `POST /api/v3/chat/rooms`
     CreateRoom,
-    /// `POST /api/v1/chat/completion`
+    /// `GET /api/v0/chat/md5-key-sessions/user-sessions`
+    ListSessions,
+    /// `PUT /proxy/v0/chat/sessions/{id}`
+    RenameSession,
+    /// `POST /api/v1/chat/completion`, or the same under `v2`.
     Completion,
     /// `POST /proxy/v0/chat/stop/`
     Stop,
-    /// `POST /api/v3/chat/rooms/{id}/runs`
+    /// `POST /api/v3/chat/rooms/{id}/runs`, or the Android app's `POST /api/v3/chat/runs`.
     Submit,
     /// `POST /api/v3/chat/rooms/{id}/join`
     Join,
@@ -89,47 +109,6 @@ pub enum Route {
 }
 
 impl Route {
-    /// The route of a request to Tabbit's own origin.
-    pub fn of(request: &Request) -> Self {
-        Self::with_id(request).0
-    }
-
-    /// The route, and the session or upload that the path names.
-    pub(super) fn with_id(request: &Request) -> (Self, Option<&str>) {
-        let segments: Vec<&str> = request.url.path().split('/').skip(1).collect();
-        let route = match (request.method.as_str(), &segments[..]) {
-            ("GET", ["session", "new"]) => Self::LegacySessionNew,
-            ("GET", ["session", id]) => return (Self::LegacyWarmUp, Some(id)),
-            ("GET", ["panel", id, "data"]) => return (Self::PanelData, Some(id)),
-            ("PUT", [.., id]) => return (Self::Put, Some(id)),
-            ("POST", ["api", "v3", "chat", "rooms", id, rest @ ..]) => match rest {
-                ["runs"] => return (Self::Submit, Some(id)),
-                ["join"] => return (Self::Join, Some(id)),
-                ["runs", _, "commands"] => return (Self::Cancel, Some(id)),
-                _ => Self::Unknown,
-            },
-            ("GET", ["chat", "sign-key"]) => Self::SignKey,
-            ("GET", ["proxy", "v1", "model_config", "models"]) => Self::Catalogue,
-            ("POST", ["panel", "session"]) => Self::PanelSession,
-            ("POST", ["api", "v3", "chat", "rooms"]) => Self::CreateRoom,
-            ("POST", ["api", "v1", "chat", "completion"]) => Self::Completion,
-            ("POST", ["proxy", "v0", "chat", "stop", ""]) => Self::Stop,
-            ("POST", ["proxy", "v0", "cos", "presigned-upload-url"]) => Self::Presign,
-            ("POST", ["api" | "proxy", "v0", "cos", "complete-upload"]) => Self::CompleteUpload,
-            ("GET", ["api" | "proxy", "v0", "user", "base-info"]) => Self::User,
-            ("GET", ["api", "commerce", "quota", "v1", "usage"]) => Self::Usage,
-            ("GET", ["api", "commerce", "activity", "v1", "sign-in", "status"]) => {
-                Self::CheckInStatus
-            }
-            ("POST", ["api", "commerce", "activity", "v1", "sign-in"]) => Self::CheckIn,
-            ("POST", ["newtab"]) if request.body.trim_ascii() == b"[]" => Self::LegacyCreate,
-            ("POST", ["newtab"]) => Self::LegacyList,
-            ("GET", ["chat", "new"]) => Self::LegacyChatNew,
-            _ => Self::Unknown,
-        };
-        (route, None)
-    }
-
     /// The cassette that answers this route, unless a prompt or the fake's state picks another.
     pub(super) fn cassette(self) -> &'static str {
         match self {
@@ -137,6 +116,8 @@ impl Route {
             Self::Catalogue => "catalogue",
             Self::PanelSession | Self::PanelData => "panel-session",
             Self::CreateRoom => "create-room",
+            Self::ListSessions => "list-sessions",
+            Self::RenameSession => "rename-session",
             Self::Completion => "v1-plain",
             Self::Stop => "stop",
             Self::Submit | Self::Join => "v3-plain",
@@ -150,26 +131,18 @@ impl Route {
             Self::LegacySessionNew => "legacy-session-new",
             Self::LegacyChatNew => "legacy-chat-new",
             Self::LegacyWarmUp => "legacy-warm-up",
-            Self::Elsewhere | Self::Unknown => "error-404",
+            Self::Elsewhere | Self::Unknown => "unknown-route",
         }
     }
 
     /// The protocol of a route that takes a prompt.
     pub(super) fn protocol(self) -> Option<Protocol> {
-        [Protocol::V1, Protocol::V3].into_iter().find(|protocol| protocol.submit() == self)
+        Protocol::ALL.into_iter().find(|protocol| protocol.submit() == self)
     }
 
-    /// Whether the reply names a session that a client may go on to use.
-    pub(super) fn opens_session(self) -> bool {
-        matches!(
-            self,
-            Self::PanelSession
-                | Self::CreateRoom
-                | Self::LegacyList
-                | Self::LegacyCreate
-                | Self::LegacySessionNew
-                | Self::LegacyChatNew
-        )
+    /// Whether it takes a prompt or streams an answer.
+    pub(super) fn carries_chat(self) -> bool {
+        matches!(self, Self::Completion | Self::Submit | Self::Join)
     }
 }
 
@@ -184,5 +157,75 @@ impl FromStr for Route {
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         Self::deserialize(name.into_deserializer())
+    }
+}
+
+/// The method and path of each route, as `wire.yaml` gives them.
+#[derive(Debug, Default)]
+pub(super) struct Routes(Vec<Pattern>);
+
+#[derive(Debug)]
+struct Pattern {
+    route: Route,
+    method: String,
+    /// Segments, of which `{session}` and `{run}` stand for any.
+    path: String,
+}
+
+/// A request's route, and the ids in its path.
+#[derive(Clone, Copy)]
+pub(super) struct Routed<'a> {
+    pub route: Route,
+    pub session: Option<&'a str>,
+    pub run: Option<&'a str>,
+}
+
+impl Routes {
+    /// Adds `pattern`, unless it is not `METHOD /PATH`.
+    pub fn add(&mut self, route: Route, pattern: &str) -> Option<()> {
+        let (method, path) = pattern.split_once(' ').filter(|(_, path)| path.starts_with('/'))?;
+        self.0.push(Pattern { route, method: method.to_uppercase(), path: path.into() });
+        Some(())
+    }
+
+    pub fn of<'a>(&self, request: &'a Request) -> Routed<'a> {
+        let matches = self.0.iter().filter_map(|pattern| pattern.read(request));
+        // `/session/new` is not the session called `new`.
+        match matches.min_by_key(|routed| routed.session.is_some()) {
+            // Two actions share this path, and the one that creates a session has no arguments.
+            Some(Routed { route: Route::LegacyList, .. }) if request.body.trim_ascii() == b"[]" => {
+                Route::LegacyCreate.into()
+            }
+            Some(routed) => routed,
+            // The object store's paths are its own.
+            None if request.method == http::Method::PUT => Route::Put.into(),
+            None => Route::Unknown.into(),
+        }
+    }
+}
+
+impl Pattern {
+    fn read<'a>(&self, request: &'a Request) -> Option<Routed<'a>> {
+        if request.method.as_str() != self.method {
+            return None;
+        }
+        let mut routed = Routed::from(self.route);
+        let mut segments = request.url.path().split('/');
+        for wanted in self.path.split('/') {
+            let segment = segments.next()?;
+            match wanted {
+                "{session}" => routed.session = Some(segment),
+                "{run}" => routed.run = Some(segment),
+                _ if wanted == segment => {}
+                _ => return None,
+            }
+        }
+        segments.next().is_none().then_some(routed)
+    }
+}
+
+impl From<Route> for Routed<'_> {
+    fn from(route: Route) -> Self {
+        Self { route, session: None, run: None }
     }
 }

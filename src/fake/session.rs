@@ -1,60 +1,40 @@
-//! One chat session: its history, the turn that it is running, and the client that listens.
-
-use std::collections::VecDeque;
-use std::mem;
-use std::sync::Arc;
+//! One chat session: its turns, what a join to it gets, and the client that listens.
 
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use super::frame::{Chunking, Fill, Frame, render};
-use super::ids::Stamp;
+use super::context::Answer;
+use super::frame::Kind;
+use super::history;
+use super::ids::{LiveIds, Salt};
 use super::journal::Journal;
+use super::marker::Marker;
+use super::plan::{Point, Rejoin};
+use super::recorded::RecordedTurn;
 use super::route::Protocol;
-use super::take::Take;
-use super::visit::{Marker, Reply};
+use super::run::{Run, State};
+use super::wire::Wire;
 use crate::cassette::{Ending, Response};
-use crate::replay::{Fault, Timing, prepare};
+use crate::replay::{Timing, prepare};
 
-/// How many earlier turns a session shows in its history.
+/// How many turns a session shows in its history.
 const HISTORY_TURNS: usize = 8;
 /// How many bytes of each prompt it shows there.
 const HISTORY_PROMPT: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Session {
+    pub id: String,
     /// The marker of its latest prompt.
     pub marker: Option<Marker>,
     /// Its turns, oldest first. Only the last can be running.
-    pub runs: VecDeque<Run>,
-    /// The ids of the latest snapshot, and how many of the last run's frames it covered.
-    pub snapshot: Option<(Stamp, usize)>,
+    pub runs: Vec<Run>,
+    /// The codewords that its model has been shown.
+    pub codewords: Vec<String>,
+    /// It was made as the Android app makes one, and its requests follow the app's rules.
+    pub from_app: bool,
+    /// The salt of the latest snapshot, and how many of the last run's steps that covered.
+    snapshot: Option<(Salt, usize)>,
     listener: Option<Listener>,
-}
-
-/// A turn being played. It holds no bytes, so a session that is only remembered is small.
-pub(super) struct Run {
-    pub protocol: Protocol,
-    pub take: Arc<Take>,
-    pub stamp: Stamp,
-    pub prompt: String,
-    pub chunking: Chunking,
-    pub timing: Timing,
-    /// For the first connection only, so that a client can recover.
-    pub faults: Vec<Fault>,
-    /// How many frames may be sent until the run is released.
-    pub gate: Option<usize>,
-    pub progress: Progress,
-}
-
-#[derive(Default)]
-pub(super) struct Progress {
-    /// The leg that the next connection gets.
-    pub leg: usize,
-    /// How many frames have been sent or put in a snapshot.
-    pub sent: usize,
-    /// A connection has carried part of it.
-    pub started: bool,
-    pub stopped: bool,
 }
 
 struct Listener {
@@ -63,27 +43,37 @@ struct Listener {
     position: usize,
 }
 
+/// A v3 join, and what is needed to answer it.
+pub(super) struct Join<'a> {
+    pub cursor: Option<&'a str>,
+    /// The turn whose status, headers and snapshot every join has.
+    pub plain: &'a RecordedTurn,
+    pub wire: &'a Wire,
+    /// For the ids of a snapshot.
+    pub salt: Salt,
+    pub timing: Timing,
+}
+
 impl Session {
-    /// The turn under way. A v3 run outlives its listener; a v1 turn ends with its connection.
-    pub fn active(&self) -> Option<&Run> {
-        let run = self.runs.back()?;
-        let stalls = run.take.legs.last().is_some_and(|leg| leg.end == Ending::Open);
-        let unfinished = run.progress.sent < run.take.frames.len() || run.gate.is_some() || stalls;
-        let attended = run.protocol == Protocol::V3 || self.is_heard();
-        (unfinished && attended && !run.progress.stopped).then_some(run)
+    pub fn new(id: &str) -> Self {
+        Self { id: id.into(), ..Self::default() }
     }
 
-    fn is_heard(&self) -> bool {
-        self.listener.as_ref().is_some_and(|listener| !listener.sender.is_closed())
+    /// The turn under way. A v3 run outlives its listener; a v1 turn ends with its connection.
+    pub fn active(&self) -> Option<&Run> {
+        let run = self.runs.last()?;
+        let is_heard = self.listener.as_ref().is_some_and(|listener| !listener.sender.is_closed());
+        let goes_on = run.turn.protocol == Protocol::V3 || is_heard;
+        (goes_on && !matches!(run.state, State::Over | State::Stopped)).then_some(run)
     }
 
     pub fn start(&mut self, mut run: Run) {
         run.prompt = run.prompt[..run.prompt.floor_char_boundary(HISTORY_PROMPT)].into();
         if self.runs.len() == HISTORY_TURNS {
-            self.runs.pop_front();
+            self.runs.remove(0);
         }
         self.runs.reserve_exact(1);
-        self.runs.push_back(run);
+        self.runs.push(run);
         if let Some((_, covered)) = &mut self.snapshot {
             *covered = 0;
         }
@@ -91,68 +81,98 @@ impl Session {
 
     /// Ends the turn under way, and its stream.
     pub fn stop(&mut self) {
-        if let Some(run) = self.runs.back_mut() {
-            run.progress.stopped = true;
+        if let Some(run) = self.runs.last_mut() {
+            run.state = State::Stopped;
         }
         self.listener = None;
     }
 
-    /// Makes a reply of `response`. If it is left open, its client becomes the listener.
-    pub fn attach(&mut self, response: Response, position: usize) -> Reply {
+    /// Adds to `response` what is due of the latest turn.
+    pub fn advance(&mut self, response: Response) -> Response {
+        match self.runs.last_mut() {
+            Some(run) => run.advance(&self.id, run.sent, response),
+            None => response,
+        }
+    }
+
+    /// The reply to `join`, as far as it is due.
+    pub fn join(&mut self, join: &Join) -> Response {
+        let resumed = join.cursor.and_then(|cursor| self.after(cursor, join.plain));
+        let head = join.plain.join_head.clone();
+        let is_active = self.active().is_some();
+        let Some(run) = self.runs.last_mut() else { return self.join_by_snapshot(join) };
+        let from = match (run.state, resumed) {
+            (State::Interrupted(_), _) if run.next_kind() == Some(&Kind::Snapshot) => run.sent,
+            (State::Interrupted(Rejoin::Snapshot), _) => {
+                run.miss_text(run.text_left().div_ceil(2));
+                return self.join_by_snapshot(join);
+            }
+            (State::Interrupted(Rejoin::Repeat), Some(from)) => {
+                from.min(run.turn.position(Point::BeforeText))
+            }
+            // The client has all of a whole answer, and has come for the next.
+            (_, Some(from)) if !is_active && from >= run.sent && run.turn.closes() => {
+                return Response { end: Ending::Open, ..head };
+            }
+            (_, Some(from)) => from,
+            (State::Unheard, None) if run.turn.races_join => {
+                run.miss_text(1);
+                return self.join_by_snapshot(join);
+            }
+            (_, None) => return self.join_by_snapshot(join),
+        };
+        run.advance(&self.id, from, head)
+    }
+
+    /// How many steps of the latest run a client has, if `cursor` is an id of it or its snapshot.
+    fn after(&self, cursor: &str, plain: &RecordedTurn) -> Option<usize> {
+        self.runs.last()?.after(cursor).or_else(|| {
+            let (salt, covered) = self.snapshot?;
+            let mut ids = plain.snapshot.iter().filter_map(|frame| frame.id.as_ref());
+            ids.any(|id| salt.fresh(id) == cursor).then_some(covered)
+        })
+    }
+
+    /// Starts with the room's snapshot, and goes on with the run under way or waits for one.
+    fn join_by_snapshot(&mut self, join: &Join) -> Response {
+        let active = self.active();
+        // A run of which nothing has been sent is left out: its events are all still to come.
+        let unheard = active.is_some_and(|run| run.sent == 0);
+        let runs = &self.runs[..self.runs.len() - usize::from(unheard)];
+        let ids = LiveIds { session: &self.id, salt: join.salt };
+        let response =
+            history::snapshot(join.plain, runs, active.filter(|_| !unheard), ids, join.wire);
+        let is_active = active.is_some();
+        self.snapshot = Some((join.salt, self.runs.last().map_or(0, |run| run.sent)));
+        let Some(run) = self.runs.last_mut().filter(|_| is_active) else {
+            return prepare(Response { end: Ending::Open, ..response }, join.timing, &[]);
+        };
+        while run.next_kind() == Some(&Kind::Repeat) {
+            run.sent += 1;
+        }
+        self.advance(response)
+    }
+
+    /// Makes an answer of `response`. If it is left open, its client becomes the listener.
+    pub fn attach(&mut self, response: Response, position: usize) -> Answer {
         self.listener = None;
         let rest = (response.end == Ending::Open).then(|| {
             let (sender, receiver) = unbounded_channel();
             self.listener = Some(Listener { sender, position });
             receiver
         });
-        Reply { response, rest }
+        Answer { response, rest }
     }
 
     /// Sends the listener, if there is one, what is due to it.
-    pub fn push(&mut self, id: &str, journal: Option<&mut Journal>) {
+    pub fn push(&mut self, journal: &mut Journal) {
         let listener = self.listener.take().filter(|listener| !listener.sender.is_closed());
-        let (Some(listener), Some(run)) = (listener, self.runs.back_mut()) else { return };
-        let part = run.advance(id, run.progress.sent, Response::default());
-        if let Some(journal) = journal {
-            journal.extend_reply(listener.position, &part.chunks);
-        }
+        let Some(listener) = listener else { return };
+        let part = self.advance(Response::default());
+        journal.extend_reply(listener.position, &part.chunks);
         let stays = part.end == Ending::Open;
         if listener.sender.send(part).is_ok() && stays {
             self.listener = Some(listener);
         }
-    }
-}
-
-impl Run {
-    /// How many frames come up to and include the one that `cursor` names.
-    pub fn after(&self, cursor: &str) -> Option<usize> {
-        let is_cursor =
-            |frame: &Frame| frame.id.as_ref().is_some_and(|id| self.stamp.fresh(id) == cursor);
-        let in_run = self.take.frames.iter().position(is_cursor).map(|at| at + 1);
-        in_run.or_else(|| self.take.snapshot.iter().any(is_cursor).then_some(0))
-    }
-
-    /// The furthest frame that the current connection may reach.
-    pub fn limit(&self) -> usize {
-        self.take.legs[self.progress.leg].frames.end.min(self.gate.unwrap_or(usize::MAX))
-    }
-
-    /// Adds to `response` the frames from `from` to the end of the current leg, or to the gate.
-    pub fn advance(&mut self, session: &str, from: usize, mut response: Response) -> Response {
-        let leg = &self.take.legs[self.progress.leg];
-        let to = if self.progress.stopped { self.progress.sent } else { self.limit() };
-        let fill = Fill { session, stamp: self.stamp };
-        let frames = &self.take.frames[from.min(to)..to];
-        response.chunks.extend(render(frames, &self.take.session, fill, self.chunking));
-        (self.progress.sent, self.progress.started) = (self.progress.sent.max(to), true);
-        response.end = if self.progress.stopped {
-            Ending::Finished
-        } else if self.gate.is_some_and(|gate| gate <= leg.frames.end) {
-            Ending::Open
-        } else {
-            self.progress.leg = (self.progress.leg + 1).min(self.take.legs.len() - 1);
-            leg.end
-        };
-        prepare(response, self.timing, &mem::take(&mut self.faults))
     }
 }

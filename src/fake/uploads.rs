@@ -1,16 +1,21 @@
-//! The three steps of an upload, and the references to it in a prompt.
+//! The three steps of an upload, and the references in a prompt.
 
-use http::Uri;
 use serde_json::Value;
 
+use super::context::RequestContext;
 use super::engine::Engine;
-use super::ids::{Stamp, handed_out, literals};
-use super::journal::Upload;
+use super::headers::header;
+use super::ids::Salt;
+use super::journal::{Prompt, Upload};
+use super::marker::{self, Marker};
 use super::route::Route;
-use super::rules::{Rule, header};
-use super::services::replace;
-use super::visit::{Marker, Visit};
+use super::rules::Rule;
+use super::wire::has_constant;
+use super::{STORE_HOST, memory, pointer, reply};
 use crate::cassette::Response;
+
+/// How many characters of a file's name or type the fake keeps.
+const NAME_LIMIT: usize = 256;
 
 /// An upload, and how far it has got.
 #[derive(Default)]
@@ -18,12 +23,13 @@ pub(super) struct Stored {
     /// Its bytes are kept only for the journal.
     upload: Upload,
     size: Option<u64>,
-    step: Step,
+    stage: Stage,
     marker: Option<Marker>,
+    codewords: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Step {
+enum Stage {
     #[default]
     Presigned,
     Sent,
@@ -31,137 +37,149 @@ enum Step {
 }
 
 impl Engine {
-    pub(super) fn inspect_upload(&mut self, visit: &mut Visit) {
-        if visit.route == Route::Presign {
-            for key in ["file_category", "original_filename", "content_type"] {
-                if visit.field(key).is_empty() {
-                    visit.broke(Rule::Request, format!("the body has no text at `/{key}`"));
+    pub(super) fn inspect_upload(&mut self, context: &mut RequestContext) {
+        let names = &context.wire.uploads;
+        let request = context.request;
+        let id = match context.route {
+            Route::Presign => {
+                for pointer in [&names.category, &names.filename, &names.content_type] {
+                    if context.required_text(pointer) == Some("") {
+                        context.broke(Rule::Request, format!("`{pointer}` is empty"));
+                    }
                 }
+                return;
             }
-            return;
-        }
-        let values = texts(visit.json);
-        let mut ids = values.iter().map(|(_, value)| *value).chain([visit.path_id]);
-        let id = ids.find(|id| self.uploads.contains(id));
-        let Some(stored) = id.and_then(|id| self.uploads.get(id)) else {
-            return self.refuse_unknown_upload(visit, "it");
+            Route::Put => request.url.path().rsplit('/').next(),
+            _ => context.text(&names.completed_file),
         };
-        visit.touched.push(stored.upload.id.clone());
-        if visit.route == Route::CompleteUpload {
-            visit.marker.clone_from(&stored.marker);
-            if stored.step < Step::Sent {
-                visit.broke(Rule::UploadOrder, "the upload was completed before its PUT");
+        let Some(stored) = id.and_then(|id| self.uploads.get(id)) else {
+            return self.refuse_unknown_upload(context, "it");
+        };
+        context.uploads.push(stored.upload.id.clone());
+        if context.route == Route::CompleteUpload {
+            context.marker.clone_from(&stored.marker);
+            if stored.stage < Stage::Sent {
+                context.broke(Rule::UploadOrder, "the upload was completed before its PUT");
             }
             return;
         }
-        let request = visit.request;
-        visit.marker = Marker::last_in(&request.body);
+        context.marker = Marker::last_in(&request.body);
         if header(request, "content-type") != Some(&stored.upload.content_type) {
-            visit.broke(Rule::UploadOrder, "the PUT's Content-Type is not the presigned one");
+            context.broke(Rule::UploadOrder, "the PUT's Content-Type is not the presigned one");
         }
-        if let Some(size) = stored.size.filter(|size| *size != request.body.len() as u64) {
-            let message =
-                format!("the PUT has {} bytes, and {size} were declared", request.body.len());
-            visit.broke(Rule::UploadOrder, message);
+        let sent = request.body.len() as u64;
+        if let Some(declared) = stored.size.filter(|declared| *declared != sent) {
+            let message = format!("the PUT has {sent} bytes, and {declared} were declared");
+            context.broke(Rule::UploadOrder, message);
         }
     }
 
-    pub(super) fn upload(&mut self, visit: &mut Visit) -> Response {
-        let stored = visit.touched.first().and_then(|id| self.uploads.get(id));
-        let category = stored.as_ref().map_or(visit.field("file_category"), |s| &s.upload.category);
-        let name = if category == "image" { "v3-image" } else { visit.route.cassette() };
-        match (visit.route, stored) {
+    pub(super) fn upload(&mut self, context: &mut RequestContext) -> Response {
+        let stored = context.uploads.first().and_then(|id| self.uploads.get_mut(id));
+        let category = match &stored {
+            Some(stored) => Some(&*stored.upload.category),
+            None => context.text(&context.wire.uploads.category),
+        };
+        let name = if category == Some("image") { "v3-image" } else { context.route.cassette() };
+        match (context.route, stored) {
             (Route::Put, Some(stored)) => {
-                (stored.step, stored.marker) = (Step::Sent, visit.marker.clone());
+                let bytes = &context.request.body;
+                stored.stage = Stage::Sent;
+                stored.marker.clone_from(&context.marker);
+                stored.codewords = marker::codewords(bytes).collect();
                 if self.options.journal {
-                    stored.upload.bytes = visit.request.body.clone();
+                    stored.upload.bytes = bytes.clone();
                 }
             }
-            (_, Some(stored)) if stored.step == Step::Sent => stored.step = Step::Completed,
+            (_, Some(stored)) if stored.stage == Stage::Sent => stored.stage = Stage::Completed,
             _ => {}
         }
-        let mut response = self.recorded(visit, name, 0);
-        if visit.route == Route::Presign {
-            self.presign(visit, &mut response);
+        let mut response = self.recorded(context, name, 0);
+        if context.route == Route::Presign {
+            self.presign(context, &mut response);
         }
         response
     }
 
     /// Gives the recorded reply a fresh id, and URLs at the fake's own object store.
-    fn presign(&mut self, visit: &mut Visit, response: &mut Response) {
-        let body = response.body();
-        let Some(recorded) = handed_out(&body).into_iter().next() else { return };
-        let store = self.other_origin(visit.request);
-        for literal in literals(&body) {
-            if let Some(url) = literal.value.parse().ok().filter(|url: &Uri| url.scheme().is_some())
-            {
-                let query = url.query().map(|query| format!("?{query}")).unwrap_or_default();
-                let written = String::from_utf8_lossy(&body[literal.span]);
-                replace(response, &written, &format!("{store}/{}/{recorded}{query}", literal.key));
+    fn presign(&mut self, context: &mut RequestContext, response: &mut Response) {
+        let names = &context.wire.uploads;
+        let body = reply::json(response);
+        let Some(recorded) = pointer::text(&body, &names.file) else { return };
+        let id = Salt::random().fresh(recorded);
+        let store = self.other_origin(context, STORE_HOST);
+        reply::replace(response, recorded, &id);
+        reply::edit_json(response, |body| {
+            for (at, action) in [(&names.url, "put"), (&names.download_url, "get")] {
+                if let Some(Value::String(url)) = body.pointer_mut(at) {
+                    let query = url.find('?').map_or("", |start| &url[start..]);
+                    *url = format!("{store}/{action}/{id}{query}");
+                }
             }
-        }
-        let id = Stamp::random().fresh(&recorded);
-        replace(response, &recorded, &id);
-        let text = |key| visit.field(key).chars().take(256).collect();
+        });
+        let text = |at| context.text(at).unwrap_or_default().chars().take(NAME_LIMIT).collect();
         let upload = Upload {
             id: id.clone(),
-            category: text("file_category"),
-            filename: text("original_filename"),
-            content_type: text("content_type"),
+            category: text(&names.category),
+            filename: text(&names.filename),
+            content_type: text(&names.content_type),
             ..Upload::default()
         };
-        let size = visit.json["file_size"].as_u64();
+        let size = context.json.pointer(&names.size).and_then(Value::as_u64);
         self.uploads.insert(id.clone(), Stored { upload, size, ..Stored::default() });
-        visit.touched.push(id);
+        context.uploads.push(id);
     }
 
-    /// The uploads that a submit refers to, in any of the known shapes, and the last marker in
-    /// them or in text that it attaches inline.
+    /// Adds to `prompt` what the references at `list` attach, and gives the last marker in that.
     pub(super) fn inspect_references(
         &mut self,
-        visit: &mut Visit,
-    ) -> (Vec<Upload>, Option<Marker>) {
-        let (mut uploads, mut marker) = (Vec::<Upload>::new(), None);
-        let bodies = visit.json.as_object().into_iter().flat_map(|body| body.values());
-        let lists = [visit.json].into_iter().chain(bodies).map(|body| &body["references"]);
-        for (key, value) in lists.flat_map(texts) {
-            if visit.touched.iter().any(|id| id == value) {
+        context: &mut RequestContext,
+        list: &str,
+        prompt: &mut Prompt,
+    ) -> Option<Marker> {
+        let names = &context.wire.uploads;
+        let is_list =
+            |value: &Value| value.as_array().is_some_and(|rows| rows.iter().all(Value::is_object));
+        if context.json.pointer(list).is_some_and(|value| !value.is_null() && !is_list(value)) {
+            context.broke(Rule::Request, format!("`{list}` is not a list of objects"));
+        }
+        let mut marker = None;
+        for reference in pointer::rows(context.json, list).iter().filter(|row| row.is_object()) {
+            if names.inline.iter().any(|kind| has_constant(reference, kind)) {
+                let text = pointer::text(reference, &names.inline_text).unwrap_or_default();
+                marker = Marker::last_in(text.as_bytes()).or(marker);
+                context.codewords.extend(marker::codewords(text.as_bytes()));
+                prompt.inline.push(text.into());
                 continue;
             }
-            let Some(stored) = self.uploads.get(value) else {
-                if key == "file_id" {
-                    self.refuse_unknown_upload(visit, "a reference");
+            let mut ids =
+                names.referenced_file.iter().filter_map(|at| pointer::text(reference, at));
+            let id = ids.clone().find(|id| self.uploads.contains_key(*id));
+            let Some(stored) = id.and_then(|id| self.uploads.get(id)) else {
+                // A reference with no id at all may be of a kind that nobody has published.
+                if ids.any(|id| !id.is_empty()) {
+                    self.refuse_unknown_upload(context, "a reference");
                 }
-                marker = Marker::last_in(value.as_bytes()).or(marker);
                 continue;
             };
-            if stored.step < Step::Completed {
-                visit.broke(Rule::UploadOrder, "an upload was referenced before it was completed");
+            if context.uploads.contains(&stored.upload.id) {
+                continue;
+            }
+            if stored.stage < Stage::Completed {
+                context
+                    .broke(Rule::UploadOrder, "an upload was referenced before it was completed");
             }
             marker = stored.marker.clone().or(marker);
-            uploads.push(stored.upload.clone());
-            visit.touched.push(value.into());
+            context.codewords.extend(stored.codewords.iter().cloned());
+            context.uploads.push(stored.upload.id.clone());
+            prompt.uploads.push(stored.upload.clone());
         }
-        (uploads, marker)
+        marker
     }
 
-    fn refuse_unknown_upload(&self, visit: &mut Visit, subject: &str) {
-        let caveat = self.uploads.caveat();
+    fn refuse_unknown_upload(&self, context: &mut RequestContext, subject: &str) {
+        let caveat = memory::caveat(&self.uploads);
         let message = format!("{subject} names no upload that was presigned{caveat}");
-        visit.broke(Rule::UploadOrder, message);
+        context.broke(Rule::UploadOrder, message);
     }
-}
-
-/// Every string in `value`, with the nearest key above it.
-fn texts(value: &Value) -> Vec<(&str, &str)> {
-    let (mut found, mut pending) = (Vec::new(), vec![("", value)]);
-    while let Some((key, value)) = pending.pop() {
-        match value {
-            Value::String(text) => found.push((key, &**text)),
-            Value::Array(items) => pending.extend(items.iter().rev().map(|item| (key, item))),
-            Value::Object(fields) => pending.extend(fields.iter().rev().map(|(k, v)| (&**k, v))),
-            _ => {}
-        }
-    }
-    found
 }

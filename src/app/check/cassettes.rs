@@ -28,6 +28,5 @@ pub fn overlaid(folder: &Path) -> anyhow::Result<Cassettes> {
     if !unplayed.is_empty() {
         tracing::warn!("{complaint}");
     }
-    let cassette = |name: &str| Some((name.to_owned(), all.get(name)?.clone()));
-    Ok(builtin.with(played.into_iter().filter_map(cassette)))
+    Ok(all.without(&unplayed))
 }

@@ -133,12 +133,8 @@ impl Capabilities {
     }
 
     /// The tags around a call, in the dialects whose faults a case can spell out.
-    pub fn call_tags(&self) -> Option<(&'static str, &'static str)> {
-        match self.tool_dialect? {
-            Dialect::DshJson => Some(("<dsh_function_call>", "</dsh_function_call>")),
-            Dialect::TaggedJson => Some(("<tool_call>", "</tool_call>")),
-            _ => None,
-        }
+    pub fn call_tags(&self) -> Option<(&str, &str)> {
+        self.tool_dialect.as_ref()?.call_tags()
     }
 }
 

@@ -252,7 +252,7 @@ impl<'a> Run<'a> {
                 }
             }
         }
-        let dialect = self.tested.capabilities.tool_dialect.unwrap_or_default();
+        let dialect = self.tested.capabilities.tool_dialect.clone().unwrap_or_default();
         Ok(Plan { turns, chunking: self.variation.chunking(), dialect })
     }
 

@@ -232,7 +232,7 @@ fn requirement(rule: Rule) -> &'static str {
         Rule::Signature => "TB-2",
         Rule::RequestContext | Rule::UniqueUuid => "TB-3",
         Rule::TraceId => "TB-3.1",
-        Rule::ForeignCookie => "TB-6",
+        Rule::ForeignCookie | Rule::ForeignHeader => "TB-6",
         Rule::KnownModel | Rule::ModelArray => "TB-9",
         Rule::KnownSession => "TB-12",
         Rule::Busy => "TB-13",

@@ -119,15 +119,18 @@ fn summary(results: &Results) -> String {
 
 /// How much of the traffic behind the verdict was ever seen on the wire.
 fn evidence(results: &Results) -> Option<String> {
+    use crate::fake::FlowEvidence::{Derived, Reconstructed, Recorded};
     let all = results.cassettes.len();
-    let reconstructed = results.cassettes.iter().filter(|source| !source.recorded).count();
-    let caveat = if reconstructed == all {
-        "None was recorded from Tabbit, so a pass does not prove that the live service agrees."
-    } else {
-        "The rest were recorded."
-    };
-    let share = format!("{reconstructed} of {all} cassettes");
-    (all > 0).then(|| format!("{share} are reconstructed from public evidence. {caveat}"))
+    let count = |kind| results.cassettes.iter().filter(|source| source.evidence == kind).count();
+    let [recorded, reconstructed, derived] = [Recorded, Reconstructed, Derived].map(count);
+    let mut text = format!(
+        "The fake's {all} flows: {recorded} recorded, {reconstructed} reconstructed from public \
+         evidence, and {derived} derived from those."
+    );
+    if recorded == 0 {
+        text += " With none recorded, a pass does not prove that the live service agrees.";
+    }
+    (all > 0).then_some(text)
 }
 
 /// The results that share each key, in the order in which the keys first appear.

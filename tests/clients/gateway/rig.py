@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 import yaml
 
@@ -29,7 +29,17 @@ class Turn:
     """What the model says, in the frames of a built-in cassette: `cut` breaks off after it."""
 
     text: str
-    frames: str = "plain"
+    frames: Literal["plain", "thinking", "cut"] = "plain"
+
+    def recipe(self) -> dict[str, object]:
+        """The turn as the fake takes it, in five pieces."""
+        edges = (len(self.text) * n // 5 for n in range(6))
+        turn: dict[str, object] = {"say": [self.text[a:b] for a, b in itertools.pairwise(edges)]}
+        if self.frames == "thinking":
+            turn["thinking"] = ["The user wants a count.", " I will list the numbers in order."]
+        if self.frames == "cut":
+            turn["interrupt"] = {"at": "after-text", "end": "finished"}
+        return turn
 
 
 def call(name: str, /, **arguments: object) -> str:
@@ -49,16 +59,12 @@ class Rig:
         self.processes = ExitStack()
 
     def script(self, *turns: Turn | str) -> None:
-        """Writes the cassette `script`, whose nth turn answers the nth prompt."""
-        exchanges = []
-        for turn in (Turn(turn) if isinstance(turn, str) else turn for turn in turns):
-            cassette = load(ROOT / "cassettes" / f"{self.protocol}-{turn.frames}.yaml")
-            reword(cassette, turn.text)
-            exchanges += cassette["exchanges"]
-        cassette |= {"title": "A test's script", "exchanges": exchanges}
+        """Writes the recipe `script`, whose nth turn answers the nth prompt."""
+        scripted = [(Turn(turn) if isinstance(turn, str) else turn).recipe() for turn in turns]
         folder = self.home / "cassettes"
         folder.mkdir()
-        (folder / "script.yaml").write_text(yaml.dump(cassette, Dumper=yaml.CSafeDumper))
+        recipes = {"chats": {"script": {"turns": scripted}}}
+        (folder / "variants.yaml").write_text(json.dumps(recipes))
         self.overlay = ["--cassettes", str(folder)]
 
     def serve(self, *flags: str) -> str:
@@ -126,17 +132,3 @@ def read(output: IO[str], pattern: str) -> str:
 def load(path: Path) -> dict[str, Any]:
     cassette: dict[str, Any] = yaml.load(path.read_bytes(), yaml.CSafeLoader)
     return cassette
-
-
-def reword(cassette: dict[str, Any], text: str) -> None:
-    """Spreads `text` over the chunks in which `cassette` counts, and leaves all else alone."""
-    counting = re.compile(r'" ?\d+(?: \d+)+"')
-    chunks = [
-        chunk
-        for exchange in cassette["exchanges"]
-        for chunk in exchange["response"].get("chunks", [])
-        if counting.search(chunk["text"])
-    ]
-    edges = (len(text) * n // len(chunks) for n in range(len(chunks) + 1))
-    for chunk, (start, end) in zip(chunks, itertools.pairwise(edges), strict=True):
-        chunk["text"] = json.dumps(text[start:end]).join(counting.split(chunk["text"]))

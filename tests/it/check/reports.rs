@@ -6,7 +6,7 @@ use anstream::adapter::strip_str;
 use tabtape::conformance::{
     self, Failure, Hop, Results, Runner, Selection, Setup, Source, Verdict, Wire, report,
 };
-use tabtape::fake::Cassettes;
+use tabtape::fake::{Cassettes, FlowEvidence};
 
 const HOSTILE: &str = "</pre><script>alert(1)</script> ]]> | ``` \x1b[2J\r\0";
 
@@ -52,8 +52,8 @@ fn results() -> Results {
     Results {
         targets: Vec::new(),
         notes: Vec::new(),
-        cassettes: [true, false, false]
-            .map(|recorded| Source { name: "plain".into(), recorded })
+        cassettes: [FlowEvidence::Recorded, FlowEvidence::Reconstructed, FlowEvidence::Derived]
+            .map(|evidence| Source::new("plain", evidence))
             .into(),
         cases: verdicts.into_iter().enumerate().map(judge).collect(),
         requirements: suite.catalogue().requirements()[..1].into(),

@@ -70,7 +70,10 @@ fn a_renamed_event_in_a_cassette_fails_and_says_why() {
     let folder = Folder::new();
     let cassette = fs::read_to_string(repository("cassettes/v1-plain.yaml")).unwrap();
     folder.write("v1-plain.yaml", &cassette.replace("event: finish", "event: ended"));
-    let ran = folder.check("--suite gateway --cassettes . --filter gateway/stream/plain");
+    let run = "--suite gateway --cassettes . --filter gateway/stream/plain";
+    folder.check(run).assert(2, &["v1-plain has no event `finish`", "v1.closing: ended"]);
+    folder.write("wire.yaml", "v1.closing: ended");
+    let ran = folder.check(run);
     let rerun = "rerun: tabtape check --cassettes . --filter gateway/stream/plain";
     ran.assert(
         1,
@@ -95,5 +98,5 @@ fn a_cassette_that_no_case_plays_is_no_evidence() {
 
     folder.write("v1-plain.yaml", plain);
     let all = tabtape::fake::Cassettes::builtin().names().count();
-    folder.check(run).assert(0, &["no case plays chat;", &format!(" of {all} cassettes")]);
+    folder.check(run).assert(0, &["no case plays chat;", &format!("{all} flows: 0 recorded")]);
 }

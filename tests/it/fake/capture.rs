@@ -7,7 +7,7 @@ use tabtape::cassette::{Cassette, Provenance};
 use tabtape::fake::{Fake, Options, Route};
 use tempfile::TempDir;
 
-use super::scripts::edited;
+use super::wire::edited;
 use crate::support::tabtape;
 
 /// A person with an account on some upstream, in a folder of their own.
@@ -119,8 +119,8 @@ async fn nothing_is_sent_or_replaced_without_leave() {
 #[tokio::test]
 async fn a_web_page_is_neither_an_account_nor_a_key() {
     let key = "x".repeat(31);
-    let edits = [("{\"success\":true,\"user_info\"", "<html>"), (key.as_str(), "<html>")];
-    let user = User::of(&edits, &[]).await;
+    let user = User::of(&[(key.as_str(), "<html>")], &[]).await;
+    user.upstream.queue(Route::User, &["sign-key"]).unwrap();
     let said = ["FAILED  user ", "FAILED  sign-key ", "not a key"];
     user.expect("capture user sign-key --out new --yes @", 1, &said).await;
 }
@@ -177,6 +177,9 @@ async fn the_guide_finds_a_renamed_field() {
     user.expect("capture --out new --yes @", 1, &said).await;
     let said = ["chat_session_id is renamed to new_name", "v1-cut", "1 breaking"];
     user.expect("diff builtin new", 1, &said).await;
+    user.expect("check --cassettes new", 2, &["panel-session.session: /new_name"]).await;
+    let wire = user.folder.path().join("new/wire.yaml");
+    fs::write(wire, "panel-session.session: /new_name").unwrap();
     let said = ["has no string at `/chat_session_id`", "new_name: string"];
     user.expect("check --cassettes new --filter upstream/session/new", 1, &said).await;
 }
@@ -188,6 +191,8 @@ async fn the_guide_finds_a_renamed_event() {
     user.expect("capture v1 v3 --out new --yes @", 1, &said).await;
     let said = ["run_completed is renamed to new_name", "v3-thinking", "1 breaking"];
     user.expect("diff builtin new", 1, &said).await;
+    user.expect("check --cassettes new", 2, &["v3.closing: new_name"]).await;
+    fs::write(user.folder.path().join("new/wire.yaml"), "v3.closing: new_name").unwrap();
     let said = ["the stream has no `run_completed`", "new_name"];
     user.expect("check --cassettes new --filter upstream/v3/plain", 1, &said).await;
 }

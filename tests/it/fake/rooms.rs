@@ -6,7 +6,7 @@ use http::Method;
 use serde_json::json;
 use tabtape::fake::{Front, Hold, Options, Route, Turn};
 
-use super::caller::{COUNT, Caller, body, runs, v3};
+use super::caller::{COUNT, Caller, Stream, body, runs, v3};
 
 #[tokio::test]
 async fn a_join_gets_its_snapshot_and_then_waits_for_the_run() {
@@ -53,10 +53,61 @@ async fn a_history_holds_the_start_of_the_last_eight_prompts() {
 }
 
 #[tokio::test]
-async fn a_late_join_finds_the_first_text_in_the_snapshot_alone() {
+async fn a_join_just_after_the_submit_misses_nothing() {
     let caller = Caller::strict().await;
     let room = caller.session().await;
-    let run = body(caller.submit(&room, "tape:thinking").await).await["run_id"].clone();
+    caller.submit(&room, "hi").await;
+    let stream = caller.join(&room, None).await.all().await;
+    assert_eq!(stream.values("message_history", "/payload/messages"), [json!([])]);
+    assert_eq!(stream.text(), COUNT);
+}
+
+#[tokio::test]
+async fn a_join_with_the_last_cursor_of_a_whole_answer_waits_for_the_next() {
+    let caller = Caller::strict().await;
+    let (room, first) = caller.run("hi").await;
+    let second = caller.join(&room, first.all().await.cursor()).await;
+    caller.submit(&room, "again").await;
+    assert_eq!(second.all().await.text(), COUNT);
+}
+
+#[tokio::test]
+async fn both_histories_hold_text_that_came_in_an_unknown_event() {
+    let caller = Caller::strict().await;
+    let (room, stream) = caller.run("tape:hidden-text").await;
+    assert!(!stream.all().await.text().contains("15"));
+    let stream = caller.join(&room, None).await.until(|stream| stream.has("snapshot_end")).await;
+    let rows = stream.values("message_history", "/payload/messages").remove(0);
+    assert_eq!([&rows[1]["role"], &rows[1]["content"]], ["assistant", COUNT]);
+    assert_eq!(body(caller.get(&format!("/panel/{room}/data")).await).await["messages"], rows);
+}
+
+#[tokio::test]
+async fn the_android_app_submits_with_no_room_and_a_bearer_token() {
+    let caller = Caller::strict().await;
+    let post = |path: &str, token: &str, body| {
+        caller
+            .http
+            .post(format!("{}{path}", caller.fake.url()))
+            .bearer_auth(token)
+            .json(&body)
+            .send()
+    };
+    assert_eq!(post("/api/v3/chat/runs", "other", v3("hi")).await.unwrap().status(), 401);
+    let token = caller.fake.token();
+    let reply = body(post("/api/v3/chat/runs", &token, v3("hi")).await.unwrap()).await;
+    let join = format!("/api/v3/chat/rooms/{}/join", reply["room_id"].as_str().unwrap());
+    let stream = Stream::of(post(&join, &token, json!({})).await.unwrap()).all().await;
+    assert_eq!(stream.text(), COUNT);
+    assert_eq!(stream.values("run_completed", "/payload/run_id"), [reply["run_id"].clone()]);
+}
+
+#[tokio::test]
+async fn a_join_that_loses_the_race_finds_the_first_text_in_the_snapshot_alone() {
+    let caller = Caller::strict().await;
+    caller.plan("n", [Turn { races_join: true, ..Turn::default() }]);
+    let room = caller.session().await;
+    let run = body(caller.submit(&room, "tape:thinking/n").await).await["run_id"].clone();
     assert_eq!(caller.submit(&room, "again").await.status(), 409);
 
     let stream = caller.join(&room, None).await.all().await;

@@ -15,6 +15,7 @@ async fn every_way_of_getting_a_session_gives_a_usable_one() {
         (Method::POST, "/panel/session", "", "\"chat_session_id\":\""),
         (Method::POST, "/api/v3/chat/rooms", "{}", "\"room_id\":\""),
         (Method::POST, "/newtab", r#"["$undefined",{"page":1,"size":20}]"#, "\"id\":\""),
+        (Method::GET, "/api/v0/chat/md5-key-sessions/user-sessions", "", "_id\":\""),
         (Method::POST, "/newtab", "[]", "1:\""),
         (Method::GET, "/session/new?_rsc=1", "", "NEXT_REDIRECT;replace;/session/"),
         (Method::GET, "/chat/new?_rsc=1", "", "/chat/"),
@@ -92,7 +93,7 @@ async fn the_account_routes_follow_the_token_and_the_day() {
     let claim = |key: String, scene| {
         caller.post(path, json!({ "request_no": key, "scene_codes": [scene] }))
     };
-    for (key, scene) in [(0, "desktop_pet"), (65, "desktop_pet"), (36, "daily_sign_in")] {
+    for (key, scene) in [(0, "desktop_pet"), (65, "desktop_pet"), (36, "weekly")] {
         assert_eq!(claim("k".repeat(key), scene).await.status(), 422);
     }
     assert_eq!(signed().await, false);
@@ -102,6 +103,29 @@ async fn the_account_routes_follow_the_token_and_the_day() {
             result
         );
         assert_eq!(signed().await, true);
+    }
+    let both = format!("{path}/status?scene_codes=daily_sign_in&scene_codes=desktop_pet");
+    let rows = body(caller.get(&both).await).await["results"].take();
+    assert_eq!([&rows[0]["scene_code"], &rows[1]["scene_code"]], ["daily_sign_in", "desktop_pet"]);
+    assert_eq!([&rows[0]["signed_today"], &rows[1]["signed_today"]], [false, true]);
+    let claimed = body(claim("k".into(), "daily_sign_in").await).await;
+    assert_eq!(claimed["results"][0]["sign_in_result"], "success");
+}
+
+#[tokio::test]
+async fn a_null_session_makes_one_that_can_be_used_and_renamed() {
+    let caller = Caller::strict().await;
+    let mut request = v1("", "hi");
+    request["chat_session_id"] = json!(null);
+    let stream = Stream::of(caller.post("/api/v2/chat/completion", request).await).all().await;
+    assert_eq!(stream.text(), COUNT);
+    let id = stream.values("ready", "/chat_session_id")[0].as_str().unwrap().to_owned();
+    assert_eq!(caller.fake.all_traffic()[0].session.as_ref(), Some(&id));
+    assert_eq!(caller.post(COMPLETION, v1(&id, "again")).await.status(), 200);
+    for (id, status) in [(&*id, 200), ("invented", 404)] {
+        let path = format!("/proxy/v0/chat/sessions/{id}");
+        let reply = caller.send(Method::PUT, &path, r#"{"title":"a"}"#.into(), |_| {}).await;
+        assert_eq!(reply.unwrap().status(), status);
     }
 }
 

@@ -113,7 +113,13 @@ async fn a_body_fault_is_refused_and_named() {
         (COMPLETION.into(), slug, 200, "known-model: \"default\" is not in the catalogue"),
         (COMPLETION.into(), v1(&session, "tape:nothing"), 400, "no cassette answers tape:nothing"),
         (COMPLETION.into(), v1(&session, "tape:resume"), 400, "tape:resume on v1"),
-        ("/proxy/v0/chat/stop".into(), json!({}), 404, "known-route"),
+        ("/proxy/v0/chat/stop".into(), json!({}), 404, "POST /proxy/v0/chat/stop is no route"),
+        (
+            COMPLETION.into(),
+            json!({ "chat_session_id": session, "content": "", "references": 7 }),
+            422,
+            "not a list",
+        ),
     ];
     for (path, body, expected, reason) in faults {
         assert_eq!(outcome(caller.post(&path, body).await).await, expected, "{reason}");
@@ -142,6 +148,8 @@ async fn an_upload_takes_three_steps_in_order_and_no_cookie() {
     assert_eq!(complete().await.status(), 422);
     assert_eq!(put("text/plain", text).header("cookie", "a=b").send().await.unwrap().status(), 403);
     assert!(caller.broken().starts_with("foreign-cookie: the cookie header"));
+    assert_eq!(put("text/plain", text).header("x-nonce", "0").send().await.unwrap().status(), 403);
+    assert!(caller.broken().starts_with("foreign-header: the x-nonce header"));
     assert_eq!(put("image/png", text).send().await.unwrap().status(), 422);
     assert_eq!(put("text/plain", "short").send().await.unwrap().status(), 422);
     assert_eq!(put("text/plain", text).send().await.unwrap().status(), 200);
@@ -156,4 +164,7 @@ async fn an_upload_takes_three_steps_in_order_and_no_cookie() {
     }
     let routes: Vec<_> = caller.fake.traffic("up").iter().map(|s| s.route.to_string()).collect();
     assert_eq!(routes[..3], ["panel-session", "presign", "complete-upload"]);
+
+    refer(json!({ "type": "dom", "content": "tape:plain/in", "metadata": { "path": "" } })).await;
+    assert_eq!(caller.fake.traffic("in")[0].prompt.as_ref().unwrap().inline, ["tape:plain/in"]);
 }

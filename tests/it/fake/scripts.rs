@@ -1,34 +1,12 @@
 //! Cassettes and plans: which answers, in what words, under which names.
 
-use std::fs;
-
 use serde_json::json;
-use tabtape::cassette::{Cassette, Provenance};
-use tabtape::fake::{Cassettes, Chunking, Dialect, Hold, Options, Piece, Plan, Protocol, Turn};
+use tabtape::cassette::Ending;
+use tabtape::fake::{
+    Cassettes, Chunking, Framing, Hold, Interruption, Options, Piece, Plan, Point, Protocol, Turn,
+};
 
-use super::caller::{COMPLETION, COUNT, Caller, Stream, body, v1};
-use crate::support::repository;
-
-#[test]
-fn every_built_in_cassette_reads_and_every_chat_plays() {
-    let cassettes = Cassettes::builtin();
-    assert_eq!(
-        cassettes.names().count(),
-        Cassette::load_all(repository("cassettes")).unwrap().len()
-    );
-    for name in cassettes.names() {
-        let cassette = cassettes.get(name).unwrap();
-        assert!(cassette.title.is_some(), "{name} needs a title, for `tabtape fake --list`");
-        if let Provenance::Reconstructed { source, .. } = &cassette.provenance {
-            assert!(source.contains('/'), "the source of {name} is not an address");
-        }
-        for protocol in [Protocol::V1, Protocol::V3] {
-            if let Some(flow) = name.strip_prefix(&format!("{protocol}-")) {
-                assert_eq!(cassettes.resolve(flow, protocol), Some(name));
-            }
-        }
-    }
-}
+use super::caller::{COMPLETION, COUNT, Caller, Stream, v1};
 
 #[tokio::test]
 async fn every_framing_variant_counts_to_thirty() {
@@ -88,14 +66,12 @@ async fn scripted_words_go_into_the_cassettes_own_frames() {
     assert_eq!(first.pieces(), ["a", "b"]);
     assert_eq!(caller.join(&room, first.cursor()).await.all().await.pieces(), ["c", "d", "e"]);
 
-    // A recorded snapshot would contradict the script.
+    // A snapshot holds the scripted words.
     let (room, first) = caller.run("tape:late-join/split").await;
     let first = first.all().await;
     let second = caller.join(&room, first.cursor()).await.all().await;
-    assert_eq!(
-        (first.text() + &second.text(), second.has("snapshot_end")),
-        ("abcde".into(), false)
-    );
+    assert_eq!(second.values("message_history", "/payload/messages/1/content"), ["abcd"]);
+    assert_eq!(second.text(), "e");
 
     caller.plan("guest", [Turn::say(["a", "b"])]);
     assert_eq!(caller.run("tape:other-run/guest").await.1.all().await.text(), "aINTRUDERb");
@@ -131,83 +107,12 @@ async fn chunks_end_where_the_plan_or_the_cassette_says() {
         let reply = caller.fake.traffic("n").pop().unwrap().reply;
         let broken = reply.iter().filter(|(_, bytes)| str::from_utf8(bytes).is_err()).count();
         match chunking {
-            Chunking::Recorded => assert_eq!(broken, 4),
+            Chunking::Recorded => assert_eq!(broken, 9),
             Chunking::Whole => assert_eq!(reply.len(), 1),
             Chunking::Event => assert_eq!((reply.len(), broken), (stream.events.len(), 0)),
             Chunking::Byte => assert!(reply.iter().all(|(_, bytes)| bytes.len() == 1)),
         }
     }
-}
-
-#[test]
-fn each_dialect_writes_its_own_syntax() {
-    let call = Piece::Call { name: "f".into(), arguments: json!({ "k": "v", "n": [1] }) };
-    let pieces = [Piece::Text("So:".into()), call];
-    let prompt = "Write <<CALL_a1b2c3>> or __CALL_a1b2c3d4__ first.";
-    let invoke = "<invoke name=\"f\">\n<parameter name=\"k\">v</parameter>\n\
-        <parameter name=\"n\">[1]</parameter>\n</invoke>\n";
-    let object = r#"{"name":"f","arguments":{"k":"v","n":[1]}}"#;
-    let raw = concat!(
-        r#"So:<dsh_function_call name="f"><dsh_arguments>{"n":[1]}</dsh_arguments>"#,
-        r#"<dsh_string name="k"><![CDATA[v]]></dsh_string></dsh_function_call>"#,
-    );
-    let whole = concat!(
-        r#"{"stop_reason":"tool_use","content":[{"type":"text","text":"So:"},"#,
-        r#"{"type":"tool_use","id":"toolu_2","name":"f","input":{"k":"v","n":[1]}}]}"#,
-    );
-    for (dialect, expected) in [
-        (Dialect::TriggerXml, format!("So:\n<<CALL_a1b2c3>>\n{invoke}")),
-        (Dialect::UnderscoreTrigger, format!("So:\n__CALL_a1b2c3d4__\n{invoke}")),
-        (Dialect::TaggedJson, format!("So:<tool_call>{object}</tool_call>")),
-        (Dialect::DshJson, format!("So:<dsh_function_call>{object}</dsh_function_call>")),
-        (Dialect::DshRaw, raw.into()),
-        (Dialect::WholeReply, whole.into()),
-    ] {
-        assert_eq!(dialect.write(&pieces, prompt).concat(), expected);
-    }
-    assert!(Dialect::TriggerXml.write(&pieces, "<name>cc_f</name>")[1].contains("name=\"cc_f\""));
-}
-
-/// The built-in set, with each `old` replaced by its `new` in every file.
-pub fn edited(edits: &[(&str, &str)]) -> Cassettes {
-    let files = fs::read_dir(repository("cassettes")).unwrap().map(|file| file.unwrap().path());
-    Cassettes::builtin().with(files.filter_map(|path| {
-        let text = fs::read_to_string(&path).unwrap();
-        let new = edits.iter().fold(text.clone(), |text, (old, new)| text.replace(old, new));
-        let name = path.file_stem()?.to_str()?.into();
-        (new != text).then(|| (name, Cassette::from_yaml(new.as_bytes()).unwrap()))
-    }))
-}
-
-#[tokio::test]
-async fn names_come_from_the_cassettes() {
-    // The session's key no longer says that it is an id, which leaves only its value to go by.
-    let cassettes = edited(&[
-        ("chat_session_id", "thread"),
-        ("message_chunk", "words"),
-        ("\"content\"", "\"text\""),
-        ("run_completed", "run_done"),
-        ("snapshot_end", "caught_up"),
-    ]);
-    let caller = Caller::with(Options { cassettes, ..Options::default() }).await;
-    caller.plan("n", [Turn::say(["a", "b"])]);
-    let id = body(caller.post("/panel/session", json!({})).await).await["thread"].clone();
-    let id = id.as_str().unwrap();
-
-    assert_eq!(caller.post(COMPLETION, v1(id, "hi")).await.status(), 422);
-    assert!(caller.broken().contains("no text at `/thread`"));
-    let request = json!({ "thread": id, "text": "tape:plain/n", "selected_model": "Default" });
-    let stream = Stream::of(caller.post(COMPLETION, request).await).all().await;
-    assert_eq!(stream.values("words", "/text"), ["a", "b"]);
-    assert_eq!(stream.values("ready", "/thread"), [id]);
-
-    let stream = caller.join(id, None).await.until(|stream| stream.has("caught_up")).await;
-    let request =
-        json!({ "input_payload": { "text": "tape:plain", "selected_model": ["Default"] } });
-    caller.post(&super::caller::runs(id), request).await;
-    let stream = stream.all().await;
-    assert_eq!(stream.text(), COUNT);
-    assert!(stream.has("run_done") && !stream.has("run_completed"));
 }
 
 #[tokio::test]
@@ -235,4 +140,108 @@ async fn a_recording_may_hold_keep_alives_and_a_refused_submit_with_its_own_join
 
     assert_eq!(caller.submit(&caller.session().await, "tape:joinless").await.status(), 400);
     assert!(caller.broken().contains("v3-joinless has a submit with no join"));
+}
+
+/// One turn on `protocol` in a new session, read to its end.
+pub async fn chat(caller: &Caller, protocol: Protocol, prompt: &str) -> Stream {
+    match protocol {
+        Protocol::V1 => caller.ask(prompt).await.all().await,
+        Protocol::V3 => caller.run(prompt).await.1.all().await,
+    }
+}
+
+/// The bytes of the stream that answered `nonce`, chunk by chunk.
+fn chunks(caller: &Caller, nonce: &str) -> Vec<bytes::Bytes> {
+    let streams = caller.fake.traffic(nonce).into_iter().map(|seen| seen.reply);
+    streams.max_by_key(Vec::len).unwrap().into_iter().map(|(_, bytes)| bytes).collect()
+}
+
+#[tokio::test]
+async fn framing_changes_the_bytes_and_none_of_the_words() {
+    use Framing::*;
+    let caller = Caller::strict().await;
+    let pieces = ["a\r\n", "data: {", "你好", "\u{2028}"];
+    for (framing, sign) in [
+        (vec![Crlf], "}\r\n\r\n"),
+        (vec![Cr], "}\r\r"),
+        (vec![NoSpace], "\ndata:{"),
+        (vec![MultilineData], "data: {\ndata: "),
+        (vec![Comments], "\n: keep-alive\n\nretry: 3000\n\n"),
+        (vec![Crlf, NoSpace, MultilineData, Comments, SplitCharacters], "data:{\r\ndata:"),
+    ] {
+        for protocol in [Protocol::V1, Protocol::V3] {
+            caller.plan("n", [Turn { framing: framing.clone(), ..Turn::say(pieces) }]);
+            assert_eq!(
+                chat(&caller, protocol, "tape:plain/n").await.pieces(),
+                pieces,
+                "{framing:?}"
+            );
+            let body = String::from_utf8(chunks(&caller, "n").concat()).unwrap();
+            assert!(body.contains(sign), "{framing:?} on {protocol}: {body:?}");
+            caller.fake.forget("n");
+        }
+    }
+    assert!(caller.fake.all_traffic().is_empty());
+
+    caller.ask("tape:crlf/split").await.all().await;
+    assert!(chunks(&caller, "split")[1..].iter().all(|chunk| chunk.starts_with(b"\n")));
+    caller.ask("tape:bom/mark").await.all().await;
+    assert!(chunks(&caller, "mark")[0].starts_with("\u{feff}event: ready".as_bytes()));
+}
+
+#[tokio::test]
+async fn a_script_chooses_its_chunks_and_where_it_ends() {
+    let caller = Caller::strict().await;
+    let interrupt = Interruption { at: Point::Pieces(2), end: Some(Ending::Cut), ..<_>::default() };
+    let turn = Turn {
+        chunks: [1, 7].map(|size| size.try_into().unwrap()).into(),
+        interrupt: Some(interrupt),
+        thinking: vec!["hm".into()],
+        ..Turn::say(["a", "b", "c"])
+    };
+    caller.plan("n", [turn]);
+    for protocol in [Protocol::V1, Protocol::V3] {
+        let stream = chat(&caller, protocol, "tape:no-space/n").await;
+        assert!(stream.cut && stream.text() == "ab", "{protocol}");
+        assert!(
+            stream.events.iter().any(|event| event.data.contains(r#""reasoning_content":"hm""#))
+        );
+        let sizes = Vec::from_iter(chunks(&caller, "n").iter().map(|chunk| chunk.len()));
+        assert_eq!(sizes[1..5].iter().sum::<usize>(), 16);
+    }
+}
+
+#[tokio::test]
+async fn a_call_can_come_as_one_of_tabbits_own() {
+    let caller = Caller::strict().await;
+    let call = |arguments| Piece::Call { name: "f".into(), arguments };
+    let text = |text: &str| Piece::Text(text.into());
+    let say = vec![text("So"), call(json!({ "k": 1 })), call(json!("")), text("Done.")];
+    caller.plan("n", [Turn { native_calls: true, say, ..Turn::default() }]);
+    let calls = json!([
+        { "id": "call_01", "type": "function", "function": { "name": "f", "arguments": "{\"k\":1}" } },
+        { "id": "call_02", "type": "function", "function": { "name": "f", "arguments": "" } },
+    ]);
+    for (protocol, event, at) in [
+        (Protocol::V1, "message_tool_calls", "/tool_calls"),
+        (Protocol::V3, "event_message_chunk", "/payload/chunk_payload/tool_calls"),
+    ] {
+        let stream = chat(&caller, protocol, "tape:plain/n").await;
+        assert_eq!(stream.pieces(), ["So", "Done."]);
+        assert_eq!(stream.values(event, at), std::slice::from_ref(&calls));
+    }
+}
+
+#[tokio::test]
+async fn the_model_repeats_the_codewords_that_reached_its_session() {
+    let caller = Caller::strict().await;
+    let session = caller.session().await;
+    let ask = async |session: &str, prompt: &str, inline: &str| {
+        let mut body = v1(session, prompt);
+        body["references"] = json!([{ "type": "dom", "content": inline }]);
+        Stream::of(caller.post(COMPLETION, body).await).all().await.text()
+    };
+    assert_eq!(ask(&session, "CODEWORD: ant. Reply only OK.", "CODEWORD: bee").await, COUNT);
+    assert_eq!(ask(&session, "And now?", "").await, format!("{COUNT} bee ant"));
+    assert_eq!(ask(&caller.session().await, "And now?", "").await, COUNT);
 }

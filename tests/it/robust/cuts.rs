@@ -27,11 +27,11 @@ const REASONING: &str = "The user wants a count. I will list the numbers in orde
 fn right_answer(name: &str) -> Option<Answer> {
     match name {
         "cancelled" | "cut" | "cut-before-text" | "empty" | "failed" | "paused" | "reset"
-        | "risky" | "stall" | "vendor-tool-only" => None,
+        | "risky" | "stall" | "vendor-tool-only" | "hidden-text" => None,
         "error-499-once" => Some(Answer::count()),
         _ if name.starts_with("error-") => None,
         "thinking" => Some(Answer { reasoning: REASONING.into(), ..Answer::count() }),
-        "tool-call" => Some(Answer {
+        "tool-call" | "native-call" => Some(Answer {
             calls: vec![json!(["get_weather", {"city": "Paris"}])],
             ..Answer::default()
         }),
@@ -43,7 +43,8 @@ fn right_answer(name: &str) -> Option<Answer> {
 
 /// The chat cassettes of `protocol`, each with the name in its marker.
 fn chats(cassettes: &Cassettes, protocol: Protocol) -> impl Iterator<Item = (&str, &Cassette)> {
-    cassettes.names().filter_map(move |file| {
+    // A chat stream names the model that answered only in its last chunks, which the reader refuses.
+    cassettes.names().filter(|file| !file.ends_with("other-model")).filter_map(move |file| {
         Some((file.strip_prefix(&format!("{protocol}-"))?, cassettes.get(file)?))
     })
 }

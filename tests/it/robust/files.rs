@@ -36,7 +36,7 @@ fn succeed(command: &mut Command) -> String {
 /// A folder with one file of each kind that users write.
 fn samples() -> TempDir {
     let folder = TempDir::new().unwrap();
-    fs::copy(repository("cassettes/v1-crlf.yaml"), folder.path().join("tape.yaml")).unwrap();
+    fs::copy(repository("cassettes/v1-plain.yaml"), folder.path().join("tape.yaml")).unwrap();
     for (name, text) in [("target.yaml", TARGET), ("rules.yaml", RULES), ("map.json", SESSION_MAP)]
     {
         fs::write(folder.path().join(name), text).unwrap();
@@ -52,7 +52,7 @@ fn a_file_saved_on_windows_under_any_name_reads_like_a_clean_one() {
     fs::create_dir(folder.join(odd)).unwrap();
     // `FILE` is the file under test, and `out` is where a command writes, if it does.
     for (file, command, shows) in [
-        ("tape.yaml", "cassette export FILE --out out --force", "\\r\\n"),
+        ("tape.yaml", "cassette export FILE --out out --force", "message_chunk\\ndata"),
         ("a.har", "cassette import FILE --out out --force", "message_chunk"),
         ("rules.yaml", "cassette export tape.yaml --rules FILE --out out --force", "xxxx"),
         ("target.yaml", "check --target FILE --list --filter tools/call", "tools/call"),
