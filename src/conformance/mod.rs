@@ -7,6 +7,8 @@
 //! Nothing outside a suite's own module knows its protocol, and reports never touch the network.
 
 pub mod data;
+mod difference;
+mod escapes;
 pub mod gateway;
 mod known;
 mod launch;

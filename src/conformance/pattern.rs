@@ -10,6 +10,7 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::outline::Mistake;
+use super::{difference, escapes};
 
 /// One place where a value is not as its pattern says.
 #[derive(Debug, Clone, PartialEq)]
@@ -18,6 +19,8 @@ pub struct Mismatch {
     pub path: String,
     pub expected: String,
     pub actual: String,
+    /// Where two texts first part.
+    pub difference: Option<String>,
 }
 
 impl Mismatch {
@@ -61,8 +64,30 @@ fn compare(pattern: &Value, actual: &Value, path: &str) -> Vec<Mismatch> {
             each(patterns.iter(), items, path)
         }
         _ if pattern == actual => Vec::new(),
+        (Value::String(_), _) => equals(pattern, "", actual, path),
         _ => mismatch(path, written(pattern), actual),
     }
+}
+
+fn equals(expected: &Value, qualifier: &str, actual: &Value, path: &str) -> Vec<Mismatch> {
+    if expected == actual {
+        return Vec::new();
+    }
+    let wanted = format!("{qualifier}{}", written(expected));
+    differing(path, wanted, actual, difference::between(expected, actual))
+}
+
+/// Requires `pieces` in `actual`, in order, each as it is or in JSON's escapes.
+fn conveys(pieces: &[&str], actual: &Value, path: &str) -> Vec<Mismatch> {
+    let Some(mut rest) = actual.as_str() else { return mismatch(path, "text".to_owned(), actual) };
+    for &piece in pieces {
+        let Some(after) = escapes::after(piece, rest) else {
+            let wanted = format!("text that has, in its turn, {}", written(&piece.into()));
+            return differing(path, wanted, actual, difference::within(piece, rest));
+        };
+        rest = after;
+    }
+    Vec::new()
 }
 
 fn compare_map(fields: &Map<String, Value>, actual: &Value, path: &str) -> Vec<Mismatch> {
@@ -92,12 +117,14 @@ fn apply(operator: &str, operand: &Value, actual: &Value, path: &str) -> Vec<Mis
     })
 }
 
-/// The operators whose operands are patterns, and whose mismatches are those patterns' own.
+/// The operators that can say where in the value the mismatch lies.
 fn descend(operator: &str, operand: &Value, actual: &Value, path: &str) -> Option<Vec<Mismatch>> {
     let not_a = |kind: &str| mismatch(path, kind.to_owned(), actual);
     let length = |length: usize| compare(operand, &length.into(), &format!("{path} (its length)"));
     Some(match (operator, actual) {
         ("$any", _) => nearest(operand.as_array()?, actual, path)?,
+        ("$exactly", _) => equals(operand, "exactly ", actual, path),
+        ("$conveys", _) => conveys(&pieces(operand)?, actual, path),
         ("$each", Value::Array(items)) => each(std::iter::repeat(operand), items, path),
         ("$each", _) => not_a("a list"),
         ("$first", Value::Array(items)) if !items.is_empty() => {
@@ -146,7 +173,6 @@ fn test(operator: &str, operand: &Value, actual: &Value) -> Option<Test> {
     let shown = || written(operand);
     let items = actual.as_array().map_or(&[][..], Vec::as_slice);
     Some(match operator {
-        "$exactly" => Test { holds: actual == operand, wanted: format!("exactly {}", shown()) },
         "$not" => Test {
             holds: !actual.is_null() && !mismatches(operand, actual).is_empty(),
             wanted: format!("anything but {}", shown()),
@@ -245,7 +271,16 @@ fn each<'a>(
 }
 
 fn mismatch(path: &str, expected: String, actual: &Value) -> Vec<Mismatch> {
-    vec![Mismatch { path: path.to_owned(), expected, actual: written(actual) }]
+    differing(path, expected, actual, None)
+}
+
+fn differing(
+    path: &str,
+    expected: String,
+    actual: &Value,
+    difference: Option<String>,
+) -> Vec<Mismatch> {
+    vec![Mismatch { path: path.to_owned(), expected, actual: written(actual), difference }]
 }
 
 /// `value` as JSON. A pattern does not tell null from absent, so neither do its words.
@@ -284,6 +319,7 @@ mod tests {
             (json!({"$contains": ["b", "a"]}), json!("ab"), json!("b")),
             (json!({"$lacks": ["b", "a"]}), json!("c"), json!("ca")),
             (json!({"$in_order": ["a", "b"]}), json!("bab"), json!("ba")),
+            (json!({"$conveys": ["a\n", "b"]}), json!("a\\nb"), json!("ba\n")),
             (json!({"$counts_to": 3}), json!("So: 1, 2, 3."), json!("1 2 2 3")),
         ] {
             assert_eq!(validate(&pattern), Ok(()));

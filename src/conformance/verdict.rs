@@ -50,6 +50,12 @@ pub struct Failure {
     pub blocked_by: Option<String>,
     pub expected: String,
     pub actual: String,
+    /// Where an expected text and the actual one first part.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub difference: Option<String>,
+    /// The HTTP status that the client got.
+    #[serde(skip)]
+    pub status: Option<u16>,
     /// Both sides' traffic, in order of time.
     pub traffic: Vec<Wire>,
     /// The end of the target's output, if it crashed.
@@ -104,6 +110,7 @@ impl Failure {
             self.traffic.iter_mut().flat_map(|wire| [&mut wire.summary, &mut wire.detail]);
         [&mut self.message, &mut self.expected, &mut self.actual, &mut self.log]
             .into_iter()
+            .chain(&mut self.difference)
             .chain(traffic)
     }
 }

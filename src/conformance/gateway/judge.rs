@@ -48,7 +48,8 @@ pub fn failure(
     mask: &Mask,
 ) -> Option<Failure> {
     let brief = |text: &str| both_ends(&mask.apply(text), QUOTED_CHARS);
-    let mut failure = Failure::default();
+    let status = view.field("status").and_then(|status| status.as_u64()?.try_into().ok());
+    let mut failure = Failure { status, ..Failure::default() };
     let mut lines = Vec::new();
     for (rule, fault) in view.violations().filter(|(rule, _)| counts(rule)) {
         lines.push(format!("{rule}: {fault}"));
@@ -61,9 +62,10 @@ pub fn failure(
         failure.symptoms.push(format!("outcome={}", view.outcome()));
     } else {
         failure.symptoms.extend(mismatches.iter().map(|mismatch| mismatch.field().to_owned()));
+        failure.difference = mismatches.iter().find_map(|mismatch| mismatch.difference.clone());
     }
     for mismatch in &mismatches {
-        let Mismatch { path, expected, actual } = mismatch;
+        let Mismatch { path, expected, actual, .. } = mismatch;
         let got = if is_about_ending(mismatch) { &view.describe() } else { actual };
         lines.push(format!("{path}: expected {}, got {}", brief(expected), brief(got)));
         failure.expected += &format!("{path}: {expected}\n");
