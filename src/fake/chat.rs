@@ -153,7 +153,8 @@ impl Engine {
         let scripted = turns.get(script.submits).or(turns.last()).unwrap_or(&unscripted);
         script.submits += 1;
 
-        let (name, protocol) = (scripted.cassette(&marker.name), prompt.protocol);
+        let name = scripted.cassette(&marker.name);
+        let protocol = prompt.protocol;
         let (cassette, turns) = cassettes.turns(name, protocol).ok_or_else(|| {
             format!(
                 "no cassette answers tape:{name} on {protocol}; `tabtape fake --list` names them"

@@ -26,8 +26,25 @@ impl Cassettes {
             }
         }
         self.check_roles(|name| self.is_derived(name))?;
+        self.warn_of_missing_steps();
         self.0.checked.get_or_init(|| ());
         Ok(())
+    }
+
+    /// Says where a cassette replaces only part of a flow, so that the built-in one answers the rest.
+    fn warn_of_missing_steps(&self) {
+        for role in self.wire().roles().iter().filter(|role| role.part == Part::Route) {
+            let name = role.route.cassette();
+            let Some(cassette) = self.get(name) else { continue };
+            let is_refusal =
+                cassette.exchanges.first().is_some_and(|first| !first.response.status.is_success());
+            if !is_refusal && role.presence(cassette, &self.wire().routes) == Presence::Silent {
+                tracing::warn!(
+                    "{name} has no request on {}, so the built-in reply is used",
+                    role.route
+                );
+            }
+        }
     }
 
     /// Checks the cassettes whose names are `wanted`, and names the first that lacks each role.

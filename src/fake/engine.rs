@@ -143,8 +143,9 @@ impl Engine {
         for (old, new) in self.renamed.iter().filter(|(old, _)| old.rows.is_none()) {
             let sent = |role: &Role| context.json.pointer(&role.values[0]).is_some();
             if old.route == context.route && sent(old) && !sent(new) {
-                let (old, new) = (&old.values[0], &new.values[0]);
-                context.broke(Rule::Request, format!("the body has `{old}`, which is now `{new}`"));
+                let message =
+                    format!("the body has `{}`, which is now `{}`", old.values[0], new.values[0]);
+                context.broke(Rule::Request, message);
             }
         }
     }

@@ -14,6 +14,7 @@ use crate::cassette::Chunk;
 /// How a stream is cut into chunks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Chunking {
     /// As in the cassette.
     #[default]
@@ -68,7 +69,8 @@ impl Style {
         let mut out = Vec::new();
         let mut starts = vec![(0, Duration::ZERO)];
         for frame in frames {
-            let (start, earlier) = (out.len(), starts.len());
+            let start = out.len();
+            let earlier = starts.len();
             frame.write(ids, &mut out, &mut starts);
             if !self.framing.is_empty() {
                 let written = out.split_off(start);

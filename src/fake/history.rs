@@ -9,7 +9,7 @@ use super::pointer;
 use super::recorded::RecordedTurn;
 use super::route::Protocol;
 use super::run::Run;
-use super::wire::{EventRole, Wire};
+use super::wire::{EventRole, Rooms, Wire};
 use crate::cassette::Response;
 
 /// One message, as far as it has been sent.
@@ -82,7 +82,7 @@ pub(super) fn snapshot(
         let session = RecordedIds { session: plain.ids.session.clone(), ..<_>::default() };
         Frame::new(event.reissue(chat, &role.event, ""), chat, &session)
     };
-    let (history, active_runs) = (&wire.rooms.history, &wire.rooms.active_runs);
+    let Rooms { history, active_runs, .. } = &wire.rooms;
     let fill = |frame: &Frame| match frame.name() {
         _ if runs.is_empty() => frame.clone(),
         name if name == history.event => with_rows(frame, history, rows(runs, wire)),

@@ -127,6 +127,12 @@ impl Journal {
         self.changed.send_replace(());
     }
 
+    /// The ids of the uploads that the prompts of `nonce` referred to.
+    pub fn uploads_of(&self, nonce: &str) -> impl Iterator<Item = &str> {
+        let prompts = self.of(nonce).filter_map(|seen| seen.prompt.as_ref());
+        prompts.flat_map(|prompt| &prompt.uploads).map(|upload| &*upload.id)
+    }
+
     /// Drops the entries of `nonce`.
     pub fn forget(&mut self, nonce: &str) {
         for position in self.by_nonce.remove(nonce).unwrap_or_default() {

@@ -278,6 +278,7 @@ impl Fake {
     pub fn forget(&self, nonce: &str) {
         let mut engine = self.engine.lock();
         engine.scripts.remove(nonce);
+        engine.forget_uploads(nonce);
         engine.journal.forget(nonce);
     }
 

@@ -68,6 +68,7 @@ pub struct Turn {
 /// A point at which a stream waits for [`Fake::release`](super::Fake::release).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Hold {
     /// Before the first piece of the answer.
     BeforeText,

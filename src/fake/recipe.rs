@@ -240,7 +240,8 @@ impl ReplyRecipe {
         let exchange = base.exchanges.iter().find(is_wanted).or(base.exchanges.first());
         let Exchange { request, response, .. } =
             exchange.ok_or_else(|| format!("{} is empty", self.from))?;
-        let (mut request, mut response) = (request.clone(), response.clone());
+        let mut request = request.clone();
+        let mut response = response.clone();
         if let Some(url) = &self.url {
             request.url = url.parse().map_err(|error| format!("`url`: {error}"))?;
         }

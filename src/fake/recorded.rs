@@ -1,6 +1,6 @@
 //! One recorded turn, ready to be played again: the reply to its submit, and its events.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use serde_json::Value;
 
@@ -139,9 +139,10 @@ impl RecordedTurn {
                 self.snapshot = snapshot;
             } else {
                 self.hang_up_at(cursor.as_deref().unwrap_or_default());
-                let is_repeat = |frame: &&mut Frame| {
-                    frame.id.as_ref().is_some_and(|id| self.after(id).is_some())
-                };
+                let sent: HashSet<_> =
+                    self.frames().filter_map(|frame| frame.id.as_ref()).collect();
+                let is_repeat =
+                    |frame: &&mut Frame| frame.id.as_ref().is_some_and(|id| sent.contains(id));
                 frames.iter_mut().filter(is_repeat).for_each(|frame| frame.kind = Kind::Repeat);
                 snapshot.iter_mut().for_each(|frame| frame.kind = Kind::Snapshot);
                 frames.splice(..0, snapshot);

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::cassette::Request;
 
+/// The cassette that answers the steps of an image's upload.
+pub(super) const IMAGE_CASSETTE: &str = "v3-image";
+
 /// One of Tabbit's two chat protocols.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,

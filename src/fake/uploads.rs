@@ -1,5 +1,6 @@
 //! The three steps of an upload, and the references in a prompt.
 
+use bytes::Bytes;
 use serde_json::Value;
 
 use super::context::RequestContext;
@@ -8,7 +9,7 @@ use super::headers::header;
 use super::ids::Salt;
 use super::journal::{Prompt, Upload};
 use super::marker::{self, Marker};
-use super::route::Route;
+use super::route::{IMAGE_CASSETTE, Route};
 use super::rules::Rule;
 use super::wire::has_constant;
 use super::{STORE_HOST, memory, pointer, reply};
@@ -80,7 +81,8 @@ impl Engine {
             Some(stored) => Some(&*stored.upload.category),
             None => context.text(&context.wire.uploads.category),
         };
-        let name = if category == Some("image") { "v3-image" } else { context.route.cassette() };
+        let name =
+            if category == Some("image") { IMAGE_CASSETTE } else { context.route.cassette() };
         match (context.route, stored) {
             (Route::Put, Some(stored)) => {
                 let bytes = &context.request.body;
@@ -175,6 +177,19 @@ impl Engine {
             prompt.uploads.push(stored.upload.clone());
         }
         marker
+    }
+
+    /// Drops the bytes of the uploads that hold `nonce`. A gateway may yet refer to any other.
+    pub(super) fn forget_uploads(&mut self, nonce: &str) {
+        for id in self.journal.uploads_of(nonce) {
+            let stored = self.uploads.peek_mut(id);
+            let holds_nonce = |stored: &&mut Stored| {
+                stored.marker.as_ref().is_some_and(|marker| marker.nonce == nonce)
+            };
+            if let Some(stored) = stored.filter(holds_nonce) {
+                stored.upload.bytes = Bytes::new();
+            }
+        }
     }
 
     fn refuse_unknown_upload(&self, context: &mut RequestContext, subject: &str) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::pointer;
 use super::role::{Part, Role};
-use super::route::{Protocol, Route, Routes};
+use super::route::{IMAGE_CASSETTE, Protocol, Route, Routes};
 use crate::cassette::Request;
 use crate::yaml;
 
@@ -409,7 +409,8 @@ impl Reader {
     }
 
     fn uploads(&mut self, v3: &Chat) -> Result<Uploads, String> {
-        let (document, image) = (Route::Presign.cassette(), "v3-image");
+        let document = Route::Presign.cassette();
+        let image = IMAGE_CASSETTE;
         let within = |cassettes: &[&str], route, part| {
             let cassettes = cassettes.iter().map(|name| name.to_string()).collect();
             Role { cassettes, ..place(route, part) }

@@ -2,7 +2,7 @@
 
 use http::Method;
 use serde_json::json;
-use tabtape::fake::{Options, Route, token};
+use tabtape::fake::{Fake, Options, Route, token};
 
 use super::caller::{COMPLETION, COUNT, Caller, Stream, body, v1};
 
@@ -126,6 +126,33 @@ async fn a_null_session_makes_one_that_can_be_used_and_renamed() {
         let path = format!("/proxy/v0/chat/sessions/{id}");
         let reply = caller.send(Method::PUT, &path, r#"{"title":"a"}"#.into(), |_| {}).await;
         assert_eq!(reply.unwrap().status(), status);
+    }
+}
+
+#[tokio::test]
+async fn behind_a_proxy_it_is_both_regions_and_a_store_of_the_real_kind() {
+    let mut caller = Caller::strict().await;
+    let listener = tabtape::net::server::listen(([127, 0, 0, 1], 0).into()).unwrap();
+    let proxy = reqwest::Proxy::all(format!("http://{}", listener.local_addr().unwrap())).unwrap();
+    tokio::spawn(tabtape::net::server::serve(listener, Default::default(), caller.fake.handler()));
+    caller.http = reqwest::Client::builder().proxy(proxy).build().unwrap();
+
+    for region in ["web.tabbit.com", "web.tabbit.ai"] {
+        let file =
+            json!({ "file_category": "image", "original_filename": "a", "content_type": "a/b" });
+        let presign =
+            caller.http.post(format!("http://{region}/proxy/v0/cos/presigned-upload-url"));
+        let ticket =
+            body(presign.header("cookie", caller.fake.cookie()).json(&file).send().await.unwrap())
+                .await;
+        let mut url: reqwest::Url = ticket["url"].as_str().unwrap().parse().unwrap();
+        let store = url.host_str().unwrap();
+        assert!(url.scheme() == "https" && store.ends_with(".myqcloud.com"), "{url}");
+        assert!(Fake::serves(region) && Fake::serves(store) && !Fake::serves("example.com"));
+        // This proxy has no TLS.
+        url.set_scheme("http").unwrap();
+        let put = caller.http.put(url).header("content-type", "a/b").send().await.unwrap();
+        assert_eq!(put.status(), 200);
     }
 }
 

@@ -110,7 +110,7 @@ async fn chunks_end_where_the_plan_or_the_cassette_says() {
             Chunking::Recorded => assert_eq!(broken, 9),
             Chunking::Whole => assert_eq!(reply.len(), 1),
             Chunking::Event => assert_eq!((reply.len(), broken), (stream.events.len(), 0)),
-            Chunking::Byte => assert!(reply.iter().all(|(_, bytes)| bytes.len() == 1)),
+            _ => assert!(reply.iter().all(|(_, bytes)| bytes.len() == 1)),
         }
     }
 }

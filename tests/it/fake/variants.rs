@@ -1,9 +1,13 @@
 //! The flows that recipes derive, and the files that they are derived from.
 
+#[path = "../properties/fake.rs"]
+mod property;
+
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::PathBuf;
 
+use proptest::prelude::*;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
 use tabtape::cassette::{Cassette, Exchange, Provenance};
@@ -12,7 +16,7 @@ use tabtape::sse;
 
 use super::caller::{COUNT, Caller};
 use super::scripts::chat;
-use crate::support::repository;
+use crate::support::{replay_seeds, repository, seeded};
 
 #[test]
 fn every_built_in_flow_reads_and_every_chat_plays() {
@@ -203,4 +207,27 @@ async fn variants_and_scripts_hold_however_a_recorded_model_reasoned_and_chunked
             assert!(COUNT.starts_with(&part) && (20..60).contains(&part.len()), "{part}");
         }
     }
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+    #[test]
+    fn a_shuffled_plain_stream_is_refused_or_renews_every_variant(
+        name in prop::sample::select(&["v1-thinking", "v3-thinking", "v3-crlf", "v3-other-run"][..]),
+        moves in prop::collection::vec(any::<(prop::sample::Index, prop::sample::Index, bool)>(), 0..4),
+    ) {
+        let body = Cassettes::builtin().get(name).unwrap().exchanges[0].response.body();
+        let mut lines = Vec::from_iter(body.split_inclusive(|byte| *byte == b'\n'));
+        for (from, to, stays) in moves {
+            let from = from.index(lines.len());
+            let line = if stays { lines[from] } else { lines.remove(from) };
+            lines.insert(to.index(lines.len()), line);
+        }
+        property::holds(&lines.concat());
+    }
+}
+
+#[test]
+fn the_fuzzer_s_seeds_hold() {
+    replay_seeds("fake", property::holds);
 }
