@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use super::World;
+use super::{Host, World};
+use crate::mock::{Mock, Options, cookie};
+use crate::support::{Server, tabtape};
 
 #[test]
 fn turns_on_a_label_queue_across_processes_while_others_run() {
@@ -158,4 +160,23 @@ fn the_server_ends_when_its_host_does() {
     assert!(host.process.wait().unwrap().success());
     asked.wait_for_hang_up();
     assert_eq!(world.brain().state(&job), "interrupted");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn time_in_the_real_gateways_queue_does_not_count_against_a_job() {
+    // A turn takes about a tenth of a second, so the last of these jobs waits for over six.
+    let pace = std::time::Duration::from_millis(4);
+    let mock = Mock::start(Options { pace, ..Options::default() }).await;
+    let world = World::new();
+    world.configure("{model: Default, timeout_seconds: 3}");
+    let mut serve = tabtape(world.folder.path());
+    serve.args(["serve", "--upstream", &mock.url, "--max-turns", "1"]);
+    let gateway = Server::start(serve.env("TABBIT_COOKIE", cookie()));
+
+    let mut host = Host::start(world.command().env("TABBIT_GATEWAY_URL", &gateway.url));
+    let jobs = Vec::from_iter((0..64).map(|label| host.ask(&label.to_string(), "Count.")));
+    for job in jobs {
+        host.ended(&job, "completed");
+    }
+    assert_eq!(mock.chats().len(), 64);
 }

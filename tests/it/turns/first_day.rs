@@ -72,6 +72,16 @@ async fn another_model_is_reported_only_when_tabbit_plainly_names_one() {
 }
 
 #[tokio::test]
+async fn the_client_and_the_log_are_told_of_another_model() {
+    let events = vec![("switch_model", json!({"model_name": "Small"})), chunk("Hello")];
+    let tabbit = Scripted::start(Script { events, ..Script::default() }).await;
+    let gateway = Gateway::start(&tabbit.url(), &[]);
+    let answered = gateway.post(json!({"model": "Large", "messages": [user("Hi")]})).await;
+    assert_eq!(answered.body["model"], "Small");
+    gateway.server.log_with("another model answers: \"Small\"");
+}
+
+#[tokio::test]
 async fn the_default_model_is_found_under_any_name() {
     let free = |name| json!({"display_name": name, "model_access_type": "free_unlimited"});
     let paid = json!({"display_name": "Large", "model_access_type": "premium_only"});
