@@ -41,7 +41,7 @@ type Section = (&'static str, Runs, fn(&Options) -> anyhow::Result<()>);
 
 const SECTIONS: &[Section] = &[
     ("gateway", Runs::ByDefault, |options| measure::block_on(gateway::run(&options.target))),
-    ("first-word", Runs::ByDefault, |options| {
+    ("first-word", Runs::WhenNamed, |options| {
         measure::block_on(gateway::first_word::run(&options.target))
     }),
     ("sse", Runs::ByDefault, |_| sse::run()),

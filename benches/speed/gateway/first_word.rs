@@ -1,4 +1,7 @@
 //! The time to a chat's first word when Tabbit is far away, in round trips.
+//!
+//! Each gateway calls Tabbit's own HTTPS origin through an intercepting proxy that is a round trip
+//! away. So a new connection costs two more, as TCP and TLS would.
 
 use std::io;
 use std::net::SocketAddr;
@@ -10,13 +13,16 @@ use bytes::Bytes;
 use futures_util::StreamExt;
 use serde_json::json;
 use tabtape::conformance::Target;
-use tabtape::fake::{Fake, Injected, Options, Protocol, Route, Rules};
-use tabtape::replay::Fault;
+use tabtape::fake::{Fake, Options, Protocol, Rules};
+use tabtape::net::intercept::Interceptor;
+use tabtape::net::server::{WRITE_TIMEOUT, Writes};
+use tabtape::tabbit::Region;
 use tokio::io::AsyncWriteExt;
 use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::mpsc;
 use tokio_util::io::ReaderStream;
+use tokio_util::sync::CancellationToken;
 
 use super::rig::{API_KEY, CHAT, launch};
 use super::{OURS, ROUNDS};
@@ -62,13 +68,22 @@ struct Trips {
 
 /// Times chats whose prompts have so many `words`.
 async fn round_trips(target: &Target, protocol: Protocol, words: usize) -> anyhow::Result<Trips> {
-    // The object store has an address of its own, and is made as far away by a pause.
-    let faults = vec![Injected { route: Some(Route::Put), fault: Fault::Pause(0, ROUND_TRIP) }];
-    let fake = Fake::start(Options { rules: Rules::Observe, faults, ..Options::default() }).await?;
+    let fake = Fake::start(Options { rules: Rules::Observe, ..Options::default() }).await?;
+    let proxy = Interceptor::bind()?;
     let listener = TcpListener::bind("127.0.0.1:0").await?;
-    let upstream = format!("http://{}", listener.local_addr()?);
-    let distance = tokio::spawn(forward_slowly(listener, fake.addr()));
-    let running = launch(target, protocol, &fake, &upstream).await?;
+    let distant_proxy = format!("http://{}", listener.local_addr()?);
+    let mut target = target.clone();
+    for (name, value) in proxy.environment() {
+        let value = value.to_string_lossy().replace(proxy.url(), &distant_proxy);
+        target.env.insert(name.into(), value);
+    }
+    let stop = CancellationToken::new();
+    let _running = stop.clone().drop_guard();
+    let forwarding = forward_slowly(listener, proxy.url().replace("http://", "").parse()?);
+    tokio::spawn(stop.clone().run_until_cancelled_owned(forwarding));
+    let writes = Writes { timeout: WRITE_TIMEOUT, gathered: false };
+    tokio::spawn(proxy.serve(stop, writes, Fake::serves, fake.handler()));
+    let running = launch(&target, protocol, &fake, Region::Intl.origin().as_str()).await?;
 
     let client = support::client();
     let mut trips = Vec::new();
@@ -89,11 +104,10 @@ async fn round_trips(target: &Target, protocol: Protocol, words: usize) -> anyho
         trips.push(first_word.context("a reply has no text")?.div_duration_f64(ROUND_TRIP));
         tokio::time::sleep(PAUSE).await;
     }
-    distance.abort();
     Ok(Trips { first: trips.remove(0), later: quantile(trips, 0.5) })
 }
 
-/// Delays every byte by half a round trip each way. Connecting costs nothing.
+/// Delays every byte by half a round trip each way.
 async fn forward_slowly(listener: TcpListener, to: SocketAddr) -> io::Result<()> {
     loop {
         let (near, _) = listener.accept().await?;

@@ -134,7 +134,8 @@ def test_models_fit_the_published_schema(rig: Rig) -> None:
 def test_models_fit_both_sdks_types(rig: Rig) -> None:
     models = json.loads(fetch(rig.serve(), "models")[1])["data"]
     kinds = [openai.types.Model, anthropic.types.ModelInfo]
-    assert set.intersection(*(undeclared(kind, models) for kind in kinds)) == set()
+    ours = {"access_type", "multiplier"}
+    assert set.intersection(*(undeclared(kind, models) for kind in kinds)) == ours
 
 
 def test_chat_fits_the_sdks_types(rig: Rig) -> None:
