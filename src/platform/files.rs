@@ -2,8 +2,9 @@
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+#[cfg(feature = "cli")]
 use etcetera::BaseStrategy;
 
 /// Who may read a file. On Windows a file inherits its folder's access list either way.
@@ -16,7 +17,8 @@ pub enum Readers {
 }
 
 /// The folder for profiles and state: `TABTAPE_HOME`, or the platform's own. It may not exist yet.
-pub fn home() -> io::Result<PathBuf> {
+#[cfg(feature = "cli")]
+pub fn home() -> io::Result<std::path::PathBuf> {
     if let Some(home) = std::env::var_os("TABTAPE_HOME").filter(|home| !home.is_empty()) {
         return std::path::absolute(home);
     }
@@ -119,6 +121,7 @@ fn swap(
 }
 
 /// Lets this process hold as many connections as the system allows. Shells often start it at 256.
+#[cfg(feature = "cli")]
 pub fn raise_open_file_limit() {
     #[cfg(unix)]
     {
@@ -133,6 +136,7 @@ pub fn raise_open_file_limit() {
 }
 
 /// How many files and sockets this process may hold, where the system has such a limit.
+#[cfg(feature = "cli")]
 pub fn open_file_limit() -> Option<u64> {
     #[cfg(unix)]
     return rustix::process::getrlimit(rustix::process::Resource::Nofile).current;
@@ -142,6 +146,7 @@ pub fn open_file_limit() -> Option<u64> {
 
 /// Whether `error` is the system's own, and says that it is out of descriptors, processes or
 /// memory.
+#[cfg(feature = "cli")]
 pub fn is_shortage(error: &io::Error) -> bool {
     #[cfg(unix)]
     let codes = {
