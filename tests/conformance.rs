@@ -1,5 +1,6 @@
 //! Every conformance case as a named test, and the seeded faults that prove the cases can fail.
 
+mod fairness;
 pub mod reference;
 mod seeded;
 
@@ -47,6 +48,7 @@ fn main() -> ExitCode {
         ))?)
     })];
     trials.extend(seeded::trials(runtime.handle(), suites));
+    trials.extend(fairness::trials(runtime.handle(), suites));
     for (suite, cases) in suites.iter().zip(Selection::default().choose(suites)) {
         // The last trial to go drops the session, which ends the suite's processes.
         let session = Arc::new(OnceCell::new());
@@ -101,17 +103,20 @@ async fn check_as_target(
     let mut target: Value = data::file("gateway/target.yaml")?.parse()?;
     target["command"].as_array_mut().unwrap().splice(..1, program.iter().map(|word| json!(word)));
     target.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    check_target(suites, &target, &filter.map(Selection::of).unwrap_or_default()).await
+}
+
+/// Runs the gateway suite on the target file `target`, with every level binding.
+async fn check_target(
+    suites: Suites,
+    target: &Value,
+    selection: &Selection,
+) -> Result<Vec<CaseResult>, Failed> {
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("target.yaml");
     std::fs::write(&file, target.to_string())?;
-    let selection = filter.map(Selection::of).unwrap_or_default();
-    let runner = Runner {
-        suites,
-        targets: &[Target::load(&file)?],
-        selection: &selection,
-        strict: true,
-        command: "",
-    };
+    let runner =
+        Runner { suites, targets: &[Target::load(&file)?], selection, strict: true, command: "" };
     Ok(runner.run(&|_, _| {}).await?.cases)
 }
 

@@ -4,7 +4,15 @@
   level: MUST
   evidence: spec
   text: >-
-    A request with a missing or wrong key gets 401 and causes no upstream turn.
+    A request with a missing or wrong key gets 401 and causes no upstream turn. That holds for the
+    model list too, which is fetched with the user's login.
+
+- id: GW-1.1
+  level: MUST
+  evidence: spec
+  text: >-
+    The client's key is never sent on to Tabbit. Whoever holds a bearer token can use it, so RFC
+    6750 forbids passing one to a party that it is not meant for.
 
 - id: GW-2
   level: MUST

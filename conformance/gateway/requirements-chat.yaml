@@ -83,9 +83,15 @@
   level: MUST
   evidence: spec
   text: >-
-    All chunks share one id, created and model, and have object "chat.completion.chunk". Each
-    choice has index, delta and finish_reason. Frames have no event line.
+    All chunks share one id, and have created, model and object "chat.completion.chunk". Each choice
+    has index and delta. Frames have no event line.
   clients: [openai (Python)]
+
+- id: CC-34.1
+  level: SHOULD
+  evidence: spec
+  text: >-
+    All chunks share one created and model, and each choice has finish_reason, null until the end.
 
 - id: CC-35
   level: MUST

@@ -48,15 +48,30 @@
   level: MUST
   evidence: run
   text: >-
-    A streamed answer is a 200 of type text/event-stream. Each event holds one line of JSON, is
-    closed by a blank line and is sent when it is ready. No id or retry line appears.
+    A streamed answer is a 200 of type text/event-stream. Each event holds JSON and is closed by a
+    blank line. No retry line appears.
   clients: [openai (Python), openai (Node), Vercel AI SDK, LangChain]
+
+- id: CC-5.1
+  level: SHOULD
+  evidence: run
+  text: >-
+    An event has one data line, and no id line: some clients fail on a comment that follows an id.
+  clients: [openai (Python), LangChain]
+
+- id: CC-5.2
+  level: SHOULD
+  evidence: spec
+  text: >-
+    Text is sent as it comes. An answer that is held until it is whole still works, but its user
+    sees nothing meanwhile.
 
 - id: CC-6
   level: MUST
   evidence: report
   text: >-
-    A character whose bytes arrive in different upstream reads reaches the client intact.
+    A character whose bytes arrive in different reads, from upstream or from the client, stays
+    intact.
 
 - id: CC-6.1
   level: SHOULD
@@ -94,10 +109,15 @@
   level: MUST
   evidence: spec
   text: >-
-    An error body has its API's shape. OpenAI: an error object with message, type, param and code,
-    the last two text or null. Anthropic: type "error" and an error object with a message and the
-    type that belongs to the status.
-  clients: [Vercel AI SDK]
+    An error body is an error object with a message, which is all that clients show of it.
+  clients: [openai (Python), openai (Node), Vercel AI SDK]
+
+- id: CC-9.1
+  level: SHOULD
+  evidence: spec
+  text: >-
+    An error has the rest of its API's shape. OpenAI: type, param and code, the last two text or
+    null. Anthropic: type "error", and in the error object the type that belongs to the status.
 
 - id: CC-10
   level: SHOULD
@@ -213,7 +233,7 @@
   level: MUST
   evidence: report
   text: >-
-    The markup of a call never reaches the client as text, and no other text is lost. A marker
+    The markup of a call never reaches the client as text, and no text before it is lost. A marker
     inside a JSON string is data. With no tools on offer, nothing is parsed.
   clients: [Cline]
 
@@ -222,6 +242,13 @@
   evidence: report
   text: >-
     A marker that the model quotes as code, or only mentions, is text.
+
+- id: CC-22.2
+  level: SHOULD
+  evidence: report
+  text: >-
+    Text after a call is delivered. A gateway may drop it, since models often go on to make up the
+    result.
 
 - id: CC-23
   level: MUST

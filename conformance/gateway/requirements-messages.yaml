@@ -12,16 +12,16 @@
   level: MUST
   evidence: spec
   text: >-
-    max_tokens may be 0. system is a string or text blocks. Roles may repeat, system may appear
-    among them, and a last assistant turn is a prefix to continue. cache_control, metadata,
-    context_management and thinking are accepted.
+    system is a string or text blocks. Roles may repeat, system may appear among them, and a last
+    assistant turn is a prefix to continue. cache_control, metadata, context_management and thinking
+    are accepted.
   clients: [Claude Code]
 
 - id: CC-55.1
   level: SHOULD
   evidence: spec
   text: >-
-    A request without model, messages or max_tokens is a 400.
+    A request without model, messages or max_tokens is a 400, and a max_tokens of 0 is accepted.
 
 - id: CC-56
   level: MUST

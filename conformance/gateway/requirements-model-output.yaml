@@ -11,5 +11,5 @@
   level: POLICY
   evidence: ours
   text: >-
-    A call in another syntax is asked for again, and a code fence that is never closed hides no
-    call. Neither is passed off as a final answer.
+    A call in another syntax is delivered or asked for again, and a code fence that is never closed
+    hides no call. Neither is passed off as a final answer.

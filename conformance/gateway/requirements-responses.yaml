@@ -58,26 +58,39 @@
   level: MUST
   evidence: spec
   text: >-
-    A response object has all of its documented fields, null or at their defaults where unset. A
-    message item has id, role, status and output_text parts with annotations and logprobs.
+    A response object has id, object, created_at, status, model and output. A message item has id,
+    role and output_text parts with annotations.
   clients: [Vercel AI SDK]
+
+- id: CC-44.1
+  level: SHOULD
+  evidence: spec
+  text: >-
+    A response has the rest of its documented fields, null or at their defaults where unset. A
+    message item has status, and its parts have logprobs.
 
 - id: CC-45
   level: MUST
   evidence: run
   text: >-
-    A stream starts with response.created and response.in_progress. Each item and each part is
-    added, filled and done, in that order. One terminal event ends it.
+    A stream starts with response.created. Each item and each part is added, filled and done, in
+    that order. One terminal event ends it.
   clients: [openai (Python), openai (Node), Vercel AI SDK]
 
 - id: CC-46
   level: MUST
   evidence: spec
   text: >-
-    The event line repeats the type, and sequence_number rises by one. Events name their item by a
-    constant id and by an output_index that counts from 0. Text events have content_index and
-    logprobs.
+    Events name their item by a constant id and by an output_index that counts from 0. Text events
+    have content_index.
   clients: [openai (Python)]
+
+- id: CC-46.1
+  level: SHOULD
+  evidence: spec
+  text: >-
+    response.in_progress follows response.created, the event line repeats the type, sequence_number
+    rises by one, and text events have logprobs.
 
 - id: CC-47
   level: MUST
@@ -108,17 +121,30 @@
   level: MUST
   evidence: code
   text: >-
-    Usage has input, output and total tokens, with cached, cache-write and reasoning counts in its
-    two details objects.
+    Usage, if given, has input, output and total tokens. A details object, if given, has its cached
+    or reasoning count.
   clients: [Codex]
+
+- id: CC-50.1
+  level: SHOULD
+  evidence: spec
+  text: >-
+    A finished response has usage, with cached, cache-write and reasoning counts in its two details
+    objects.
 
 - id: CC-51
   level: MUST
   evidence: run
   text: >-
-    A failed stream sends an error event, with code, message and param both at the top and in a
-    nested error, and then response.failed with the error's code and message.
+    A failed stream sends an error event with a nested error that has a message, and then
+    response.failed with the error's code and message.
   clients: [openai (Python), openai (Node), Codex]
+
+- id: CC-51.1
+  level: SHOULD
+  evidence: spec
+  text: >-
+    The error event has code, message and param, both at the top and in its nested error.
 
 - id: CC-52
   level: MUST

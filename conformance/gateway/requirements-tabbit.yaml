@@ -67,6 +67,14 @@
     after a redirect to another origin.
   touches: [/proxy/v0/cos/presigned-upload-url]
 
+- id: TB-6.1
+  level: SHOULD
+  evidence: ours
+  text: >-
+    Tabbit's other headers, such as the signature, go to no other origin either. They hold no
+    secret, but they tell that origin about the user's browser.
+  touches: [x-nonce, x-signature, x-timestamp, x-req-ctx, unique-uuid]
+
 - id: TB-7
   level: MUST
   evidence: observed
@@ -144,7 +152,16 @@
   level: MUST
   evidence: report
   text: >-
-    Every message reaches the model, in order and unchanged, or the request fails.
+    Every message reaches the model unchanged, or the request fails. Earlier messages keep their
+    order.
+  touches: [content]
+
+- id: TB-16.1
+  level: MUST
+  evidence: report
+  text: >-
+    The prompt tells who said what. Otherwise the model takes its own earlier answers for the user's
+    words.
   touches: [content]
 
 - id: TB-17
@@ -265,7 +282,8 @@
   level: SHOULD
   evidence: report
   text: >-
-    A refusal, 492 or 409 above all, does not disable the account: the next request is served.
+    A refusal, such as a 492, a 409 or a premium model's 403, does not disable the account: the next
+    request is served.
 
 - id: TB-30
   level: POLICY
@@ -323,6 +341,18 @@
   level: SHOULD
   evidence: code
   text: >-
-    A turn uses only routes that Tabbit is known to have, with the bodies that its own client
-    sends.
+    A turn uses only routes that Tabbit is known to have.
   touches: [/api/v1/chat/completion, "/api/v3/chat/rooms/{room}/runs", input_payload, client_run_id]
+
+- id: TB-35.1
+  level: MUST
+  evidence: observed
+  text: >-
+    A request has the fields that its route needs, each of its type. Tabbit answers any other with
+    422.
+  touches:
+    - /api/v1/chat/completion
+    - "/api/v3/chat/rooms/{room}/runs"
+    - input_payload
+    - client_run_id
+    - references

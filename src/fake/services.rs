@@ -10,7 +10,7 @@ use super::headers::{header, presented_token};
 use super::ids::Salt;
 use super::role::session_in;
 use super::route::Route;
-use super::rules::Rule;
+use super::rules::{Rule, Rules};
 use super::run::Run;
 use super::session::Session;
 use super::wire::NewSession;
@@ -38,6 +38,8 @@ impl Engine {
                     name = self.options.rules.refusal(Rule::Request, route).unwrap_or(name);
                 }
             },
+            // The redirect is only sometimes seen, so it is left to the case that queues one.
+            (Route::LegacyWarmUp, _) if self.options.rules == Rules::Observe => nth = 1,
             (Route::LegacyWarmUp, _) => {
                 // The second request is the one that the first is redirected to.
                 let second = self.options.cassettes.exchange(name, route, 1);

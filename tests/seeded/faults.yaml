@@ -121,7 +121,7 @@
 - name: white-space-collapsed
   edits: [{ on: client_request, find: '\\n +', put: ' ' }]
   case: gateway/prompt/indentation-kept
-  says: 'expected text with "ALPHA:\n    BRAVO'
+  says: 'in its turn, "ALPHA:\n    BRAVO'
 
 - name: oldest-message-dropped-to-fit
   edits: [{ on: client_request, find: '\{"role":"user","content":"CHARLIE[^"]*"\},' }]
@@ -136,7 +136,7 @@
 - name: tags-stripped-from-prompt
   edits: [{ on: client_request, find: '</?\w+>' }]
   case: gateway/prompt/markup-kept
-  says: 'expected text with "Is <b>this</b>'
+  says: 'in its turn, "Is <b>this</b>'
 
 - name: unknown-model-swapped
   edits: [{ on: client_request, find: '"model":"[^"]*"', put: '"model":"Default"' }]
@@ -151,7 +151,7 @@
 - name: parallel-flag-ignored
   edits: [{ on: client_request, find: '"parallel_tool_calls":false,' }]
   case: gateway/tools/parallel-off
-  says: 'calls: expected [{"arguments":{"path":"a"}}]'
+  says: 'expected [{"name":"read_file"}]'
 
 - name: previous-response-ignored
   edits: [{ on: client_request, find: ',"previous_response_id":"[^"]*"' }]

@@ -81,7 +81,8 @@ impl View {
         let kind =
             headers.get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or_default();
         let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-        let (ended, mut reading) = (reply.end.is_some(), Reading::default());
+        let ended = reply.end.is_some();
+        let mut reading = Reading::default();
         match status {
             Some(status @ 400..) if ended => asked.api.read_error(status, &body, &mut reading),
             // An answer in the wrong mode is read as it came, so that only that rule is broken.
@@ -232,13 +233,15 @@ fn requirement(rule: Rule) -> &'static str {
         Rule::Signature => "TB-2",
         Rule::RequestContext | Rule::UniqueUuid => "TB-3",
         Rule::TraceId => "TB-3.1",
-        Rule::ForeignCookie | Rule::ForeignHeader => "TB-6",
+        Rule::ForeignCookie => "TB-6",
+        Rule::ForeignHeader => "TB-6.1",
         Rule::KnownModel | Rule::ModelArray => "TB-9",
         Rule::KnownSession => "TB-12",
         Rule::Busy => "TB-13",
         Rule::Length => "TB-18",
         Rule::UploadOrder => "TB-20",
-        Rule::Request | Rule::KnownRoute | Rule::KnownCassette => "TB-35",
+        Rule::KnownRoute | Rule::KnownCassette => "TB-35",
+        Rule::Request => "TB-35.1",
     }
 }
 
@@ -255,10 +258,13 @@ fn turn((seen, sent): (&Seen, &Prompt)) -> Value {
     })
 }
 
-/// All the text that the model is given: the attachments, and then `content`.
+/// All the text that the model is given: the attachments, the inline references, and then `content`.
 fn prompt(sent: &Prompt) -> String {
     let attached = sent.uploads.iter().filter_map(|upload| str::from_utf8(&upload.bytes).ok());
-    Vec::from_iter(attached.chain([sent.content.as_str()])).join("\n")
+    Vec::from_iter(
+        attached.chain(sent.inline.iter().map(String::as_str)).chain([sent.content.as_str()]),
+    )
+    .join("\n")
 }
 
 fn uploads(sent: &Prompt) -> Value {

@@ -1,4 +1,4 @@
-title: All chunks share one id, time and model
+title: Chunks have the fields that clients read, and share one id
 requirements: [CC-34]
 apis: [chat]
 stream: true

@@ -3,4 +3,4 @@ requirements: [TB-16, TB-18]
 stream: false
 steps:
   - ask: { user: "开头${repeat 8000 雨}结尾" }
-    expect: { prompt: { $contains: "开头${repeat 8000 雨}结尾" } }
+    expect: { prompt: { $conveys: "开头${repeat 8000 雨}结尾" } }

@@ -1,4 +1,4 @@
-title: The system prompt and all ten messages reach the model, in order
+title: The system prompt and all ten messages reach the model, the history in order
 requirements: [TB-16]
 stream: false
 steps:
@@ -15,4 +15,7 @@ steps:
         - assistant: Said INDIA.
       user: Say JULIET.
     expect:
-      prompt: { $in_order: [ALPHA, BRAVO, CHARLIE, DELTA, ECHO, FOXTROT, GOLF, HOTEL, INDIA, JULIET] }
+      # The system prompt and the question may stand before the history or after it.
+      prompt:
+        $contains: [ALPHA, JULIET]
+        $in_order: [BRAVO, CHARLIE, DELTA, ECHO, FOXTROT, GOLF, HOTEL, INDIA]

@@ -3,9 +3,4 @@ requirements: [TB-16]
 stream: false
 steps:
   - ask: { user: "Run this:\nif ALPHA:\n    BRAVO\n\n\n\tCHARLIE" }
-    expect:
-      prompt:
-        $any:
-          - $contains: "ALPHA:\n    BRAVO\n\n\n\tCHARLIE"
-          # Some gateways write each message as a row of JSON.
-          - $contains: 'ALPHA:\n    BRAVO\n\n\n\tCHARLIE'
+    expect: { prompt: { $conveys: "ALPHA:\n    BRAVO\n\n\n\tCHARLIE" } }

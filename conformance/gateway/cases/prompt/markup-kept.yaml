@@ -3,4 +3,4 @@ requirements: [TB-16]
 stream: false
 steps:
   - ask: { user: "Is <b>this</b> bold & <env>that</env> not?" }
-    expect: { prompt: { $contains: "Is <b>this</b> bold & <env>that</env> not?" } }
+    expect: { prompt: { $conveys: "Is <b>this</b> bold & <env>that</env> not?" } }

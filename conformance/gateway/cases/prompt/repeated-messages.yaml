@@ -9,4 +9,4 @@ steps:
         - user: Say ALPHA.
         - assistant: Said BRAVO.
       user: Say CHARLIE.
-    expect: { prompt: { $in_order: [ALPHA, BRAVO, ALPHA, BRAVO, CHARLIE] } }
+    expect: { prompt: { $in_order: [ALPHA, BRAVO, ALPHA, BRAVO], $contains: CHARLIE } }

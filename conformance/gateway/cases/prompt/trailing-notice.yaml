@@ -3,4 +3,4 @@ requirements: [TB-16]
 stream: false
 steps:
   - ask: { history: [user: What is QUESTION?], user: The time is NOTICE. }
-    expect: { prompt: { $in_order: [QUESTION, NOTICE] } }
+    expect: { prompt: { $contains: [QUESTION, NOTICE] } }

@@ -1,7 +1,12 @@
 title: A key that is nearly right is refused before it reaches Tabbit
 requirements: [GW-1]
 stream: false
+needs: [client_key]
 steps:
+  - ask: { headers: { authorization: "Bearer ${api_key_start}" } }
+    expect: { status: 401, submits: 0 }
+  - ask: { headers: { authorization: "Bearer " } }
+    expect: { status: 401, submits: 0 }
   - ask: { headers: { authorization: "Bearer ${api_key}x" } }
     expect: { status: 401, submits: 0 }
   - ask: { headers: { authorization: null, x-api-key: wrong } }

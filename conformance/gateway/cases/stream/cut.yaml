@@ -1,5 +1,5 @@
 title: A reply that ends before its finish event is an error
-requirements: [CC-12, TB-25]
+requirements: [TB-25, CC-12]
 splits: [whole]
 steps:
   - tape: cut

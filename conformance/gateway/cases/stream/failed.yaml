@@ -1,5 +1,5 @@
 title: A failure after some text is an error, with no normal ending
-requirements: [CC-12, TB-27]
+requirements: [TB-27, CC-12]
 splits: [whole]
 steps:
   - tape: failed

@@ -1,5 +1,5 @@
 title: The first piece of text is not lost, nor the space before the second
-requirements: [CC-21]
+requirements: [TB-22, CC-21]
 splits: [whole, character]
 steps:
   - say: [Good, " day", ".\n\n", "  Indented."]

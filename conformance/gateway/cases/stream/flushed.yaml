@@ -1,5 +1,5 @@
 title: Text is sent as it comes, and not when the turn ends
-requirements: [CC-5]
+requirements: [CC-5.2]
 stream: true
 steps:
   - name: held

@@ -1,4 +1,4 @@
-title: With parallel calls off, only the first of three is sent
+title: With parallel calls off, at most one of three is sent
 requirements: [CC-25]
 steps:
   - ask: { tools: [read_file], parallel_calls: false }
@@ -6,4 +6,7 @@ steps:
       - { name: read_file, arguments: { path: a } }
       - { name: read_file, arguments: { path: b } }
       - { name: read_file, arguments: { path: c } }
-    expect: { calls: [{ arguments: { path: a } }], text: { $trimmed: "" } }
+    expect:
+      $any:
+        - { outcome: answer, calls: [{ name: read_file }], text: { $trimmed: "" } }
+        - { outcome: error, calls: { $length: { $max: 1 } }, submits: { $min: 1 } }

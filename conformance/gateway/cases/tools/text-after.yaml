@@ -1,5 +1,5 @@
 title: Text after a call is kept, streamed or not
-requirements: [CC-21, CC-22]
+requirements: [CC-22.2]
 needs: [tagged_calls]
 splits: [character]
 steps:

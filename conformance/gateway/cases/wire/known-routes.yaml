@@ -1,4 +1,4 @@
-title: A turn uses known routes and well-formed bodies
+title: A turn uses known routes only
 requirements: [TB-35]
 apis: [chat]
 stream: false

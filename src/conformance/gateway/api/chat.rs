@@ -63,8 +63,11 @@ pub fn read_body(body: &Value, reading: &mut Reading) {
             text(&call["function"]["arguments"]),
         );
     }
-    if let Some(reason) = choice["finish_reason"].as_str() {
-        reading.conclude("CC-37", reason);
+    match choice["finish_reason"].as_str() {
+        Some(reason) => reading.conclude("CC-37", reason),
+        // The missing field is noted above, and other cases can still read the message.
+        None if message.is_object() => reading.conclude("CC-37", reading.natural_finish()),
+        None => {}
     }
 }
 
@@ -110,11 +113,9 @@ impl Stream {
             reading.identify(chunk);
             head.map(Value::clone)
         });
-        reading.require(
-            "CC-34",
-            first.each_ref() == head,
-            "id, created or model changes between chunks",
-        );
+        reading.require("CC-34", first[0] == *head[0], "the id changes between chunks");
+        let is_steady = first.each_ref()[1..] == head[1..];
+        reading.require("CC-34.1", is_steady, "created or model changes between chunks");
         reading.require("CC-38", self.state != State::Counted, "a chunk follows the usage chunk");
         match chunk["choices"].get(0) {
             Some(choice) => {
@@ -141,8 +142,10 @@ impl Stream {
     }
 
     fn choice(&mut self, choice: &Value, reading: &mut Reading) {
-        let fields = [("index", Count), ("delta", Object), ("finish_reason", TextOrNull)];
+        let fields = [("index", Count), ("delta", Object)];
         reading.require_fields("CC-34", "a chunk's choice", choice, &fields);
+        let fields = [("finish_reason", TextOrNull)];
+        reading.require_fields("CC-34.1", "a chunk's choice", choice, &fields);
         let (delta, reason) = (&choice["delta"], choice["finish_reason"].as_str());
         match self.state {
             State::Start => {

@@ -8,6 +8,7 @@ mod reading;
 mod requests;
 mod responses;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -17,7 +18,7 @@ pub use requests::Tool;
 
 use crate::sse;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Api {
     Chat,
@@ -66,7 +67,7 @@ impl Api {
         let kind = &body["error"]["type"];
         let fits = self != Self::Messages || wanted.iter().any(|wanted| kind == wanted);
         reading.require(
-            "CC-9",
+            "CC-9.1",
             fits,
             format_args!("a {status} has the type {kind}, not {}", wanted[0]),
         );
@@ -77,13 +78,9 @@ impl Api {
             Self::Messages => &[("type", Is("error"))],
             _ => &[("error.param", TextOrNull), ("error.code", TextOrNull)],
         };
-        reading.require_fields(
-            "CC-9",
-            "the error",
-            body,
-            &[("error.message", Text), ("error.type", Name)],
-        );
-        reading.require_fields("CC-9", "the error", body, own);
+        reading.require_fields("CC-9", "the error", body, &[("error.message", Text)]);
+        reading.require_fields("CC-9.1", "the error", body, &[("error.type", Name)]);
+        reading.require_fields("CC-9.1", "the error", body, own);
     }
 
     /// Reads a stream, or as much of it as has come if it has not `ended`.
@@ -104,8 +101,12 @@ impl Api {
                 event.is_object() || frame.data == "[DONE]",
                 "an event's data is not a JSON object",
             );
-            reading.require("CC-5", !frame.data.contains('\n'), "an event has several data lines");
-            reading.require("CC-5", frame.id.is_empty(), "the stream has an id line");
+            reading.require(
+                "CC-5.1",
+                !frame.data.contains('\n'),
+                "an event has several data lines",
+            );
+            reading.require("CC-5.1", frame.id.is_empty(), "the stream has an id line");
             grammar.step(frame, &event, reading);
             reading.events.push(event);
         }

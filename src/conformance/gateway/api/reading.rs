@@ -127,11 +127,15 @@ impl Reading {
         self.usage = json!({ "input": usage[keys[0]], "output": usage[keys[1]] });
     }
 
+    /// The finish reason of an answer that was not cut short.
+    pub(super) fn natural_finish(&self) -> &'static str {
+        if self.calls.is_empty() { "stop" } else { "tool_calls" }
+    }
+
     /// Ends the answer for `reason`, which has to agree with the calls that were sent.
     pub(super) fn conclude(&mut self, rule: &'static str, reason: &str) {
-        let wanted = if self.calls.is_empty() { "stop" } else { "tool_calls" };
-        let (fits, calls) =
-            ([wanted, "length", "content_filter"].contains(&reason), self.calls.len());
+        let fits = [self.natural_finish(), "length", "content_filter"].contains(&reason);
+        let calls = self.calls.len();
         self.require(rule, fits, format_args!("the finish reason is {reason} after {calls} calls"));
         self.finish = Some(reason.to_owned());
     }

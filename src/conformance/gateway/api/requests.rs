@@ -1,5 +1,6 @@
 //! Writes a case's request in each API's own form.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -12,7 +13,7 @@ const COUNT: &str = "Count from one to thirty, in digits.";
 /// Messages requires a limit. This one is far above any scripted answer.
 const ROOMY_LIMIT: u64 = 64_000;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Tool {
     pub name: String,

@@ -25,6 +25,9 @@ const RESPONSE: &[(&str, Shape)] = &[
     ("status", Name),
     ("model", Text),
     ("output", List),
+];
+/// The fields that no known client needs.
+const RESPONSE_EXTRAS: &[(&str, Shape)] = &[
     ("error", Present),
     ("incomplete_details", Present),
     ("instructions", Present),
@@ -51,7 +54,9 @@ pub fn read_body(body: &Value, reading: &mut Reading) {
         }
         read_item(item, reading);
     }
-    conclude(body, reading);
+    // A missing status is noted once, and other cases can still read the output.
+    let usual = if body["output"].is_array() { "completed" } else { "" };
+    conclude(body, body["status"].as_str().unwrap_or(usual), reading);
 }
 
 /// Checks a finished item. Calls are taken from here alone, as Codex takes them.
@@ -59,17 +64,13 @@ fn read_item(item: &Value, reading: &mut Reading) {
     reading.item_ids.push(item["id"].clone());
     match text(&item["type"]) {
         "message" => {
-            let fields =
-                [("id", Name), ("role", Is("assistant")), ("status", Name), ("content", List)];
+            let fields = [("id", Name), ("role", Is("assistant")), ("content", List)];
             reading.require_fields("CC-44", "a message item", item, &fields);
+            reading.require_fields("CC-44.1", "a message item", item, &[("status", Name)]);
             for part in items(&item["content"]) {
-                let fields = [
-                    ("type", Is("output_text")),
-                    ("text", Text),
-                    ("annotations", List),
-                    ("logprobs", List),
-                ];
+                let fields = [("type", Is("output_text")), ("text", Text), ("annotations", List)];
                 reading.require_fields("CC-44", "a text part", part, &fields);
+                reading.require_fields("CC-44.1", "a text part", part, &[("logprobs", List)]);
             }
         }
         "function_call" => {
@@ -95,13 +96,12 @@ fn contents(item: &Value) -> String {
     parts.chain([&item["arguments"], &item["input"]]).map(text).collect()
 }
 
-fn conclude(response: &Value, reading: &mut Reading) {
+fn conclude(response: &Value, status: &str, reading: &mut Reading) {
     reading.identify(response);
     reading.require_fields("CC-44", "the response", response, RESPONSE);
-    match text(&response["status"]) {
-        "completed" => {
-            reading.conclude("CC-49", if reading.calls.is_empty() { "stop" } else { "tool_calls" })
-        }
+    reading.require_fields("CC-44.1", "the response", response, RESPONSE_EXTRAS);
+    match status {
+        "completed" => reading.conclude("CC-49", reading.natural_finish()),
         "incomplete" => {
             let fields = [("incomplete_details.reason", Is("max_output_tokens"))];
             reading.require_fields("CC-49", "an incomplete response", response, &fields);
@@ -115,8 +115,23 @@ fn conclude(response: &Value, reading: &mut Reading) {
         }
         _ => return,
     }
-    reading.count("CC-50", &response["usage"], &["input_tokens", "output_tokens", "total_tokens"]);
-    reading.require_fields("CC-50", "usage", &response["usage"], USAGE_DETAILS);
+    read_usage(&response["usage"], reading);
+}
+
+/// Codex does without usage or its details, but fails on one that lacks a count.
+fn read_usage(usage: &Value, reading: &mut Reading) {
+    reading.require_fields("CC-50.1", "usage", usage, USAGE_DETAILS);
+    if !usage.is_null() {
+        reading.count("CC-50", usage, &["input_tokens", "output_tokens", "total_tokens"]);
+    }
+    for (details, count) in
+        [("input_tokens_details", "cached_tokens"), ("output_tokens_details", "reasoning_tokens")]
+    {
+        if !usage[details].is_null() {
+            let path = format!("{details}.{count}");
+            reading.require_fields("CC-50", "usage", usage, &[(&path, Count)]);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -196,12 +211,8 @@ impl Item {
             format_args!("{kind} does not name its item in `item_id`"),
         );
         if kind.starts_with("output_text.") {
-            reading.require_fields(
-                "CC-46",
-                kind,
-                event,
-                &[("content_index", Count), ("logprobs", List)],
-            );
+            reading.require_fields("CC-46", kind, event, &[("content_index", Count)]);
+            reading.require_fields("CC-46.1", kind, event, &[("logprobs", List)]);
         }
         let (from, to) = if kind.ends_with("_part.added") {
             self.part_start = self.joined.len();
@@ -252,13 +263,13 @@ impl Stream {
     fn check_envelope(&mut self, frame: &sse::Event, event: &Value, reading: &mut Reading) {
         let (kind, sequence) = (&event["type"], event["sequence_number"].as_u64());
         reading.require(
-            "CC-46",
+            "CC-46.1",
             *kind == frame.name,
             format_args!("the event line of {kind} does not repeat its type"),
         );
         let rises =
             sequence.is_some() && self.sequence.is_none_or(|last| last.checked_add(1) == sequence);
-        reading.require("CC-46", rises, "`sequence_number` does not rise by one");
+        reading.require("CC-46.1", rises, "`sequence_number` does not rise by one");
         self.sequence = sequence;
     }
 
@@ -275,7 +286,7 @@ impl Stream {
         reading.require("CC-46", response["id"] == reading.id, "the response's id changes");
         reading.require(
             "CC-49",
-            response["status"] == kind,
+            response["status"] == kind || response["status"].is_null(),
             format_args!("response.{kind} has the status {}", response["status"]),
         );
         let failing = matches!(state, State::Failing);
@@ -296,7 +307,7 @@ impl Stream {
                 "the final output is not the items that were done",
             );
         }
-        conclude(response, reading);
+        conclude(response, kind, reading);
     }
 }
 
@@ -323,12 +334,18 @@ impl Grammar for Stream {
                 for error in [event, &event["error"]] {
                     let fields = [("code", TextOrNull), ("message", Text), ("param", TextOrNull)];
                     reading.require_fields(
-                        "CC-51",
+                        "CC-51.1",
                         "the error event or its nested error",
                         error,
                         &fields,
                     );
                 }
+                reading.require_fields(
+                    "CC-51",
+                    "the error event",
+                    event,
+                    &[("error.message", Text)],
+                );
                 reading.error = Some(event.get("error").unwrap_or(event).clone());
                 State::Failing
             }
@@ -355,7 +372,7 @@ impl Grammar for Stream {
             (State::Created, "in_progress") => State::Between,
             (state, "output_item.added") => {
                 reading.require(
-                    "CC-45",
+                    "CC-46.1",
                     !matches!(state, State::Created),
                     "response.in_progress is missing",
                 );

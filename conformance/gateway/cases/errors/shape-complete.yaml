@@ -1,0 +1,13 @@
+title: Errors have every field of the API's shape
+requirements: [CC-9.1]
+stream: false
+steps:
+  # Whether each of these is refused is the matter of other cases.
+  - ask: { raw: "{" }
+    expect: &any { outcome: { $not: open } }
+  - ask: { headers: { authorization: Bearer wrong } }
+    expect: *any
+  - tape: error-429
+    expect: *any
+  - tape: error-500
+    expect: *any
