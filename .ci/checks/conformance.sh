@@ -17,3 +17,7 @@ echo "# Someone's own report" >"$folder/REPORT.md"
 grep -qx "# Someone's own report" "$folder/REPORT.md"
 
 TABTAPE_SEEDED=timeouts cargo test --test conformance seeded/
+
+if [[ -v TABTAPE_REFERENCE_DATA ]]; then
+  cargo test --locked --test it check::data -- --ignored
+fi

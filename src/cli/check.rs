@@ -10,8 +10,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::{Outcome, output};
 use crate::app::capture::Spending;
 use crate::app::check::{Check, Options, Outputs};
+use crate::conformance::gateway::{Capabilities, CaseFile};
 use crate::conformance::report::{self, Detail};
-use crate::conformance::{Level, SUITES, Selection, Shard};
+use crate::conformance::{Level, Requirement, SUITES, Selection, Shard};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -24,12 +25,14 @@ const EXAMPLES: &str = "\
 Examples:
   tabtape check                                         Run everything and write REPORT.md
   tabtape check --target gateway.yaml --html out.html   Check your own gateway
+  tabtape check --target gateway.yaml --cases my-cases  Add your own cases
   tabtape check --explain gateway/stream/cut            Read a case and its requirement
 
 A target file:
   name: my-gateway
   command: [node, server.mjs, --port, \"{port}\"]
-  env: { BASE_URL: \"{upstream}\", COOKIE: \"{cookie}\", API_KEY: \"{api_key}\" }";
+  env: { BASE_URL: \"{upstream}\", COOKIE: \"{cookie}\", API_KEY: \"{api_key}\" }
+  # If it has Tabbit's address built in, leave out {upstream} and add `intercept: true`.";
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("account")
@@ -66,6 +69,9 @@ pub struct Flags {
     /// Show a case or a requirement, and run nothing
     #[arg(long, value_name = "ID", conflicts_with_all = ["report", "json", "junit", "html"])]
     explain: Option<String>,
+    /// Print the JSON Schema of a kind of file, for an editor
+    #[arg(long, value_name = "KIND", exclusive = true)]
+    schema: Option<FileKind>,
 
     /// Check the implementation that FILE describes; repeat it for a matrix
     #[arg(long = "target", value_name = "FILE", help_heading = "Targets")]
@@ -100,10 +106,26 @@ pub struct Flags {
     html: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FileKind {
+    Case,
+    Requirements,
+    Target,
+}
+
 impl Command {
     pub async fn run(self) -> anyhow::Result<Outcome> {
         let Self::Check(flags) = self;
         let flags = *flags;
+        if let Some(kind) = flags.schema {
+            let schema = match kind {
+                FileKind::Case => CaseFile::schema(),
+                FileKind::Requirements => Requirement::file_schema(),
+                FileKind::Target => Capabilities::target_schema(),
+            };
+            writeln!(output::stdout(), "{schema:#}")?;
+            return Ok(Outcome::Clean);
+        }
         let check = Check::load(Options {
             suites: flags.suites,
             selection: Selection {

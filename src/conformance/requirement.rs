@@ -30,6 +30,11 @@ pub struct Requirement {
 }
 
 impl Requirement {
+    /// The JSON Schema of a requirements file.
+    pub fn file_schema() -> serde_json::Value {
+        schemars::schema_for!(Vec<Self>).to_value()
+    }
+
     /// Reads every `requirements*.yaml` under `conformance/<suite>/`.
     pub fn load(suite: &str) -> Result<Vec<Self>, Error> {
         let mut all = Vec::new();

@@ -14,6 +14,9 @@ use crate::text::shell_word;
 /// The name under which tabtape's own implementations are reported.
 const OWN_TARGET: &str = "tabtape";
 
+/// How many cases with a process of their own run beside the others.
+const APART_AT_ONCE: usize = 2;
+
 /// The open files that a run needs: for each case under way, and at most.
 const FILES_PER_CASE: u64 = 128;
 const FILES_AT_MOST: u64 = 1024;
@@ -90,7 +93,7 @@ impl Runner<'_> {
         require_open_files(1)?;
         let session = &job.suite.open(job.target).await?;
         require_open_files(session.concurrency().min(job.cases.len()))?;
-        let runs = job.cases.iter().map(|&index| async move {
+        let run = |index: usize| async move {
             let case = &catalogue.cases()[index];
             let started = Instant::now();
             let verdict = match self.selection.reason_to_skip(catalogue, job.target, case) {
@@ -100,8 +103,13 @@ impl Runner<'_> {
             progress(&case.id);
             let result = self.judge(catalogue, index, job.target, verdict, started.elapsed());
             Ok::<_, Error>((index, result))
-        });
-        let runs = stream::iter(runs).buffer_unordered(session.concurrency());
+        };
+        let run_all = |cases: Vec<usize>, at_once| {
+            stream::iter(Vec::from_iter(cases.into_iter().map(run))).buffer_unordered(at_once)
+        };
+        let (apart, shared) = job.cases.iter().partition(|&&index| session.runs_apart(index));
+        let runs =
+            stream::select(run_all(apart, APART_AT_ONCE), run_all(shared, session.concurrency()));
         let mut results: Vec<_> = runs.try_collect().await?;
         results.sort_by_key(|(index, _)| *index);
         let mut results: Vec<_> = results.into_iter().map(|(_, result)| result).collect();

@@ -31,6 +31,11 @@ pub trait Session: Send + Sync {
     /// How many cases may be under way at once.
     fn concurrency(&self) -> usize;
 
+    /// Whether the case at `index` has a process of its own, and so need not wait for the others.
+    fn runs_apart(&self, _index: usize) -> bool {
+        false
+    }
+
     /// Runs the case at `index` in the catalogue.
     ///
     /// Whatever the target does wrong is a [`Verdict::Fail`]. An error means that the harness

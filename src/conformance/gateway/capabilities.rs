@@ -5,8 +5,10 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use super::api::Api;
 use crate::conformance::{Error, Mistake, Target};
@@ -14,11 +16,11 @@ use crate::fake::{Cassettes, Dialect, Protocol};
 
 const API_KEY: &str = "tabtape-check-key";
 
-#[derive(Debug, Deserialize)]
+/// What a gateway's target file says besides how to start it.
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Capabilities {
     /// Serves Tabbit's own HTTPS origins through a proxy, for a gateway that takes no `{upstream}`.
-    #[serde(skip)]
     pub intercept: bool,
     /// The APIs that it serves.
     pub apis: Vec<Api>,
@@ -77,6 +79,7 @@ impl Capabilities {
         let implied = [
             (Feature::Tools, own.tool_dialect.is_some()),
             (Feature::TaggedCalls, own.call_tags().is_some()),
+            (Feature::TextWithCalls, own.tool_dialect.as_ref().is_some_and(Dialect::keeps_prose)),
             (Feature::StreamingFake, !own.wiremock),
             (Feature::OwnProcess, target.url.is_none()),
             (Feature::ClientKey, has_key && !own.api_key.contains("{token}")),
@@ -87,6 +90,20 @@ impl Capabilities {
             own.features.extend(holds.then_some(feature));
         }
         Ok(own)
+    }
+
+    /// The JSON Schema of a gateway's whole target file.
+    pub fn target_schema() -> Value {
+        /// A gateway, as `tabtape check --target` runs it.
+        #[derive(JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        struct GatewayTarget {
+            #[serde(flatten)]
+            _shared: Target,
+            #[serde(flatten)]
+            _own: Capabilities,
+        }
+        schemars::schema_for!(GatewayTarget).to_value()
     }
 
     fn validate(&self, target: &Target) -> Result<(), Mistake> {
@@ -119,6 +136,7 @@ impl Capabilities {
                 "the target has no `tool_dialect`"
             }
             Feature::TaggedCalls => "the target's `tool_dialect` is not JSON between tags",
+            Feature::TextWithCalls => "the target's `tool_dialect` has no text beside a call",
             Feature::StreamingFake => "wiremock cannot stream",
             Feature::OwnProcess => "needs a process of its own, and the target has no `command`",
             Feature::ClientKey => "the target has no key of its own; pass it {api_key}",
@@ -144,12 +162,13 @@ fn secret<'de, D: Deserializer<'de>>(input: D) -> Result<String, D::Error> {
 }
 
 /// Something that a gateway may do without.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Feature {
-    /// This and the next follow from `tool_dialect`.
+    /// This and the next two follow from `tool_dialect`.
     Tools,
     TaggedCalls,
+    TextWithCalls,
     /// Follows from the cassettes: a recorded catalogue has none of the made-up models.
     ExampleModels,
     /// Follows from `wiremock`.
@@ -176,7 +195,9 @@ pub enum Feature {
 }
 
 /// Something that a case must set, to be quick or to be about anything.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Setting {
     KeepaliveMs,
@@ -192,7 +213,7 @@ pub enum Setting {
 /// The name of a variant, as a file spells it.
 pub fn spelled(variant: impl Serialize + fmt::Debug) -> String {
     match serde_json::to_value(&variant) {
-        Ok(serde_json::Value::String(name)) => name,
+        Ok(Value::String(name)) => name,
         _ => format!("{variant:?}"),
     }
 }

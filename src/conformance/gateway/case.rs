@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -15,7 +16,7 @@ use crate::fake::{Chunking, Piece, Protocol, Route, Turn};
 const MAX_SPLIT_CHARACTERS: usize = 16;
 
 /// A case of the gateway suite.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CaseFile {
     /// The right behaviour, as a sentence.
@@ -52,6 +53,11 @@ fn local_requirement() -> Vec<String> {
 }
 
 impl CaseFile {
+    /// The JSON Schema of a case file.
+    pub fn schema() -> Value {
+        schemars::schema_for!(Self).to_value()
+    }
+
     pub fn is_isolated(&self) -> bool {
         let disturbs = |step: &Step| step.restart || step.rotate_sign_key;
         self.isolated
@@ -68,8 +74,15 @@ impl CaseFile {
     pub fn features(&self) -> Vec<Feature> {
         let offers_tools = self.steps.iter().any(|step| !step.ask.tools.is_empty());
         let holds = self.steps.iter().flat_map(|step| &step.script).any(|turn| turn.hold.is_some());
+        let mixes = |say: &Vec<Piece>| {
+            let is_text = |piece: &Piece| matches!(piece, Piece::Text(_));
+            say.iter().any(is_text) && !say.iter().all(is_text)
+        };
+        let has_text_with_calls = (self.steps.iter())
+            .any(|step| mixes(&step.say) || step.script.iter().any(|turn| mixes(&turn.say)));
         let mut features = Vec::new();
         features.extend(offers_tools.then_some(Feature::Tools));
+        features.extend(has_text_with_calls.then_some(Feature::TextWithCalls));
         features.extend(holds.then_some(Feature::StreamingFake));
         features.extend(self.is_isolated().then_some(Feature::OwnProcess));
         features.extend(&self.needs);
@@ -166,7 +179,7 @@ impl fmt::Display for Variation {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Split {
     Whole,
@@ -175,7 +188,7 @@ pub enum Split {
     Character,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Queued {
     pub routes: Vec<Route>,
@@ -183,7 +196,7 @@ pub struct Queued {
 }
 
 /// Sends a request, or goes back to one that an earlier step left open, and judges what follows.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Step {
     /// By which later steps refer to this one.
@@ -193,8 +206,10 @@ pub struct Step {
     pub within_seconds: u64,
     /// Kills the target first, and starts it again on the same folder.
     pub restart: bool,
+    /// Changes the fake's signing key first.
     pub rotate_sign_key: bool,
 
+    /// The request. By default, it asks the model to count to thirty.
     pub ask: Ask,
     /// Sends the request this many more times at once.
     pub copies: usize,
@@ -212,6 +227,7 @@ pub struct Step {
 
     /// Reads only until this holds, and leaves the request open.
     pub until: Option<Value>,
+    /// A pattern for the fields of both sides. Unless it says otherwise, the request must succeed.
     pub expect: Map<String, Value>,
     /// Waits for this, which the target may do after it has answered.
     pub eventually: Option<Value>,
@@ -220,7 +236,7 @@ pub struct Step {
 }
 
 /// A request, in terms that all three APIs share.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ask {
     pub model: Option<String>,
@@ -257,7 +273,7 @@ pub struct Ask {
     pub split_body: Option<BodySplit>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a tool's name, or `name`, `description` and `parameters`")]
 pub enum OfferedTool {
     /// One of the suite's own, such as `read_file`.
@@ -266,7 +282,7 @@ pub enum OfferedTool {
 }
 
 /// Where a request's body is cut.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum BodySplit {
     /// Inside each of the first characters that have several bytes.
@@ -291,7 +307,7 @@ impl BodySplit {
     }
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Message {
     User(Content),
@@ -312,7 +328,7 @@ pub enum Message {
     },
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected text, or a list of `text`, `image` and other parts")]
 pub enum Content {
     Text(String),
@@ -320,7 +336,7 @@ pub enum Content {
 }
 
 /// `image` is a PNG and `document` a PDF, both in base64.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     Text(String),

@@ -13,6 +13,7 @@ use crate::conformance::{Error, Running, Target};
 use crate::fake::{Fake, Front, Options, Protocol, Rules};
 use crate::net;
 use crate::net::intercept::{Interceptor, Traffic};
+use crate::net::server::Writes;
 use crate::platform::scratch::Scratch;
 
 /// The gateway that a session is about.
@@ -120,7 +121,7 @@ async fn start_fake(tested: &TargetUnderTest<'_>, case: Option<&CaseFile>) -> Re
 
 /// Starts a proxy behind which `fake` answers as Tabbit's own hosts, and points `target` at it.
 fn intercept(
-    _fake: &Fake,
+    fake: &Fake,
     target: &mut Target,
     values: &mut BTreeMap<&'static str, String>,
 ) -> Result<Proxy, Error> {
@@ -132,6 +133,7 @@ fn intercept(
     values.insert("ca_file", proxy.certificate_file().to_string_lossy().into_owned());
     let traffic = proxy.traffic();
     let stop = CancellationToken::new();
+    tokio::spawn(proxy.serve(stop.clone(), Writes::default(), Fake::serves, fake.handler()));
     Ok(Proxy { traffic, _stop: stop.drop_guard() })
 }
 

@@ -164,20 +164,44 @@ impl<'a> GatewaySession<'a> {
     }
 
     async fn run_variation(&self, case: &CaseFile, variation: Variation) -> Result<Verdict, Error> {
-        let _permit = self.permits.acquire().await;
-        let fixture = if case.is_isolated() {
-            match Fixture::start(&self.tested, variation.protocol, Some(case)).await {
-                Ok(fixture) => Arc::new(fixture),
+        let is_apart = self.is_apart(case);
+        let _permit = if is_apart { None } else { Some(self.permits.acquire().await) };
+        if case.is_isolated() {
+            return match Fixture::start(&self.tested, variation.protocol, Some(case)).await {
+                Ok(fixture) => self.run_on(&fixture, case, variation).await,
                 // It started before, so it is what the case set up that it cannot bear.
                 Err(error @ Error::NotStarted { .. }) => {
-                    return Ok(Err(Failure::new(error.to_string())).into());
+                    Ok(Err(Failure::new(error.to_string())).into())
                 }
-                Err(error) => return Err(error),
-            }
-        } else {
-            self.shared_fixture(variation.protocol).await?
-        };
-        let mut run = Run::new(&self.tested, &fixture, variation, case.is_isolated());
+                Err(error) => Err(error),
+            };
+        }
+        let fixture = self.shared_fixture(variation.protocol).await?;
+        let verdict = self.run_on(&fixture, case, variation).await?;
+        if !matches!(verdict, Verdict::Fail(_)) || fixture.running.read().await.crash().is_some() {
+            return Ok(verdict);
+        }
+        // Earlier cases may have used up a rate limit of the target's own. If it has stopped
+        // answering, only what a new process does is this case's doing.
+        let next = self.shared_fixture(variation.protocol).await?;
+        if Arc::ptr_eq(&fixture, &next) {
+            return Ok(verdict);
+        }
+        self.run_on(&next, case, variation).await
+    }
+
+    /// Starting a process is most of what an isolated case costs, so other cases go on meanwhile.
+    fn is_apart(&self, case: &CaseFile) -> bool {
+        case.is_isolated() && self.at_once == 1
+    }
+
+    async fn run_on(
+        &self,
+        fixture: &Fixture,
+        case: &CaseFile,
+        variation: Variation,
+    ) -> Result<Verdict, Error> {
+        let mut run = Run::new(&self.tested, fixture, variation, case.is_isolated());
         let verdict = run.take(&case.steps, &case.requirements).await;
         self.refused_hosts.lock().await.extend(fixture.refused_hosts());
         verdict
@@ -205,6 +229,10 @@ impl<'a> GatewaySession<'a> {
 impl Session for GatewaySession<'_> {
     fn concurrency(&self) -> usize {
         self.at_once
+    }
+
+    fn runs_apart(&self, index: usize) -> bool {
+        self.is_apart(&self.tested.suite.files[index])
     }
 
     fn run(&self, index: usize) -> BoxFuture<'_, Result<Verdict, Error>> {

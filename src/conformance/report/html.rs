@@ -2,14 +2,15 @@
 
 use askama::Template;
 
-use super::{Row, Tally, area, evidence, grouped, matrix, sections, summary, verdict};
-use crate::conformance::{CaseResult, Results};
+use super::causes::{Cause, causes};
+use super::{Row, Tally, area, evidence, grouped, matrix, sections, skips, summary, verdict};
+use crate::conformance::{CaseResult, Results, VERSION};
 
 pub fn html(results: &Results) -> String {
     let (targets, mut rows) = matrix(results);
     // The sort is stable: failures rise, firmest first, and the rest keep their order.
     rows.sort_by_key(|row| {
-        let failed = row.cells.iter().flatten().any(|case| case.failure.is_some());
+        let failed = row.cells.iter().flatten().any(|case| case.is_unmet());
         (!failed, failed.then_some(row.case.level))
     });
     let cards = sections(results).into_iter().map(|(name, cases)| Card {
@@ -19,7 +20,8 @@ pub fn html(results: &Results) -> String {
     });
     let mut areas = Vec::from_iter(grouped(&results.cases, area).into_iter().map(|(name, _)| name));
     areas.sort_unstable();
-    Page { results, cards: cards.collect(), areas, targets, rows }.to_string()
+    let cards = cards.collect();
+    Page { results, cards, causes: causes(results), areas, targets, rows }.to_string()
 }
 
 #[derive(Template)]
@@ -27,6 +29,7 @@ pub fn html(results: &Results) -> String {
 struct Page<'a> {
     results: &'a Results,
     cards: Vec<Card<'a>>,
+    causes: Vec<Cause<'a>>,
     areas: Vec<&'a str>,
     targets: Vec<&'a str>,
     rows: Vec<Row<'a>>,

@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use anstream::adapter::strip_str;
-
-use super::{Row, Tally, area, evidence, failure, matrix, sections, summary, verdict};
+use super::causes::causes;
+use super::{Row, Tally, area, evidence, matrix, sections, summary, verdict};
 use crate::conformance::{Outcome, Results};
 
 /// The report's last line, by which tabtape knows a file for its own.
@@ -40,21 +39,28 @@ fn totals(out: &mut impl Write, results: &Results) -> fmt::Result {
 }
 
 fn failures(out: &mut impl Write, results: &Results) -> fmt::Result {
-    let failed = Vec::from_iter(results.cases.iter().filter(|case| case.outcome == Outcome::Fail));
-    if !failed.is_empty() {
+    for note in &results.notes {
+        writeln!(out, "\n{}: {}", escaped(&note.target), escaped(&note.text))?;
+    }
+    let causes = causes(results);
+    if !causes.is_empty() {
         writeln!(out, "\n## Failures")?;
     }
-    for case in &failed {
-        let text = strip_str(&failure(case, &results.requirements, failed.len() > 1)).to_string();
-        // A fence longer than any run of backticks inside keeps recorded text from closing it.
-        let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
-        let fence = "`".repeat(longest.max(2) + 1);
-        writeln!(
-            out,
-            "\n### `{}` on {}\n\n{fence}text\n{text}{fence}",
-            case.id,
-            escaped(&case.target)
-        )?;
+    for cause in causes {
+        let id = cause.rule.map_or("", |rule| &rule.id);
+        let target = escaped(&cause.example().target);
+        writeln!(out, "\n### {} {} on {target}", cause.level(), escaped(id))?;
+        if let Some(rule) = cause.rule {
+            writeln!(out, "\n{}", escaped(&rule.text))?;
+        }
+        for case in cause.cases {
+            let message = case.failure.as_ref().map_or("", |failure| &failure.message);
+            let text = format!("{}: {}\n{message}\nrerun: {}\n", case.id, case.title, case.rerun);
+            // A fence longer than any run of backticks inside keeps recorded text from closing it.
+            let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+            let fence = "`".repeat(longest.max(2) + 1);
+            writeln!(out, "\n{fence}text\n{text}{fence}")?;
+        }
     }
     Ok(())
 }
@@ -71,7 +77,8 @@ fn cases(out: &mut impl Write, results: &Results) -> fmt::Result {
         )?;
         writeln!(out, "{}|", "|---".repeat(5 + targets.len()))?;
         for Row { case, cells } in rows {
-            let (name, rules) = (&case.id[area.len() + 1..], case.requirements.join(", "));
+            let name = &case.id[area.len() + 1..];
+            let rules = case.requirements.join(", ");
             write!(
                 out,
                 "| `{name}` | {} | {rules} | {} | {} |",

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
-use tabtape::conformance::{self, Evidence, Level, SUITES, Setup};
+use tabtape::conformance::{self, Evidence, Level, SUITES, Setup, data};
 use tabtape::fake::Cassettes;
 use tabtape::sse::{Decoder, Event};
 
-use crate::support::reference_data;
+use super::Folder;
+use crate::support::{reference_data, repository};
 
 #[test]
 fn every_requirement_has_a_case_or_a_reason_and_no_guess_is_a_must() {
@@ -39,10 +40,35 @@ fn drift_finds_the_requirements_behind_a_route_or_an_event() {
     assert!(!touches("TB-32", "/api/v3/chat/rooms/r-17/runs/1/commands"));
 }
 
+#[test]
+fn the_schemas_are_fresh_and_take_our_own_files_but_no_misspelling() {
+    let requirements =
+        data::files("gateway").into_iter().filter(|file| file.path.contains("/requirements"));
+    for (kind, files) in [
+        ("case", data::files("gateway/cases")),
+        ("target", vec![data::file("gateway/target.yaml").unwrap()]),
+        ("requirements", requirements.collect()),
+    ] {
+        let path = format!("schema/{kind}.schema.json");
+        let committed = std::fs::read_to_string(repository(&path)).unwrap();
+        let printed = Folder::new().check(&format!("--schema {kind}")).output;
+        assert!(committed == printed, "run: tabtape check --schema {kind} > {path}");
+        let validator = jsonschema::validator_for(&committed.parse().unwrap()).unwrap();
+        for file in files {
+            let mut value: Value = file.parse().unwrap();
+            assert!(validator.is_valid(&value), "{}: {:?}", file.path, validator.validate(&value));
+            let first = if value.is_array() { &mut value[0] } else { &mut value };
+            first["misspelt"] = true.into();
+            assert!(!validator.is_valid(&value), "{}", file.path);
+        }
+    }
+}
+
 /// The `vectors` suite has SSE cases of our own. These are the web platform's.
 #[test]
+#[ignore = "needs the folder that TABTAPE_REFERENCE_DATA names"]
 fn the_decoder_agrees_with_the_published_sse_cases() {
-    let Some(file) = reference_data("sse-cases.json") else { return };
+    let file = reference_data("sse-cases.json").expect("TABTAPE_REFERENCE_DATA is set");
     let published: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
     for case in published["cases"].as_array().unwrap() {
         let input = case["input"].as_str().unwrap().as_bytes();

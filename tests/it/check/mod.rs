@@ -1,6 +1,8 @@
 //! `tabtape check` as its users run it. The cases themselves run in `tests/conformance.rs`.
 
 mod data;
+mod intercept;
+mod known;
 mod local;
 mod reports;
 mod selection;

@@ -61,7 +61,7 @@ fn results() -> Results {
 }
 
 #[test]
-fn the_terminal_and_markdown_show_a_failure_in_full() {
+fn the_terminal_shows_a_failure_in_full_and_markdown_its_cause() {
     let mut results = results();
     results.cases[1].failure.as_mut().unwrap().log = "the log".into();
     insta::assert_snapshot!("terminal", strip_str(&terminal(&results)));

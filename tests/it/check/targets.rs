@@ -8,8 +8,8 @@ use tabtape::fake::Options;
 use super::Folder;
 use crate::support::{Server, tabtape};
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_tabtape");
-const ENV: &str =
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_tabtape");
+pub const ENV: &str =
     r#"TABBIT_COOKIE: "{cookie}", TABBIT_API_KEY: "{api_key}", TABTAPE_HOME: "{scratch}""#;
 
 /// A target file for our gateway, with more variables and more keys.
@@ -60,24 +60,6 @@ fn a_wrong_signature_fails_only_its_own_case_and_only_a_strict_run() {
     let run = "--target t.yaml --filter gateway/wire/signature";
     folder.check(run).assert(0, &["\nPASS at MUST: 0 passed, 1 failed below MUST. ", "--strict"]);
     folder.check(&format!("{run} --strict")).assert(1, &["TB-2: ", "FAIL: 0 passed, 1 failed.\n"]);
-}
-
-#[test]
-fn a_baseline_excuses_a_failure_until_it_passes() {
-    let (folder, run) = (Folder::new(), "--target t.yaml --filter gateway/tools/no-arguments");
-    let outcome = |code, outcome| (code, vec![format!("gateway/tools/no-arguments {outcome}")]);
-    folder.write("t.yaml", &gateway("t", "", "tool_dialect: tagged-json"));
-    assert_eq!(folder.outcomes(run), outcome(1, "fail"));
-    assert_eq!(
-        folder.outcomes(&format!("{run} --write-known-failures")),
-        outcome(0, "known-failure")
-    );
-    assert_eq!(folder.outcomes(run), outcome(0, "known-failure"));
-
-    folder.write("t.yaml", &gateway("t", "", "tool_dialect: dsh-json"));
-    folder.check(run).assert(1, &["passes, but is listed as a known failure"]);
-    assert_eq!(folder.outcomes(&format!("{run} --write-known-failures")), outcome(0, "pass"));
-    assert!(!folder.read("t.known-failures.yaml").contains("no-arguments"));
 }
 
 #[test]
@@ -135,6 +117,28 @@ fn a_target_that_refuses_the_key_is_told_how_to_share_it() {
 }
 
 #[test]
+fn a_target_that_stops_at_the_fake_is_told_where() {
+    let folder = Folder::new();
+    folder.write("t.yaml", &gateway("t", "", "model: no-such-model"));
+    let ran = folder.check("--target t.yaml");
+    ran.assert(2, &["stopped before it submitted", "  GET /proxy/v1/model_config/models", "404"]);
+    assert!(!ran.output.contains("real service"), "{}", ran.output);
+}
+
+#[test]
+fn a_listing_tells_what_a_target_would_skip() {
+    let folder = Folder::new();
+    folder.write("t.yaml", &gateway("t", "", "skip: { gateway/stream/cu*: Not yet. }"));
+    let listed =
+        folder.check("--target t.yaml --list --filter stream/cut --filter tools/call --json l");
+    listed.assert(0, &["[skip on t: Not yet.]", "[skip on t: the target has no `tool_dialect`]"]);
+    let listing: serde_json::Value = serde_json::from_str(&folder.read("l")).unwrap();
+    assert_eq!(listing["cases"][0]["skip"], "Not yet.");
+    let rerun = "tabtape check --target t.yaml --filter gateway/stream/cut";
+    folder.check("--target t.yaml --explain gateway/stream/cut").assert(0, &[rerun]);
+}
+
+#[test]
 fn a_declared_protocol_has_to_be_spoken() {
     let folder = Folder::new();
     folder.write("t.yaml", &gateway("t", "", "protocols: [v3]"));
@@ -173,6 +177,13 @@ fn a_mistake_in_a_target_file_is_placed_and_never_quotes_a_secret() {
         (&format!("name: t\n#{}", " ".repeat(1 << 20)), &["over the limit of 1048576 bytes"]),
         ("name: t\nurl: localhost:8787", &["`url` must be like http://"]),
         ("name: t\nurl: http://me:hunter2@127.0.0.1:1", &["with no user"]),
+        ("name: t\ncommand: [x]\nenvv: {}", &["command, url, env", "timeout_seconds", "apis"]),
+        ("name: t\ncommand: [x]\ntabtape: 99", &["the target asks for 99", "line 3"]),
+        ("name: t\ncommand: [x]\nskip: { gateway/gone/*: old }", &["gone/* is not a case"]),
+        ("name: t\ncommand: [x]\nfiles:\n  a: b\n  ../c: d", &["../c is not under", "line 5"]),
+        ("name: t\ncommand: [x]\nfiles:\n  a: 'key = {apikey}'", &["{apikey} is not a", "line 4"]),
+        ("name: t\ncommand: [x]\ncopy: gone", &["gone"]),
+        ("name: t\nurl: http://127.0.0.1:1\nintercept: true", &["needs a `command`", "line 3"]),
         ("name: t", &["either `command` or `url`"]),
         (
             "name: t\ncommand: [x]\nknown_failures: { gateway/gone: old }",
@@ -197,6 +208,7 @@ mod processes {
     use rustix::process::{Pid, Signal, kill_process};
 
     use super::*;
+    use crate::support::eventually;
 
     impl Folder {
         /// Makes `pipe`, a read of which ends only when every process that holds it has ended.
@@ -233,6 +245,32 @@ mod processes {
     }
 
     #[test]
+    fn a_target_runs_on_a_copy_with_its_files_written_and_no_hidden_one() {
+        let folder = Folder::new();
+        folder.write("app/lib/code", "copied");
+        folder.write("app/config.json", "the real one");
+        folder.write("app/.env", "");
+        folder.write(
+            "t.yaml",
+            "name: t\ncommand: [sh, -c, 'cat lib/code config.json new/a; ls -A; exit 3']\ncopy: app\n\
+             files: { config.json: '{\"v\":\"{protocol}\"} {{kept}}', '{scratch}/new/a': ' ${HOME} ' }",
+        );
+        let said = "copied{\"v\":\"v3\"} {kept} ${HOME} config.json\nlib\nnew";
+        folder.check("--target t.yaml").assert(2, &[said]);
+        assert_eq!(folder.read("app/config.json"), "the real one");
+    }
+
+    #[test]
+    fn too_few_open_files_are_not_the_fault_of_any_case() {
+        let folder = Folder::new();
+        let script = "ulimit -n 256; exec \"$0\" check --suite gateway --filter stream/";
+        let mut command = Command::new("sh");
+        let ran = command.args(["-c", script, PROGRAM]).current_dir(&folder.0).output().unwrap();
+        assert_eq!(ran.status.code(), Some(2));
+        assert!(String::from_utf8_lossy(&ran.stderr).contains("the limit is 256"));
+    }
+
+    #[test]
     fn only_a_url_announces_a_target() {
         let folder = Folder::new();
         let script =
@@ -243,8 +281,15 @@ mod processes {
 
     #[test]
     fn an_interrupted_run_leaves_no_process_and_no_folder() {
+        interrupt(Signal::TERM, Some(2));
+        interrupt(Signal::HUP, Some(2));
+        interrupt(Signal::KILL, None);
+    }
+
+    fn interrupt(signal: Signal, exit_code: Option<i32>) {
         let folder = Folder::new();
-        let (pipe, temporary) = (folder.pipe(), folder.0.path().join("temporary"));
+        let pipe = folder.pipe();
+        let temporary = folder.0.path().join("temporary");
         fs::create_dir(&temporary).unwrap();
         folder.write("t.yaml", &shell("touch {scratch}/state; exec sleep 9999 >pipe"));
         let mut command = tabtape(folder.0.path());
@@ -254,10 +299,10 @@ mod processes {
         // This waits until the target has opened the other end.
         let mut pipe = File::open(pipe).unwrap();
         assert_eq!(fs::read_dir(&temporary).unwrap().count(), 1);
-        kill_process(Pid::from_child(&check), Signal::TERM).unwrap();
-        assert_eq!(check.wait().unwrap().code(), Some(2));
+        kill_process(Pid::from_child(&check), signal).unwrap();
+        assert_eq!(check.wait().unwrap().code(), exit_code);
         assert_eq!(pipe.read_to_end(&mut Vec::new()).unwrap(), 0);
-        assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
+        eventually("the folder is removed", || fs::read_dir(&temporary).unwrap().count() == 0);
     }
 
     #[test]
