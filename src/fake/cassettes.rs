@@ -29,6 +29,8 @@ pub struct Cassettes(pub(super) Arc<Set>);
 
 pub(super) struct Set {
     entries: BTreeMap<String, Entry>,
+    /// The files whose names recipes have taken. Recipes can still start from them.
+    covered: BTreeMap<String, Entry>,
     wire: Arc<Wire>,
     /// The file in which the user can change a role.
     pub wire_file: PathBuf,
@@ -56,6 +58,12 @@ enum Content {
     Loaded(Arc<Cassette>),
     Chat(Protocol, Arc<ChatRecipe>),
     Reply(Arc<ReplyRecipe>),
+}
+
+impl Content {
+    fn is_recipe(&self) -> bool {
+        matches!(self, Self::Chat(..) | Self::Reply(_))
+    }
 }
 
 /// How far a flow can be trusted.
@@ -150,7 +158,12 @@ impl Cassettes {
         &self,
         given: impl IntoIterator<Item = (String, Content)>,
     ) -> impl Iterator<Item = (String, Source)> {
-        let kept = self.0.entries.iter().map(|(name, entry)| (name.clone(), entry.source.clone()));
+        let kept = self
+            .0
+            .covered
+            .iter()
+            .chain(&self.0.entries)
+            .map(|(name, entry)| (name.clone(), entry.source.clone()));
         kept.chain(given.into_iter().map(|(name, content)| (name, Source { content, given: true })))
     }
 
@@ -162,8 +175,16 @@ impl Cassettes {
     ) -> Self {
         let entry = |source| Entry { source, derived: OnceLock::new(), turns: Default::default() };
         let mut entries = BTreeMap::new();
-        entries.extend(sources.map(|(name, source)| (name, entry(source))));
-        Self(Arc::new(Set { entries, wire, wire_file, checked: OnceLock::new() }))
+        let mut covered = BTreeMap::new();
+        for (name, source) in sources {
+            let is_recipe = source.content.is_recipe();
+            let replaced = entries.insert(name.clone(), entry(source));
+            if let Some(file) = replaced.filter(|old| is_recipe && !old.source.content.is_recipe())
+            {
+                covered.insert(name, file);
+            }
+        }
+        Self(Arc::new(Set { entries, covered, wire, wire_file, checked: OnceLock::new() }))
     }
 
     /// The roles by which these cassettes are read.
@@ -187,8 +208,7 @@ impl Cassettes {
 
     /// Whether a recipe makes the flow `name`.
     pub fn is_derived(&self, name: &str) -> bool {
-        let content = self.0.entries.get(name).map(|entry| &entry.source.content);
-        matches!(content, Some(Content::Chat(..) | Content::Reply(_)))
+        self.0.entries.get(name).is_some_and(|entry| entry.source.content.is_recipe())
     }
 
     /// Where the flow `name` comes from.
@@ -210,6 +230,13 @@ impl Cassettes {
     /// Why the recipe for `name` cannot be followed, if it cannot.
     pub(super) fn recipe_fault(&self, name: &str) -> Option<&String> {
         self.cassette(self.0.entries.get(name)?).err()
+    }
+
+    fn file_entry(&self, name: &str) -> Result<&Entry, String> {
+        let entries = if self.is_derived(name) { &self.0.covered } else { &self.0.entries };
+        entries
+            .get(name)
+            .ok_or_else(|| format!("a recipe starts from a file, and there is no {name}.yaml"))
     }
 
     fn cassette<'a>(&'a self, entry: &'a Entry) -> Result<&'a Cassette, &'a String> {
@@ -299,15 +326,13 @@ impl Files for Cassettes {
     }
 
     fn file(&self, name: &str) -> Result<&Cassette, String> {
-        let cassette = if self.is_derived(name) { None } else { self.get(name) };
-        cassette.ok_or_else(|| format!("a recipe starts from a file, and there is no {name}.yaml"))
+        Ok(self.cassette(self.file_entry(name)?)?)
     }
 
     fn first_turn(&self, name: &str, protocol: Protocol) -> Result<&RecordedTurn, String> {
         let [own, shared] = marked(name, protocol);
         let name = if self.has(&own) { own } else { shared };
-        self.file(&name)?;
-        let turns = self.turns_of(&self.0.entries[&name], protocol)?;
+        let turns = self.turns_of(self.file_entry(&name)?, protocol)?;
         turns.first().map(Arc::as_ref).ok_or_else(|| format!("{name} has no turn on {protocol}"))
     }
 }

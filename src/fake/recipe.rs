@@ -237,6 +237,7 @@ impl ReplyRecipe {
         let base = files.file(&self.from)?;
         let is_wanted =
             |exchange: &&Exchange| Some(wire.routes.of(&exchange.request).route) == self.route;
+        // A folder may have put a refusal, which fits any route, in the cassette's place.
         let exchange = base.exchanges.iter().find(is_wanted).or(base.exchanges.first());
         let Exchange { request, response, .. } =
             exchange.ok_or_else(|| format!("{} is empty", self.from))?;

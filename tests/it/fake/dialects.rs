@@ -66,6 +66,18 @@ fn a_template_declares_a_new_dialect() {
 }
 
 #[test]
+fn the_guide_s_templates_write_what_it_says() {
+    let guide = std::fs::read_to_string(crate::support::repository("docs/fake.md")).unwrap();
+    let templates =
+        guide.split("tool_dialect:\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let call = [Piece::Call { name: "f".into(), arguments: json!({ "k": "v" }) }];
+    let write = |dialect: Dialect| dialect.write(&call, "<<CALL_a1b2c3>>").concat();
+    let written = Vec::from_iter(templates.map(|template| write(dialect(template).unwrap())));
+    let whole = r#"{"tool_calls":[{"name":"f","arguments":{"k":"v"}}]}"#;
+    assert_eq!(written, [whole, &write(Dialect::TriggerXml).replace("\"f\"", "\"cc_f\"")]);
+}
+
+#[test]
 fn a_mistake_in_a_dialect_is_named() {
     for (yaml, cause) in [
         ("dsh_json", r#"nor one of the dialects "trigger-xml""#),

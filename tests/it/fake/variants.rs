@@ -14,7 +14,7 @@ use tabtape::cassette::{Cassette, Exchange, Provenance};
 use tabtape::fake::{Cassettes, FlowEvidence, Options, Plan, Protocol, Turn};
 use tabtape::sse;
 
-use super::caller::{COUNT, Caller};
+use super::caller::{COUNT, Caller, body};
 use super::scripts::chat;
 use crate::support::{replay_seeds, repository, seeded};
 
@@ -149,17 +149,21 @@ async fn every_flow_of_the_first_release_is_what_its_file_was() {
 }
 
 #[tokio::test]
-async fn a_folder_s_own_recipes_add_a_conversation() {
+async fn the_guide_s_recipes_add_a_conversation_and_change_a_reply() {
+    let guide = fs::read_to_string(repository("docs/fake.md")).unwrap();
+    let recipes = guide.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
+    let recipes = recipes.replace("chats:", "chats:\n  Plain: {turns: [{say: [Hi]}]}");
     let folder = tempfile::tempdir().unwrap();
-    let recipe =
-        "chats:\n  Mine:\n    turns: [{say: [Hel, lo]}, {tape: error-429}, {say: [Bye]}]\n";
-    fs::write(folder.path().join("variants.yaml"), recipe).unwrap();
-    let cassettes = Cassettes::builtin().overlay(folder.path()).unwrap();
+    fs::write(folder.path().join("variants.yaml"), recipes).unwrap();
+    let cassettes = Cassettes::builtin().overlay(folder.path()).unwrap().with([]);
     let caller = Caller::with(Options { cassettes, ..Options::default() }).await;
-    assert_eq!(chat(&caller, Protocol::V3, "tape:mine").await.text(), "Hello");
+    assert!(chat(&caller, Protocol::V3, "tape:mine").await.text().contains(r#"{"city":"Oslo"}"#));
     assert_eq!(caller.submit(&caller.session().await, "tape:mine").await.status(), 429);
-    assert_eq!(chat(&caller, Protocol::V3, "tape:mine").await.text(), "Bye");
-    assert_eq!(chat(&caller, Protocol::V1, "tape:mine").await.text(), "Hello");
+    assert_eq!(chat(&caller, Protocol::V3, "tape:mine").await.text(), "It is snowing.");
+    assert!(chat(&caller, Protocol::V1, "tape:mine").await.text().starts_with("Let me look."));
+    assert_eq!(chat(&caller, Protocol::V3, "no marker").await.text(), "Hi");
+    let usage = body(caller.get("/api/commerce/quota/v1/usage?user_id=u").await).await;
+    assert_eq!(usage["usage_percentage"], "100.00%");
 }
 
 #[test]

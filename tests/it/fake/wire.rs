@@ -138,7 +138,7 @@ fn a_mistake_in_the_roles_or_recipes_is_named() {
         ("variants.yaml", "chats:\n  a: {turn: []}", "line 2"),
         ("variants.yaml", "chats: {a: {turns: [{tape: a}]}}", "there is no v1-a.yaml"),
         ("variants.yaml", "chats: {a: {set: {$end: {}}}}", "no role `v1.end`"),
-        ("variants.yaml", "chats: {plain: {}}", "v1-plain"),
+        ("variants.yaml", "chats: {plain: {turns: [{tape: error-500}]}}", "v1-plain"),
         ("variants.yaml", "replies: {a: {from: nothing}}", "there is no nothing.yaml"),
     ] {
         let folder = tempfile::tempdir().unwrap();
