@@ -31,6 +31,7 @@ chats:
   v1-document:
     title: A document is uploaded in three steps, then referenced
     source: github.com/Tin-fung/tabb2, github.com/xianshengl487-star/dsh-connect-tabbit
+    guessed: [download_url]
     upload:
       from: uploads
       exchanges: [1, 2, 3]
@@ -38,6 +39,7 @@ chats:
   v3-document:
     title: A document is uploaded in three steps, then referenced
     source: github.com/Tin-fung/tabb2, github.com/xianshengl487-star/dsh-connect-tabbit
+    guessed: [download_url]
     upload:
       from: uploads
       exchanges: [1, 2, 3]
@@ -240,6 +242,7 @@ chats:
   error-492-event:
     title: The welcome refusal as an event
     source: github.com/Tin-fung/tabb2, github.com/luseabook/tabbit-protocol-pool, github.com/xianshengl487-star/dsh-connect-tabbit
+    guessed: [error.action, error.states, error.details]
     turns: [{interrupt: {at: start, end: finished, events: [{event: error, data: {code: 492, message: Welcome to Tabbit Browser! Download it to keep chatting.}}]}}]
   v1-error-409-event:
     title: A busy session, as an event

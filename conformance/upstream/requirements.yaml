@@ -62,7 +62,7 @@
   evidence: documented
   text: >-
     A join with the last event_id as its last_event_id gets the rest of the run, with no gap.
-  touches: ['/api/v3/chat/rooms/{id}/join', event_id, last_event_id]
+  touches: ['/api/v3/chat/rooms/{id}/join', event_id, last_event_id, 'id:']
 
 - id: UP-10
   level: SHOULD
@@ -75,7 +75,8 @@
   level: MUST
   evidence: documented
   text: >-
-    A file that is presigned, sent to the object store and completed can be referenced in a prompt.
+    A file that is presigned, sent to the object store and completed can be referenced in a prompt,
+    and the model then knows what it holds.
   touches: [/proxy/v0/cos/presigned-upload-url, /api/v0/cos/complete-upload, file_id, url, download_url, references]
 
 - id: UP-12
@@ -90,7 +91,7 @@
   level: SHOULD
   evidence: code
   text: >-
-    The model writes a tool call in the dsh-json dialect when the prompt asks it to.
+    The model calls a tool that is offered in the gateway's wording.
 
 - id: UP-14
   level: POLICY
@@ -98,3 +99,17 @@
   text: >-
     tabtape's gateway turns each kind of chat into a whole answer: text, an image, an over-long
     prompt and a tool round trip.
+
+- id: UP-15
+  level: MUST
+  evidence: documented
+  text: >-
+    A prompt of 20,000 characters is answered, and read to its end.
+
+- id: UP-16
+  level: POLICY
+  evidence: ours
+  text: >-
+    A model takes attachments of 50 and 200 KB, and further turns in one session. It reads and
+    recalls no less than `account probe` measured, if the profile has its results.
+  touches: [references, parent_message_id]

@@ -8,5 +8,7 @@ env:
   TABBIT_VERSION: "{version}"
   TABBIT_SIGN_KEY: "{sign_key}"
   TABBIT_DEFAULT_SIGN_KEY: "{default_sign_key}"
+  TABBIT_HEADERS: "{headers}"
+  TABBIT_LENGTH_LIMIT: "{length_limit}"
   TABBIT_API_KEY: "{api_key}"
   TABTAPE_SILENCE_MS: "{silence_ms}"

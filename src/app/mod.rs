@@ -3,8 +3,9 @@
 pub mod account;
 pub(crate) mod bindings;
 pub(crate) mod brain;
-pub(crate) mod capture;
+pub mod capture;
 pub(crate) mod check;
+pub mod diff;
 pub(crate) mod probe;
 pub(crate) mod serve;
 pub(crate) mod tape;

@@ -10,6 +10,8 @@ use super::{Outcome, output};
 use crate::app::account::figures::{self, Query};
 use crate::app::account::settings::Selection;
 use crate::app::account::{doctor, login, profile};
+use crate::app::capture::Spending;
+use crate::app::probe::probe;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,7 +31,7 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Your account's models, quota, daily check-in and totals
+    /// Your account's models, quota, daily check-in, probe and totals
     #[command(subcommand, after_help = "Example:\n  tabtape account usage")]
     Account(Account),
     /// Print the key that the gateway's clients present
@@ -58,6 +60,14 @@ pub enum Account {
     /// Do today's check-in, unless it is done
     #[command(after_help = "Example:\n  tabtape account check-in")]
     CheckIn(AccountArgs),
+    /// Measure what a model calls, reads and recalls, so that `serve` can adapt; asks first
+    #[command(after_help = "Example:\n  tabtape account probe --model Default")]
+    Probe {
+        #[command(flatten)]
+        spending: Spending,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Show the totals of the requests that the gateway has served; makes no connection
     #[command(after_help = "Example:\n  tabtape account stats --json")]
     Stats {
@@ -98,6 +108,13 @@ impl Command {
             Self::Account(Account::Models(args)) => args.show(Query::Models).await?,
             Self::Account(Account::Usage(args)) => args.show(Query::Usage).await?,
             Self::Account(Account::CheckIn(args)) => args.show(Query::CheckIn).await?,
+            Self::Account(Account::Probe { spending, format }) => {
+                let report = probe(&spending).await?;
+                format.print(&report)?;
+                if !report.is_whole() {
+                    return Ok(Outcome::Findings);
+                }
+            }
             Self::Account(Account::Stats { profile, format }) => {
                 format.print(&Selection { profile, upstream: None }.profile()?.stats()?)?;
             }

@@ -1,15 +1,18 @@
 //! `diff`.
 
+use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Outcome, verdict};
-use crate::app::tape;
+use super::{Outcome, output};
+use crate::app::diff::diff;
+use crate::cassette::drift::Verdict;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show how a protocol drifted between two cassettes or folders
     #[command(after_help = "\
-Exits 1 on a breaking or additive change.
+Exits 0 only when it has shown that nothing drifted, 1 on a breaking or additive change, and 2
+when it cannot tell, as when a flow failed or is missing.
 
 Examples:
   tabtape diff builtin captured
@@ -31,17 +34,17 @@ pub struct DiffArgs {
 impl Command {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let Self::Diff(args) = self;
-        args.run()
-    }
-}
-
-impl DiffArgs {
-    fn run(self) -> anyhow::Result<Outcome> {
-        let drift = tape::diff(&self.old, &self.new)?;
-        let text = match self.json {
-            true => serde_json::to_string_pretty(&drift)? + "\n",
-            false => drift.to_string(),
+        let drift = diff(&args.old, &args.new)?;
+        let text = if args.json {
+            serde_json::to_string_pretty(&drift)? + "\n"
+        } else {
+            drift.to_string()
         };
-        verdict(&text, drift.found())
+        output::stdout().write_all(text.as_bytes())?;
+        Ok(match drift.verdict {
+            Verdict::Clear => Outcome::Clean,
+            Verdict::Drift => Outcome::Findings,
+            Verdict::Inconclusive => Outcome::Inconclusive,
+        })
     }
 }

@@ -1,14 +1,10 @@
-//! `fake` and `capture`.
+//! `fake`.
 
 use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use indicatif::{ProgressBar, ProgressStyle};
-
 use super::{Outcome, output};
-use crate::app::capture::{self, Progress, Spending};
-use crate::conformance::upstream::Flow;
 use crate::fake::{Cassettes, Fake, Injected, LENGTH_LIMIT, Options, Rules};
 use crate::platform::signal;
 use crate::replay::{Fault, Timing};
@@ -23,14 +19,6 @@ Examples:
   tabtape fake --listen 127.0.0.1:8788
   tabtape fake --cassettes captured --fault cut:300 --fault sign-key=status:500")]
     Fake(FakeArgs),
-    /// Record the standard flows with your own account, as a set of cassettes
-    #[command(after_help = "\
-It says how many chats it will spend, and asks first.
-
-Examples:
-  tabtape capture --out captured
-  tabtape capture v3 resume --out captured --force --yes")]
-    Capture(Box<CaptureArgs>),
 }
 
 #[derive(clap::Args)]
@@ -58,31 +46,14 @@ pub struct FakeArgs {
     list: bool,
 }
 
-#[derive(clap::Args)]
-pub struct CaptureArgs {
-    /// The flows to run; all of them by default
-    #[arg(value_name = "FLOW", value_enum, ignore_case = true)]
-    flows: Vec<Flow>,
-    /// The folder to write to
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
-    /// Replace cassettes that are already there
-    #[arg(long)]
-    force: bool,
-    #[command(flatten)]
-    spending: Spending,
-}
-
 const ROUTES: &str = "\
 A bare fault spoils the first connection that carries each answer. ROUTE=FAULT spoils every
 reply on a route, such as sign-key, catalogue, panel-session, submit, join, presign or put.";
 
 impl Command {
     pub async fn run(self) -> anyhow::Result<Outcome> {
-        match self {
-            Self::Fake(args) => args.run().await,
-            Self::Capture(args) => args.run().await,
-        }
+        let Self::Fake(args) = self;
+        args.run().await
     }
 }
 
@@ -119,30 +90,5 @@ impl FakeArgs {
         )?;
         shutdown.cancelled().await;
         Ok(Outcome::Clean)
-    }
-}
-
-impl CaptureArgs {
-    async fn run(self) -> anyhow::Result<Outcome> {
-        let Self { flows, out, force: overwrite, spending } = self;
-        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}")?;
-        let bar = ProgressBar::no_length().with_style(style);
-        // A reader who has closed the pipe must not cost the traffic, or change the verdict.
-        let show = |progress: Progress| match progress {
-            Progress::Starting(flow, total) => {
-                bar.set_length(total as u64);
-                bar.set_message(flow.to_string());
-            }
-            Progress::Done(captured) => {
-                bar.suspend(|| writeln!(output::stdout(), "{}", captured.line()).ok());
-                bar.inc(1);
-            }
-        };
-        let report =
-            capture::capture(capture::Options { flows, out, overwrite, spending }, show).await;
-        bar.finish_and_clear();
-        let report = report?;
-        output::stdout().write_all(report.summary().as_bytes()).ok();
-        Ok(if report.is_clean() { Outcome::Clean } else { Outcome::Findings })
     }
 }

@@ -2,6 +2,7 @@
 
 mod account;
 mod brain;
+mod capture;
 mod cassette;
 mod check;
 mod diff;
@@ -44,7 +45,8 @@ Examples:
   tabtape check          Run the suites offline and write REPORT.md
   tabtape serve --fake   Try the gateway with no account
 
-Exit codes: 0 all is well; 1 a case failed, or drift or a secret was found; 2 could not run.";
+Exit codes: 0 all is well; 1 a case failed, or drift or a secret was found; 2 could not run,
+or could not tell.";
 
 #[derive(clap::Subcommand)]
 enum Command {
@@ -54,6 +56,8 @@ enum Command {
     Serve(serve::Command),
     #[command(flatten)]
     Fake(fake::Command),
+    #[command(flatten)]
+    Capture(capture::Command),
     #[command(flatten)]
     Record(record::Command),
     #[command(flatten)]
@@ -86,6 +90,8 @@ pub enum Outcome {
     Clean,
     /// A case failed, or drift or a secret was found: exit code 1.
     Findings,
+    /// It could not tell, and has said why: exit code 2.
+    Inconclusive,
 }
 
 /// Runs the command on the command line.
@@ -99,6 +105,7 @@ pub fn main() -> ExitCode {
     let code = match start_logging(log.clone()).and_then(|()| run(command)) {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),
+        Ok(Outcome::Inconclusive) => ExitCode::from(2),
         Err(error) => failure(&*log, &error),
     };
     log.drain(LOG_PATIENCE);
@@ -134,6 +141,7 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
             Command::Check(command) => command.run().await,
             Command::Serve(command) => command.run().await,
             Command::Fake(command) => command.run().await,
+            Command::Capture(command) => command.run().await,
             Command::Record(command) => command.run().await,
             Command::Replay(command) => command.run().await,
             Command::Diff(command) => command.run(),

@@ -33,4 +33,38 @@ impl Measured {
     pub fn attachment_limit(&self) -> Option<usize> {
         self.attachment_cut_bytes.and(self.attachment_read_bytes)
     }
+
+    /// The result for tools in words, if there is one.
+    pub fn describe_tools(&self) -> Option<String> {
+        let calls = if self.calls_tools? { "calls" } else { "does not call" };
+        Some(format!("{calls} a tool when the gateway offers one"))
+    }
+
+    /// The result for attachments in words, if there is one.
+    pub fn describe_attachments(&self) -> Option<String> {
+        let read = self.attachment_read_bytes?;
+        Some(match self.attachment_cut_bytes.map(kilobytes) {
+            None => format!("reads {} whole", kilobytes(read)),
+            Some(cut) if read == 0 => format!("reads no attachment whole, not even {cut}"),
+            Some(cut) => format!("reads {} whole, but not {cut}", kilobytes(read)),
+        })
+    }
+
+    /// The result for recall in words, if there is one.
+    pub fn describe_recall(&self) -> Option<String> {
+        if !self.recalls_turns? {
+            return Some("forgets earlier turns".into());
+        }
+        let attachments = match self.recalls_attachments {
+            Some(true) => "and their attachments",
+            Some(false) => "but forgets their attachments",
+            None => "though nothing shows it of their attachments",
+        };
+        let session = kilobytes(self.session_bytes?);
+        Some(format!("recalls earlier turns {attachments}, in a session of up to {session}"))
+    }
+}
+
+fn kilobytes(bytes: usize) -> String {
+    format!("{} KB", bytes / 1000)
 }

@@ -21,7 +21,7 @@ const LAYERS: [(&str, &str); 11] = [
     ("conformance", "fake replay cassette sse tabbit webproxy"),
     ("brain", ""),
     ("webproxy", ""),
-    ("app", "conformance fake replay cassette gateway tabbit brain webproxy"),
+    ("app", "conformance fake replay cassette sse gateway tabbit brain webproxy"),
 ];
 
 #[test]

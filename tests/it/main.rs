@@ -3,6 +3,7 @@
 mod account;
 mod brain;
 mod check;
+mod drift;
 mod fake;
 mod gateway;
 mod layers;

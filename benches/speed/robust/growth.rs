@@ -90,6 +90,12 @@ pub async fn run() -> anyhow::Result<()> {
         let name = command.iter().find(|word| **word != "cassette").unwrap_or(&"");
         row(format!("500 exchanges of 4 KB, {name}"), [cost(&folders[0])?, cost(&folders[1])?]);
     }
+    let diffs = [("cassettes that all differ", 700, 1), ("changed keys in one object", 1, 2000)];
+    for (what, cassettes, keys) in diffs {
+        let tenfold = |usual: usize| if usual > 1 { 10 * usual } else { 1 };
+        let costs = [diff_cost(cassettes, keys)?, diff_cost(tenfold(cassettes), tenfold(keys))?];
+        row(format!("{} {what}, diff", cassettes.max(keys)), costs);
+    }
     ensure!(steep.is_empty(), "cost grows faster than the input: {steep:?}");
     Ok(())
 }
@@ -104,6 +110,34 @@ async fn serve(work: Work) -> anyhow::Result<Cost> {
         least = least.min(served.cpu() - before);
     }
     Ok((least, served.memory("VmHWM")))
+}
+
+/// Compares two folders whose cassettes have no key in common.
+fn diff_cost(cassettes: usize, keys: usize) -> anyhow::Result<Cost> {
+    // A key with many digits would be taken for an id.
+    let letters = |number: usize| {
+        String::from_iter(number.to_string().bytes().map(|digit| char::from(digit - b'0' + b'a')))
+    };
+    let folder = TempDir::new()?;
+    for side in ["old", "new"] {
+        fs::create_dir(folder.path().join(side))?;
+        for index in 0..cassettes {
+            let member = |key| (format!("{side}_{}_{}", letters(index), letters(key)), 1);
+            let body = serde_json::Value::from_iter((0..keys).map(member)).to_string();
+            let cassette = json!({
+                "tabtape": 1,
+                "provenance": {"recorded": {"origin": "https://example.com", "date": "2026-01-01"}},
+                "exchanges": [{
+                    "request": {"method": "GET", "url": "/things"},
+                    "response": {"status": 200, "body": body, "end": "finished"},
+                }],
+            });
+            fs::write(folder.path().join(format!("{side}/{index}.yaml")), cassette.to_string())?;
+        }
+    }
+    let run = served::run(folder.path(), &["diff", "old", "new"])?;
+    ensure!(run.code == Some(1), "diff: {}", run.errors);
+    Ok((run.cpu, run.peak))
 }
 
 fn with_har(exchanges: usize) -> anyhow::Result<TempDir> {

@@ -1,13 +1,14 @@
-//! The user's leave to spend chats on their own account.
+//! The user's consent to spend chats on their own account.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 
-use crate::app::account::settings::Selection;
+use crate::app::account::settings::{Selection, variable};
 use crate::cassette::Rules;
-use crate::conformance::upstream::Account;
-use crate::tabbit::{Config, Origin};
+use crate::conformance::upstream::{Account, ToolWording};
+use crate::gateway::prompt::probe;
+use crate::tabbit::{Config, Measurements};
 use crate::text::{count, shell_word};
 
 /// The flags of every command that chats with Tabbit on its own.
@@ -38,22 +39,42 @@ impl Spending {
     }
 
     /// Says what `chats` will cost, asks, and hands over the account. Nothing is sent before that.
-    pub async fn allow(&self, chats: usize) -> anyhow::Result<(Account, Origin)> {
-        let settings = self.account.settings()?;
-        let login = settings.credentials.login().await?;
+    pub async fn ask(&self, chats: usize) -> anyhow::Result<Account> {
+        let config = self.account.settings()?.into_config()?;
+        let login = config.credentials.login().await?;
+        let cookie = String::from_utf8_lossy(login.cookie.header().as_bytes());
+        let account = Account {
+            extra_headers: variable("TABBIT_HEADERS").map(Into::into),
+            model: self.model.clone(),
+            rules: Rules::configured(None)?.with_cookie(&cookie),
+            measurements: self.account.profile()?.measurements(&login.origin)?,
+            ..account_with(config)
+        };
         let model = self.model.as_deref().unwrap_or("a free_unlimited model");
-        eprintln!("This spends {} on {}, with {model}.", count(chats, "chat"), login.origin);
+        let cost = count(chats, "chat");
+        _ = writeln!(io::stderr(), "This spends {cost} at most on {}, with {model}.", login.origin);
         if !self.yes && chats > 0 {
-            if !io::stdin().is_terminal() {
-                bail!("there is no terminal to ask on; pass --yes to go ahead");
-            }
-            eprint!("Go ahead? [y/N] ");
+            ensure!(
+                io::stdin().is_terminal(),
+                "there is no terminal to ask on; pass --yes to go ahead"
+            );
+            write!(io::stderr(), "Go ahead? [y/N] ")?;
             let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
             ensure!(["y", "yes"].contains(&&*answer.trim().to_lowercase()), "nothing was sent");
         }
-        let cookie = String::from_utf8_lossy(login.cookie.header().as_bytes());
-        let rules = Rules::configured(None)?.with_cookie(&cookie);
-        let config = Config::new(settings.credentials, settings.sign_keys);
-        Ok((Account { config, model: self.model.clone(), rules }, login.origin))
+        Ok(account)
+    }
+}
+
+/// The account behind `config`, with none of the user's settings.
+pub fn account_with(config: Config) -> Account {
+    Account {
+        config,
+        extra_headers: None,
+        model: None,
+        rules: Rules::default(),
+        measurements: Measurements::new(),
+        tool_wording: ToolWording { prompt: probe::prompt, is_call: probe::is_call },
+        has_model: true,
     }
 }

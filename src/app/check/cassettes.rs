@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::ensure;
 
+use crate::conformance::upstream::Flow;
 use crate::fake::Cassettes;
 
 /// The built-in cassettes, with those under `folder` in their places.
@@ -18,14 +19,17 @@ pub fn overlaid(folder: &Path) -> anyhow::Result<Cassettes> {
         builtin.names().any(|known| known == *name || known == shared)
     };
     let (played, unplayed): (Vec<_>, Vec<_>) = all.given().partition(is_played);
+    // A flow's own files need no warning: `Shortfalls` speaks for those that failed.
+    let strays =
+        Vec::from_iter(unplayed.iter().copied().filter(|name| Flow::writing(name).is_none()));
     let complaint = format!(
         "{}: no case plays {}; name a cassette after the one that it replaces, from \
          `tabtape fake --list`",
         folder.display(),
-        unplayed.join(", ")
+        strays.join(", ")
     );
-    ensure!(!played.is_empty(), complaint);
-    if !unplayed.is_empty() {
+    ensure!(!played.is_empty() || strays.is_empty(), complaint);
+    if !strays.is_empty() {
         tracing::warn!("{complaint}");
     }
     Ok(all.without(&unplayed))

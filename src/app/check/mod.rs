@@ -1,5 +1,6 @@
 //! `check`: loads the suites and targets, runs them and writes the reports.
 
+mod capture;
 mod cassettes;
 mod outputs;
 
@@ -9,6 +10,7 @@ use anyhow::{Context, bail, ensure};
 
 pub use outputs::Outputs;
 
+use self::capture::Shortfalls;
 use self::cassettes::overlaid;
 use super::capture::Spending;
 use crate::conformance::report::Listing;
@@ -43,6 +45,7 @@ pub struct Check {
     suites: Vec<Box<dyn Suite>>,
     targets: Vec<Target>,
     setup: Setup,
+    shortfalls: Shortfalls,
 }
 
 impl Check {
@@ -67,7 +70,10 @@ impl Check {
             );
             targets.push(target);
         }
-        let setup = setup(options.cassettes.as_deref(), &options.cases, &targets)?;
+        let folder = options.cassettes.as_deref();
+        let shortfalls = folder.map(Shortfalls::of).transpose()?.unwrap_or_default();
+        let setup =
+            setup(folder, &options.cases, &targets).map_err(|error| shortfalls.before(error))?;
         let suites = SUITES.iter().filter(|suite| asked_for(suite));
         let suites = suites.filter(|suite| {
             targets.is_empty() || targets.iter().any(|target| target.suite == **suite)
@@ -79,7 +85,7 @@ impl Check {
         );
         let suites =
             suites.iter().map(|name| conformance::suite(name, &setup)).collect::<Result<_, _>>()?;
-        Ok(Self { options, suites, targets, setup })
+        Ok(Self { options, suites, targets, setup, shortfalls })
     }
 
     /// For a live check, asks the user first, and then points the suite at their account.
@@ -87,7 +93,7 @@ impl Check {
         if let Some(spending) = &self.options.live {
             let upstream = Upstream::load(&self.setup)?;
             let chats = upstream.chats(&self.options.selection.choose(&self.suites).concat());
-            self.suites = vec![Box::new(upstream.live(spending.allow(chats).await?.0))];
+            self.suites = vec![Box::new(upstream.live(spending.ask(chats).await?))];
         }
         Ok(self)
     }
@@ -155,6 +161,7 @@ impl Check {
             conformance::write_known_failures(target, &mut results)?;
             tracing::info!("wrote {}", target.baseline_file().display());
         }
+        self.shortfalls.add_to(&mut results, &command);
         Ok(results)
     }
 }

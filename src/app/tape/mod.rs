@@ -5,15 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 
-use crate::cassette::drift::{Drift, Flow, Flows, Requirement};
 use crate::cassette::har::{Filter, Har, Imported};
 use crate::cassette::{Cassette, MAX_FILE_BYTES, Matching, Redacted, Redactor, Rules, store};
-use crate::fake::Cassettes;
 use crate::platform::files::{self, Readers};
 use crate::replay::{PlayOptions, Player};
-
-/// The name of the cassettes that are built into the binary.
-const BUILTIN: &str = "builtin";
 
 /// A file to write, and whether the user allows it to replace one.
 pub struct Output<'a> {
@@ -76,44 +71,4 @@ pub fn export(cassette: &Path, out: &Output<'_>, rules: Rules) -> anyhow::Result
 /// A cassette that is safe to show, even if it was written by hand.
 pub fn redacted(path: &Path, rules: Rules) -> anyhow::Result<Redacted<Cassette>> {
     Ok(Redactor::new(rules).cassette(Cassette::load(path)?))
-}
-
-/// Compares two cassettes or folders. Either may be `builtin`.
-pub fn diff(old: &Path, new: &Path) -> anyhow::Result<Drift> {
-    let (old, new) = std::thread::scope(|scope| {
-        let old = scope.spawn(|| flows(old));
-        let new = flows(new);
-        (old.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), new)
-    });
-    let requirements = crate::conformance::requirements()?;
-    let resting_on = |name: &str| {
-        let found = requirements.iter().filter(|requirement| requirement.touches(name));
-        found.map(|it| Requirement { id: it.id.clone(), text: it.text.clone() }).collect()
-    };
-    let drift = Drift::between(&old?, &new?, &resting_on);
-    ensure!(
-        !drift.compared.is_empty(),
-        "nothing to compare: flows are paired by file name, or a lone new file by its routes, \
-         and the two sets share none"
-    );
-    Ok(drift)
-}
-
-/// Each flow under `root`, named by its path from there without the extension.
-fn flows(root: &Path) -> anyhow::Result<Flows> {
-    if root == Path::new(BUILTIN) {
-        let builtin = Cassettes::builtin();
-        let flow = |name: &str| Some((name.to_owned(), Flow::of(builtin.get(name)?)));
-        return Ok(builtin.names().filter_map(flow).collect());
-    }
-    let base = if root.is_dir() { root } else { root.parent().unwrap_or(root) };
-    let mut flows = Flows::new();
-    // One at a time, since a shape is far smaller than its cassette.
-    for path in store::find(root, store::EXTENSIONS)? {
-        let name = path.strip_prefix(base).unwrap_or(&path).with_extension("");
-        let name = name.to_string_lossy().replace('\\', "/");
-        let earlier = flows.insert(name.clone(), Flow::of(&Cassette::load(&path)?));
-        ensure!(earlier.is_none(), "{}: another file there is also called {name}", path.display());
-    }
-    Ok(flows)
 }

@@ -1,75 +1,85 @@
 //! Lists how one route differs between two flows.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use similar::{Algorithm, DiffOp, capture_diff_slices};
+use super::difference::{Difference, How, Side, Subject};
+use super::fields::{self, renames};
+use super::shape::{Events, Message, Route, Tree};
 
-use super::shape::{Events, ITEMS, Message, Route, Tree, VALUE};
-use super::{Kind, Side, Subject};
-
-/// One difference, before it is weighed against the evidence and the other flows.
-pub(super) struct Difference {
-    pub side: Side,
-    pub subject: Subject,
-    pub kind: Kind,
-    pub description: String,
-    /// The subject is there in one flow and not in the other, and nothing took its place.
-    pub is_presence: bool,
-}
-
-pub(super) fn routes(old: &Route, new: &Route) -> Vec<Difference> {
-    let mut differences = Differences { found: Vec::new(), side: Side::Request };
-    differences.names(&old.query, &new.query, Subject::Parameter);
-    differences.messages(&old.request, &new.request);
-
-    let only = |one: &Route, other: &Route| -> Vec<u16> {
-        one.replies.keys().copied().filter(|status| !other.replies.contains_key(status)).collect()
-    };
-    let (gone, came) = (only(old, new), only(new, old));
-    for &status in &gone {
-        differences.side = Side::Reply(status);
-        match came.first() {
-            Some(now) => differences.changed(Subject::Status, format!("is now {now}")),
-            None => differences.gone(Subject::Status),
+/// `is_occasional` tells the events and fields that come and go by themselves.
+pub(super) fn routes(
+    old: &Route,
+    new: &Route,
+    is_occasional: &dyn Fn(&Subject) -> bool,
+) -> Vec<Difference> {
+    let mut comparison = Comparison { found: Vec::new(), side: Side::Request, is_occasional };
+    comparison.names(&old.query, &new.query, Subject::Parameter);
+    comparison.messages(&old.request, &new.request);
+    comparison.statuses(old, new);
+    for (&status, old_reply) in &old.replies {
+        if let Some(new_reply) = new.replies.get(&status) {
+            comparison.side = Side::Reply(status);
+            comparison.messages(old_reply, new_reply);
         }
     }
-    for &status in came.iter().skip(usize::from(!gone.is_empty())) {
-        differences.side = Side::Reply(status);
-        differences.came(Subject::Status);
-    }
-    for (&status, old) in &old.replies {
-        differences.side = Side::Reply(status);
-        new.replies.get(&status).inspect(|new| differences.messages(old, new));
-    }
-    differences.found
+    comparison.found
 }
 
-struct Differences {
+struct Comparison<'a> {
     found: Vec<Difference>,
     side: Side,
+    is_occasional: &'a dyn Fn(&Subject) -> bool,
 }
 
-impl Differences {
+impl Comparison<'_> {
+    fn statuses(&mut self, old: &Route, new: &Route) {
+        let only = |one: &Route, other: &Route| -> Vec<u16> {
+            one.replies
+                .keys()
+                .copied()
+                .filter(|status| !other.replies.contains_key(status))
+                .collect()
+        };
+        let mut gone = only(old, new);
+        let mut came = only(new, old);
+        // A route that now ends in a refusal has changed, even if it also answered before that.
+        let now_refuses = new.ends_refused() && !old.ends_refused();
+        if now_refuses && gone.is_empty() {
+            gone.push(old.last_status);
+        }
+        let successor = if now_refuses { Some(new.last_status) } else { came.first().copied() };
+        for status in gone {
+            self.side = Side::Reply(status);
+            came.retain(|status| Some(*status) != successor);
+            let replaced = |status| How::Replaced { status, words: new.replies[&status].words() };
+            self.add(Subject::Status, successor.map_or(How::Gone, replaced));
+        }
+        for status in came {
+            self.side = Side::Reply(status);
+            self.add(Subject::Status, How::New);
+        }
+    }
+
     fn messages(&mut self, old: &Message, new: &Message) {
         self.names(&old.headers, &new.headers, Subject::Header);
         if let (Some(was), Some(is)) = (old.media_types.first(), new.media_types.first())
             && old.media_types.is_disjoint(&new.media_types)
         {
-            self.changed(
-                Subject::Header("content-type".into()),
-                format!("was {was}, and is now {is}"),
-            );
+            let how = How::Retyped { was: was.clone(), is: is.clone() };
+            self.add(Subject::Header("content-type".into()), how);
             if old.events.order.is_empty() != new.events.order.is_empty() {
                 return;
             }
         }
-        if old.finished && !new.finished && new.cut && !old.cut {
-            self.changed(Subject::Field(None, Vec::new()), "is now cut short".into());
-        }
+        let whole_body = || Subject::Field(None, Vec::new());
         if self.side == Side::Request || old.finished && new.finished {
-            self.trees(None, &mut Vec::new(), &old.body, &new.body);
+            self.fields(None, &old.body, &new.body);
+        } else if old.finished && new.cut && !old.cut {
+            self.add(whole_body(), How::Cut);
+        } else if old.finished && old.body.types() != 0 {
+            self.add(whole_body(), How::Unread);
         }
-        self.events(&old.events, &new.events, new.finished);
+        self.events(old, new);
     }
 
     fn names(
@@ -78,150 +88,115 @@ impl Differences {
         new: &BTreeSet<String>,
         subject: fn(String) -> Subject,
     ) {
-        old.difference(new).for_each(|name| self.gone(subject(name.clone())));
-        new.difference(old).for_each(|name| self.came(subject(name.clone())));
+        for name in old.difference(new) {
+            self.add(subject(name.clone()), How::Gone);
+        }
+        for name in new.difference(old) {
+            self.add(subject(name.clone()), How::New);
+        }
     }
 
-    fn events(&mut self, old: &Events, new: &Events, finished: bool) {
-        let (shared_old, mut gone): (Vec<_>, Vec<_>) = old.order.iter().partition(|it| new.has(it));
-        let (shared_new, came): (Vec<_>, Vec<_>) = new.order.iter().partition(|it| old.has(it));
+    fn events(&mut self, old_reply: &Message, new_reply: &Message) {
+        let old = &old_reply.events;
+        let new = &new_reply.events;
+        let gone = Vec::from_iter(old.order.iter().filter(|name| !new.has(name)));
+        let mut came = Vec::from_iter(new.order.iter().filter(|name| !old.has(name)));
+        came.retain(|name| !self.is_occasional_event(name));
         let renamed = renames(&old.data, &new.data, &gone, &came);
-        if !finished {
-            // A stream that was not read to its end says nothing of the events that follow.
-            let reached = old.order.iter().rposition(|it| new.has(it)).unwrap_or(0);
-            let passed: BTreeSet<_> = old.order[..reached].iter().collect();
-            gone.retain(|name| passed.contains(name) || renamed.iter().any(|pair| pair.0 == *name));
-        }
-        self.membership(&gone, &came, &renamed, |name| Subject::Event(name.clone()));
 
-        for operation in capture_diff_slices(Algorithm::Myers, &shared_old, &shared_new) {
-            if let DiffOp::Insert { .. } | DiffOp::Replace { .. } = operation {
-                for index in operation.new_range() {
-                    let place = match index.checked_sub(1) {
-                        Some(before) => format!("now comes after {}", shared_new[before]),
-                        None => "now comes first".into(),
-                    };
-                    self.changed(Subject::Event(shared_new[index].clone()), place);
-                }
+        // A stream that was not read to its end says nothing of the events that follow.
+        let last_reached = old.order.iter().rposition(|name| new.has(name));
+        let was_left = old_reply.finished && !new_reply.cut;
+        for (position, name) in old.order.iter().enumerate().filter(|(_, name)| !new.has(name)) {
+            let how = match renamed.get(name) {
+                Some(&now) => How::Renamed(now.clone()),
+                None if new_reply.finished || Some(position) < last_reached => How::Gone,
+                None if was_left => How::Unread,
+                None => continue,
+            };
+            self.add(Subject::Event(name.clone()), how);
+        }
+        for name in came {
+            if !renamed.values().any(|now| *now == name) {
+                self.add(Subject::Event(name.clone()), How::New);
             }
         }
-        let pairs: Vec<_> = shared_old.iter().map(|&name| (name, name)).chain(renamed).collect();
-        for &(was, is) in &pairs {
-            self.trees(Some(was), &mut Vec::new(), &old.data.children[was], &new.data.children[is]);
-        }
-        self.ids(old, new, &pairs);
-    }
+        self.order(old, new);
+        self.places_of_occasional(old, new);
 
-    /// `pairs` has the old and the new name of each event that both streams hold.
-    fn ids(&mut self, old: &Events, new: &Events, pairs: &[(&String, &String)]) {
-        for &(was, is) in pairs {
+        let shared = old.order.iter().filter(|name| new.has(name)).map(|name| (name, name));
+        for (was, is) in shared.chain(renamed) {
+            self.fields(Some(was), &old.data.children[was], &new.data.children[is]);
             match (old.with_id.contains(was), new.with_id.contains(is)) {
-                (true, false) => self.gone(Subject::EventId(was.clone())),
-                (false, true) => self.came(Subject::EventId(was.clone())),
+                (true, false) => self.add(Subject::EventId(was.clone()), How::Gone),
+                (false, true) => self.add(Subject::EventId(was.clone()), How::New),
                 _ => {}
             }
         }
     }
 
-    fn trees(&mut self, event: Option<&String>, path: &mut Vec<String>, old: &Tree, new: &Tree) {
-        let subject = |path: &[String]| Subject::Field(event.cloned(), path.into());
-        let is_root = path.is_empty();
-        let retyped = (old.types() != 0 || is_root) && new.types() & !old.types() != 0;
-        let emptied = old.types() != 0
-            && new.types() == 0
-            && (is_root || new.is_nullable() && !old.is_nullable());
-        if retyped && is_root && old.types() == 0 {
-            return self.came(subject(path));
+    /// Reports the fewest events that, had they stayed, would have kept the old order.
+    fn order(&mut self, old: &Events, new: &Events) {
+        let old_positions: HashMap<&String, usize> = old.order.iter().zip(0..).collect();
+        let mut shared = Vec::from_iter(new.order.iter().filter(|name| old.has(name)));
+        shared.retain(|name| !self.is_occasional_event(name));
+        let positions = Vec::from_iter(shared.iter().map(|name| old_positions[name]));
+        let stayed = longest_increasing(&positions);
+        for index in (0..shared.len()).filter(|index| !stayed.contains(index)) {
+            let before = index.checked_sub(1).map(|before| shared[before].clone());
+            self.add(Subject::Event(shared[index].clone()), How::Reordered(before));
         }
-        if retyped || emptied {
-            let (was, is) = (old.type_names(), new.type_names());
-            self.changed(subject(path), format!("was {was}, and is now {is}"));
-        }
-        // An empty list or table, or a null, shows nothing of what it could hold.
-        if old.lists_members() && new.lists_members() {
-            fn only<'a>(one: &'a Tree, other: &Tree) -> Vec<&'a String> {
-                let is_field = |key: &&String| ![ITEMS, "{id}"].contains(&key.as_str());
-                one.children
-                    .keys()
-                    .filter(is_field)
-                    .filter(|key| !other.children.contains_key(*key))
-                    .collect()
+    }
+
+    /// Reports each occasional event that now follows another of the regular ones.
+    fn places_of_occasional(&mut self, old: &Events, new: &Events) {
+        let places = |own: &Events, other: &Events| {
+            let mut places = BTreeMap::new();
+            let mut last_regular = None;
+            for name in own.order.iter().filter(|name| other.has(name)) {
+                if self.is_occasional_event(name) {
+                    places.insert(name.clone(), last_regular.clone());
+                } else {
+                    last_regular = Some(name.clone());
+                }
             }
-            let (gone, came) = (only(old, new), only(new, old));
-            let renamed = renames(old, new, &gone, &came);
-            self.membership(&gone, &came, &renamed, |key| {
-                subject(&[path, std::slice::from_ref(key)].concat())
-            });
-        }
-        for (key, old) in &old.children {
-            if let Some(new) = new.children.get(key) {
-                path.push(key.clone());
-                self.trees(event, path, old, new);
-                path.pop();
+            places
+        };
+        let old_places = places(old, new);
+        for (name, before) in places(new, old) {
+            if old_places[&name] != before {
+                self.add(Subject::Event(name), How::Reordered(before));
             }
         }
     }
 
-    fn membership(
-        &mut self,
-        gone: &[&String],
-        came: &[&String],
-        renamed: &[(&String, &String)],
-        subject: impl Fn(&String) -> Subject,
-    ) {
-        for &name in gone {
-            match renamed.iter().find(|pair| pair.0 == name) {
-                Some((_, now)) => self.changed(
-                    subject(name),
-                    format!("is renamed to {}", now.trim_start_matches(VALUE)),
-                ),
-                None => self.gone(subject(name)),
-            }
+    fn fields(&mut self, event: Option<&String>, old: &Tree, new: &Tree) {
+        for (path, how) in fields::compare(old, new) {
+            self.add(Subject::Field(event.cloned(), path), how);
         }
-        let is_new = |name: &&&String| !renamed.iter().any(|pair| pair.1 == **name);
-        came.iter().filter(is_new).for_each(|name| self.came(subject(name)));
     }
 
-    fn gone(&mut self, subject: Subject) {
-        self.add(subject, Kind::Breaking, "is gone".into(), true);
+    fn is_occasional_event(&self, name: &str) -> bool {
+        (self.is_occasional)(&Subject::Event(name.into()))
     }
 
-    fn came(&mut self, subject: Subject) {
-        self.add(subject, Kind::Additive, "is new".into(), true);
-    }
-
-    fn changed(&mut self, subject: Subject, description: String) {
-        self.add(subject, Kind::Breaking, description, false);
-    }
-
-    fn add(&mut self, subject: Subject, kind: Kind, description: String, is_presence: bool) {
-        self.found.push(Difference { side: self.side, subject, kind, description, is_presence });
+    fn add(&mut self, subject: Subject, how: How) {
+        self.found.push(Difference { side: self.side, subject, how });
     }
 }
 
-/// Pairs a name that went with one that came, where each is the only one of its shape.
-fn renames<'a>(
-    old: &Tree,
-    new: &Tree,
-    gone: &[&'a String],
-    came: &[&'a String],
-) -> Vec<(&'a String, &'a String)> {
-    /// With more changes than this in one object, no pairing would be believable.
-    const MOST: usize = 32;
-    if gone.len().max(came.len()) > MOST {
-        return Vec::new();
+/// The indexes of a longest increasing subsequence of `numbers`, by patience sorting.
+fn longest_increasing(numbers: &[usize]) -> BTreeSet<usize> {
+    // For each length, the index at which the lowest-ending subsequence of that length ends.
+    let mut ends: Vec<usize> = Vec::new();
+    let mut previous = Vec::with_capacity(numbers.len());
+    for (index, number) in numbers.iter().enumerate() {
+        let length = ends.partition_point(|&end| numbers[end] < *number);
+        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        match ends.get_mut(length) {
+            Some(end) => *end = index,
+            None => ends.push(index),
+        }
     }
-    let alike = |was: &String, is: &String| {
-        let (was, is) = (&old.children[was], &new.children[is]);
-        was == is
-            || gone.len() + came.len() == 2
-                && was.types() == is.types()
-                && was.children.keys().eq(is.children.keys())
-    };
-    let pairs = gone.iter().flat_map(|&was| came.iter().map(move |&is| (was, is)));
-    let pairs: Vec<_> = pairs.filter(|(was, is)| alike(was, is)).collect();
-    let is_sole = |pair: &&(&String, &String)| {
-        pairs.iter().filter(|other| other.0 == pair.0 || other.1 == pair.1).count() == 1
-    };
-    pairs.iter().filter(is_sole).copied().collect()
+    std::iter::successors(ends.last().copied(), |&index| previous[index]).collect()
 }

@@ -5,13 +5,17 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::shape::{ITEMS, VALUE};
-use super::{Side, Subject};
 use crate::text::{count, excerpt};
 
+const WIDTH: usize = 100;
+/// The most characters in the line that states a change, which may quote a refusal.
+const STATEMENT_WIDTH: usize = 6 * WIDTH;
+
 /// How two sets of cassettes differ.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct Drift {
+    /// What the changes add up to.
+    pub verdict: Verdict,
     /// The differences, the gravest first.
     pub changes: Vec<Change>,
     /// The flows that were compared.
@@ -20,17 +24,31 @@ pub struct Drift {
     pub not_compared: Vec<Uncompared>,
 }
 
-/// How much a change matters.
+/// Whether the protocol changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Flows were compared, all of them worked, and nothing changed.
+    Clear,
+    /// Something changed.
+    Drift,
+    /// No change was shown, but there may have been one.
+    Inconclusive,
+}
+
+/// How much a change matters, the gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
-    /// Something is gone, renamed, moved or of another type.
+    /// Something is gone, renamed, moved, refused or of another type.
     Breaking,
     /// Something is new, and an old client can ignore it.
     Additive,
+    /// It may be a change, or a bad moment: a flow failed, is missing, or did not show something.
+    Inconclusive,
     /// The old cassette had no evidence for it, so this is news and not drift.
     Guessed,
-    /// It is missing from one flow, as it sometimes was before, and other new flows have it.
+    /// It is missing from one flow, as it sometimes is, and other new flows have it.
     Optional,
 }
 
@@ -39,24 +57,29 @@ pub enum Kind {
 pub struct Change {
     /// How much it matters.
     pub kind: Kind,
-    /// The method and path, with `{id}` for each id.
+    /// The method and path, with `{id}` for each id. Empty for a flow that no one route failed.
     pub route: String,
-    /// The status of the reply that differs. `None` is the request.
+    /// The status of the reply that differs. `None` is the request, or no reply at all.
     pub status: Option<u16>,
     /// What differs, such as `field payload.delta of event assistant_message_delta`.
     pub subject: String,
     /// How, such as `is renamed to text`.
     pub description: String,
+    /// The events that it is, or is a part of.
+    pub events: Vec<String>,
     /// The flows that show it.
     pub flows: Vec<String>,
     /// The requirements that rest on it, if it is breaking.
     pub requirements: Vec<Requirement>,
     /// The reconstructed cassettes that still have it the old way, if it is breaking.
     pub reconstructed: Vec<String>,
+    /// Whether the subject or the description already gives the status.
+    #[serde(skip)]
+    pub(super) names_status: bool,
 }
 
 /// A rule of the conformance suites.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Requirement {
     /// Its id.
     pub id: String,
@@ -74,95 +97,56 @@ pub struct Uncompared {
 }
 
 impl Drift {
-    /// Whether the protocol changed, as opposed to a guess being corrected.
-    pub fn found(&self) -> bool {
-        self.changes.iter().any(|change| change.kind <= Kind::Additive)
-    }
-
-    fn of(&self, kind: Kind) -> impl Iterator<Item = &Change> {
-        self.changes.iter().filter(move |change| change.kind == kind)
-    }
-}
-
-impl Change {
+    /// `changes` has the gravest first.
     pub(super) fn new(
-        kind: Kind,
-        route: &str,
-        side: Side,
-        subject: &Subject,
-        description: String,
-        flows: Vec<String>,
+        changes: Vec<Change>,
+        compared: Vec<String>,
+        not_compared: Vec<Uncompared>,
     ) -> Self {
-        let (status, whose) = match side {
-            Side::Request => (None, "request "),
-            Side::Reply(status) => (Some(status), ""),
+        let verdict = match changes.first().map(|gravest| gravest.kind) {
+            Some(Kind::Breaking | Kind::Additive) => Verdict::Drift,
+            Some(Kind::Inconclusive) => Verdict::Inconclusive,
+            _ if compared.is_empty() => Verdict::Inconclusive,
+            _ => Verdict::Clear,
         };
-        let dotted = |path: &[String]| {
-            let path = path.join(".").replace(&format!(".{ITEMS}"), ITEMS);
-            path.replace(&format!(".{VALUE}"), &format!(" {VALUE}"))
-        };
-        let subject = match subject {
-            Subject::Route => "route".into(),
-            Subject::Status => format!("status {}", status.unwrap_or_default()),
-            Subject::Header(name) => format!("{whose}header {name}"),
-            Subject::Parameter(name) => format!("query parameter {name}"),
-            Subject::Event(name) => format!("event {name}"),
-            Subject::EventId(name) => format!("id line of event {name}"),
-            Subject::Field(None, path) if path.is_empty() => format!("{whose}body"),
-            Subject::Field(None, path) => format!("{whose}field {}", dotted(path)),
-            Subject::Field(Some(event), path) if path.is_empty() => {
-                format!("data of event {event}")
-            }
-            Subject::Field(Some(event), path) => format!("field {} of event {event}", dotted(path)),
-        };
-        let (requirements, reconstructed) = (Vec::new(), Vec::new());
-        Self {
-            kind,
-            route: route.into(),
-            status,
-            subject,
-            description,
-            flows,
-            requirements,
-            reconstructed,
-        }
+        Self { verdict, changes, compared, not_compared }
     }
 
-    /// Takes in the same change to another event, making `events` in all.
-    pub(super) fn absorb(&mut self, other: Self, events: usize) {
-        let field = self.subject.rsplit_once(" of ").map_or("", |(field, _)| field);
-        self.subject = format!("{field} of {events} events");
-        for (own, more) in
-            [(&mut self.flows, other.flows), (&mut self.reconstructed, other.reconstructed)]
-        {
-            own.extend(more);
-            own.sort();
-            own.dedup();
+    fn count(&self, kind: Kind) -> usize {
+        self.changes.iter().filter(|change| change.kind == kind).count()
+    }
+
+    fn write_verdict(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let flows = count(self.compared.len(), "flow");
+        let inconclusive = self.count(Kind::Inconclusive);
+        match self.verdict {
+            Verdict::Clear => writeln!(out, "No drift in {flows} compared."),
+            Verdict::Inconclusive => {
+                let open = count(inconclusive, "open question");
+                writeln!(out, "Inconclusive: {flows} compared, {open}.")
+            }
+            Verdict::Drift => {
+                let breaking = self.count(Kind::Breaking);
+                let additive = self.count(Kind::Additive);
+                write!(out, "Drift in {flows} compared: {breaking} breaking, {additive} additive")?;
+                if inconclusive > 0 {
+                    write!(out, ", {inconclusive} inconclusive")?;
+                }
+                writeln!(out, ".")
+            }
         }
-        self.requirements.extend(other.requirements);
-        self.requirements.sort_by(|one, other| one.id.cmp(&other.id));
-        self.requirements.dedup_by(|one, other| one.id == other.id);
     }
 }
 
 impl fmt::Display for Drift {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let headings = [
-            (Kind::Breaking, "Breaking"),
-            (Kind::Additive, "Additive"),
-            (Kind::Guessed, "Different from a guess (not drift)"),
-            (Kind::Optional, "Optional, and absent this time (not drift)"),
-        ];
-        for (kind, heading) in
-            headings.into_iter().filter(|(kind, _)| self.of(*kind).next().is_some())
-        {
-            writeln!(out, "{heading}")?;
-            let mut last_route = "";
-            for change in self.of(kind) {
-                if std::mem::replace(&mut last_route, &change.route) != change.route {
-                    writeln!(out, "  {}", excerpt(&change.route, WIDTH))?;
+        for of_kind in self.changes.chunk_by(|one, next| one.kind == next.kind) {
+            writeln!(out, "{}", of_kind[0].kind.heading())?;
+            for on_route in of_kind.chunk_by(|one, next| one.route == next.route) {
+                if !on_route[0].route.is_empty() {
+                    writeln!(out, "  {}", excerpt(&on_route[0].route, WIDTH))?;
                 }
-                write!(out, "{change}")?;
+                on_route.iter().try_for_each(|change| write!(out, "{change}"))?;
             }
             writeln!(out)?;
         }
@@ -176,25 +160,32 @@ impl fmt::Display for Drift {
             by_reason.iter().try_for_each(|(reason, flows)| list(out, 2, reason, flows))?;
             writeln!(out)?;
         }
-        let flows = count(self.compared.len(), "flow");
-        let (breaking, additive) =
-            (self.of(Kind::Breaking).count(), self.of(Kind::Additive).count());
-        match self.found() {
-            true => writeln!(
-                out,
-                "Drift in {flows} compared: {breaking} breaking, {additive} additive."
-            ),
-            false => writeln!(out, "No drift in {flows} compared."),
+        self.write_verdict(out)
+    }
+}
+
+impl Kind {
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Breaking => "Breaking",
+            Self::Additive => "Additive",
+            Self::Inconclusive => "Inconclusive (a change, or only this once)",
+            Self::Guessed => "Different from a guess (not drift)",
+            Self::Optional => "Optional, and absent this time (not drift)",
         }
     }
 }
 
 impl fmt::Display for Change {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_usual = |status: &u16| *status == 200 || self.subject.starts_with("status");
-        let status = self.status.filter(|it| !is_usual(it)).map(|it| format!(" (status {it})"));
-        let line = format!("{} {}{}", self.subject, self.description, status.unwrap_or_default());
-        writeln!(out, "    {}", excerpt(&line, 2 * WIDTH))?;
+        let mut statement = format!("{} {}", self.subject, self.description);
+        if let Some(status) = self.status.filter(|status| *status != 200 && !self.names_status) {
+            statement += &format!(" (status {status})");
+        }
+        writeln!(out, "    {}", excerpt(&statement, STATEMENT_WIDTH))?;
+        if self.events.len() > 1 {
+            list(out, 6, "events", &self.events)?;
+        }
         list(out, 6, "seen in", &self.flows)?;
         for Requirement { id, text } in &self.requirements {
             writeln!(out, "      affects {id}: {}", excerpt(text.trim(), WIDTH - 20))?;
@@ -203,17 +194,19 @@ impl fmt::Display for Change {
     }
 }
 
-const WIDTH: usize = 100;
-
 /// `label: a, b, c`, wrapped.
 fn list(out: &mut fmt::Formatter<'_>, indent: usize, label: &str, names: &[String]) -> fmt::Result {
+    if names.is_empty() {
+        return Ok(());
+    }
     let mut line = format!("{:indent$}{}:", "", excerpt(label, WIDTH));
     for (index, name) in names.iter().enumerate() {
         if line.len() + name.len() + 2 > WIDTH {
-            writeln!(out, "{}", std::mem::replace(&mut line, " ".repeat(indent + 1)))?;
+            writeln!(out, "{line}")?;
+            line = " ".repeat(indent + 1);
         }
-        line +=
-            &format!(" {}{}", excerpt(name, WIDTH), if index + 1 < names.len() { "," } else { "" });
+        let comma = if index + 1 < names.len() { "," } else { "" };
+        line += &format!(" {}{comma}", excerpt(name, WIDTH));
     }
-    if names.is_empty() { Ok(()) } else { writeln!(out, "{line}") }
+    writeln!(out, "{line}")
 }

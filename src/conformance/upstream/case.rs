@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::Flow;
 use super::gateway::Chat;
-use crate::cassette::Exchange;
-use crate::conformance::Failure;
+use crate::cassette::{Exchange, Response};
+use crate::conformance::{Failure, pattern};
 use crate::fake::Route;
 use crate::sse;
 
@@ -40,18 +40,15 @@ pub(super) struct Shape {
     route: Route,
     #[serde(default = "ok")]
     status: u16,
-    /// JSON pointers into the body, each with its type or its exact value.
-    #[serde(default)]
-    fields: Fields,
+    /// A pattern for its JSON.
+    body: Option<Value>,
     /// Events that come in this order, whatever comes between them.
     #[serde(default)]
     events: Vec<String>,
-    /// Fields of every event of each name.
+    /// A pattern for the data of every event of each name.
     #[serde(default)]
-    data: BTreeMap<String, Fields>,
+    data: BTreeMap<String, Value>,
 }
-
-type Fields = BTreeMap<String, Value>;
 
 fn ok() -> u16 {
     200
@@ -59,27 +56,16 @@ fn ok() -> u16 {
 
 impl Shape {
     pub fn check(&self, traffic: &[Exchange]) -> Result<(), Box<Failure>> {
-        let on_route = traffic.iter().filter(|exchange| Route::of(&exchange.request) == self.route);
-        // A client may have joined again for an event that never came. The fullest reply shows why.
-        let Some(Exchange { response, .. }) = on_route.max_by_key(|e| match self.route {
-            Route::Join => e.response.body().len(),
-            _ => 0,
-        }) else {
-            return Err(Failure::new(format!("no request reached {}", self.route)).into());
-        };
-        let fail = |what: &str, expected: String, actual: String| {
-            Err(Failure::mismatch(format!("{}: {what}", self.route), expected, actual).into())
-        };
+        let response = self.reply_in(traffic);
+        let response =
+            response.ok_or_else(|| Failure::new(format!("no request reached {}", self.route)))?;
         if response.status != self.status {
-            return fail(
-                "the status differs",
-                self.status.to_string(),
-                response.status.as_str().into(),
-            );
+            let expected = self.status.to_string();
+            return Err(self.mismatch("the status differs", expected, response.status.as_str()));
         }
         let body = response.body();
-        if let Some((what, expected, actual)) = differing(&self.fields, &body) {
-            return fail(&format!("the reply {what}"), expected, actual);
+        if let Some(pattern) = &self.body {
+            self.check_json("the reply", pattern, &body)?;
         }
         let events = sse::decode(&body).unwrap_or_default();
         let mut names: Vec<&str> = events.iter().map(|event| &*event.name).collect();
@@ -87,42 +73,36 @@ impl Shape {
         if let Some(missing) = self.events.iter().find(|wanted| !rest.any(|name| name == wanted)) {
             names.dedup();
             let what = format!("the stream has no `{missing}` where one belongs");
-            return fail(&what, self.events.join("\n"), names.join("\n"));
+            return Err(self.mismatch(&what, self.events.join("\n"), &names.join("\n")));
         }
         for event in &events {
-            let fields = self.data.get(&event.name);
-            if let Some((what, expected, actual)) =
-                fields.and_then(|f| differing(f, event.data.as_bytes()))
-            {
-                return fail(&format!("`{}` {what}", event.name), expected, actual);
+            if let Some(pattern) = self.data.get(&event.name) {
+                self.check_json(&format!("`{}`", event.name), pattern, event.data.as_bytes())?;
             }
         }
         Ok(())
     }
-}
 
-/// The first of `fields` that `json` lacks, what was expected there, and what is there instead.
-/// Only names and types are told, never values.
-fn differing(fields: &Fields, json: &[u8]) -> Option<(String, String, String)> {
-    let json: Value = serde_json::from_slice(json).unwrap_or_default();
-    let fits = |wanted: &Value, found: &Value| wanted == found || wanted == type_of(found);
-    let (pointer, wanted) = (fields.iter()).find(|(pointer, wanted)| {
-        !json.pointer(pointer).is_some_and(|found| fits(wanted, found))
-    })?;
-    let (parent, key) = pointer.rsplit_once('/').unwrap_or_default();
-    let siblings = json.pointer(parent).and_then(Value::as_object).into_iter().flatten();
-    let actual = siblings.map(|(key, value)| format!("{key}: {}\n", type_of(value))).collect();
-    let wanted = wanted.as_str().map_or_else(|| wanted.to_string(), String::from);
-    Some((format!("has no {wanted} at `{pointer}`"), format!("{key}: {wanted}"), actual))
-}
+    fn reply_in<'a>(&self, traffic: &'a [Exchange]) -> Option<&'a Response> {
+        let on_route = traffic.iter().filter(|exchange| Route::of(&exchange.request) == self.route);
+        let mut replies = on_route.map(|exchange| &exchange.response);
+        match self.route {
+            // A client may have joined again for an event that never came. The fullest reply shows why.
+            Route::Join => replies.max_by_key(|reply| reply.body_len()),
+            _ => replies.next_back(),
+        }
+    }
 
-fn type_of(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "null",
-        Value::Bool(_) => "boolean",
-        Value::Number(_) => "number",
-        Value::String(_) => "string",
-        Value::Array(_) => "array",
-        Value::Object(_) => "object",
+    fn check_json(&self, whose: &str, pattern: &Value, json: &[u8]) -> Result<(), Box<Failure>> {
+        let value = serde_json::from_slice(json).unwrap_or_default();
+        let Some(found) = pattern::mismatches(pattern, &value).into_iter().next() else {
+            return Ok(());
+        };
+        let what = format!("{whose} differs at `{}`", found.path);
+        Err(self.mismatch(&what, found.expected, &found.actual))
+    }
+
+    fn mismatch(&self, what: &str, expected: String, actual: &str) -> Box<Failure> {
+        Failure::mismatch(format!("{}: {what}", self.route), expected, actual).into()
     }
 }

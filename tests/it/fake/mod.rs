@@ -1,7 +1,6 @@
 //! The fake and capture.
 
 mod caller;
-mod capture;
 mod command;
 mod dialects;
 mod rooms;

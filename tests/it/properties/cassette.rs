@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tabtape::cassette::drift::{Drift, Flow, Flows};
+use tabtape::cassette::drift::{Drift, Flow, Flows, Hints};
 use tabtape::cassette::{
     Cassette, Chunk, Detail, Ending, Exchange, Provenance, Redactor, Request, Response,
 };
@@ -45,9 +45,11 @@ fn survives(cassette: Cassette) {
     redacted.write_timeline(Detail::Full, &mut timeline).unwrap();
     assert!(!timeline.contains(&0x1b), "an escape character reached the terminal");
 
-    let flows = || Flows::from([("flow".into(), Flow::of(&read))]);
-    let drift = Drift::between(&flows(), &flows(), &|_| Vec::new());
-    assert!(drift.changes.is_empty(), "a cassette differs from itself: {drift}");
+    let hints = Hints::default();
+    let flows = || Flows::from([("flow".into(), Flow::of(&read, &hints))]);
+    let drift = Drift::between(&flows(), &flows(), &hints, &|_| Vec::new());
+    let failures = usize::from(read.failure.is_some());
+    assert_eq!(drift.changes.len(), failures, "a cassette differs from itself: {drift}");
 
     let player = Player::new([("flow".into(), read.clone())], PlayOptions::default());
     for exchange in &read.exchanges {

@@ -3,8 +3,8 @@
 use std::fs;
 
 use serde_json::Value;
-use tabtape::cassette::drift::{Drift, Flow, Flows};
-use tabtape::cassette::{Cassette, Ending, Provenance, Response};
+use tabtape::cassette::drift::{Drift, Flow, Flows, Hints, Verdict};
+use tabtape::cassette::{Cassette, Ending, Failure, Provenance, Response};
 
 use super::{cassette, reply, request, run, stream};
 use crate::support::repository;
@@ -26,15 +26,23 @@ fn flow(response: Response) -> Cassette {
     cassette([(request("GET /a", &[], ""), response)])
 }
 
-fn changes(old: &[Cassette], new: &[Cassette]) -> Vec<String> {
-    let flows = |set: &[Cassette]| -> Flows {
-        (0..).zip(set).map(|(name, it)| (format!("{name}"), Flow::of(it))).collect()
+fn drift(old: &[Cassette], new: &[Cassette]) -> Drift {
+    let hints = Hints {
+        naming_fields: ["chunk_type", "code"].map(String::from).into(),
+        occasional: [("GET /a".into(), ["thought".into()].into())].into(),
+        ..Hints::default()
     };
-    let drift = Drift::between(&flows(old), &flows(new), &|_| Vec::new());
-    drift
-        .changes
-        .iter()
-        .map(|it| format!("{:?}: {} {}", it.kind, it.subject, it.description))
+    let flows = |set: &[Cassette]| -> Flows {
+        let named = |(name, cassette)| (format!("{name}"), Flow::of(cassette, &hints));
+        (0..).zip(set).map(named).collect()
+    };
+    Drift::between(&flows(old), &flows(new), &hints, &|_| Vec::new())
+}
+
+fn changes(old: &[Cassette], new: &[Cassette]) -> Vec<String> {
+    let changes = drift(old, new).changes.into_iter();
+    changes
+        .map(|change| format!("{:?}: {} {}", change.kind, change.subject, change.description))
         .collect()
 }
 
@@ -94,6 +102,99 @@ fn fields_are_compared_by_path_and_type() {
 }
 
 #[test]
+fn a_move_or_an_envelope_is_no_rename() {
+    let old = || json(r#"{"id":"a","page":{"size":1,"rows":[{"n":1}]}}"#);
+    check(
+        old(),
+        json(r#"{"msg":"ok","data":{"id":"a","page":{"size":1,"rows":[{"n":"1"}]}}}"#),
+        &[
+            "Breaking: field id is moved to data.id",
+            "Breaking: field page is moved to data.page",
+            "Breaking: field page.rows[].n was number, and is now string",
+            "Additive: field msg is new",
+        ],
+    );
+    check(
+        old(),
+        json(r#"{"key":"a","page":{"id":"a","size":1,"rows":[{"n":1}]}}"#),
+        &["Breaking: field id is moved to page.id", "Additive: field key is new"],
+    );
+    check(
+        old(),
+        json(r#"{"id":"a","rows":[{"n":1}]}"#),
+        &["Breaking: field page.rows is moved to rows", "Breaking: field page.size is gone"],
+    );
+    check(
+        old(),
+        json(r#"{"id":"a","sheet":{"size":1,"rows":[{"n":1}]}}"#),
+        &["Breaking: field page is renamed to sheet"],
+    );
+}
+
+#[test]
+fn a_flow_that_fails_is_never_clear_whatever_its_shape() {
+    let failing = |changed, response| Cassette {
+        failure: Some(Failure { reason: "no answer".into(), changed }),
+        ..flow(response)
+    };
+    let old = [flow(events(&["start", "done"]))];
+    let same_shape = [failing(true, events(&["start", "done"]))];
+    assert_eq!(changes(&old, &same_shape), ["Breaking: flow now fails: no answer"]);
+    assert_eq!(drift(&same_shape, &same_shape).verdict, Verdict::Drift);
+    // What a bad moment leaves out is told, and is no accusation.
+    assert_eq!(
+        changes(&old, &[failing(false, events(&["start"]))]),
+        ["Inconclusive: flow now fails: no answer", "Inconclusive: event done is gone"]
+    );
+}
+
+#[test]
+fn a_route_that_ends_in_a_refusal_has_changed_although_others_know_that_refusal() {
+    let refusal = || Response { status: http::StatusCode::CONFLICT, ..json(r#"{"why":"busy"}"#) };
+    let twice =
+        |first, second| cassette([first, second].map(|reply| (request("GET /a", &[], ""), reply)));
+    let old = [twice(json("{}"), json("{}")), flow(refusal())];
+    assert_eq!(changes(&old, &[twice(refusal(), json("{}")), flow(refusal())]), [""; 0]);
+    assert_eq!(
+        changes(&old, &[twice(json("{}"), refusal()), flow(refusal())]),
+        [r#"Breaking: status 200 is now 409: {"why":"busy"}"#]
+    );
+}
+
+#[test]
+fn thousands_of_changes_are_each_told() {
+    let name = |number: usize| {
+        String::from_iter(number.to_string().bytes().map(|digit| char::from(digit - b'0' + b'a')))
+    };
+    let object = |prefix: &str| {
+        let members = (0..5000).map(|number| (format!("{prefix}{}", name(number)), Value::Null));
+        flow(json(&Value::from_iter(members).to_string()))
+    };
+    assert_eq!(drift(&[object("x")], &[object("y")]).changes.len(), 10_000);
+    let names = Vec::from_iter((0..5000).map(name));
+    let mut names = Vec::from_iter(names.iter().map(String::as_str));
+    let old = flow(events(&names));
+    names.reverse();
+    assert_eq!(drift(&[old], &[flow(events(&names))]).changes.len(), 4999);
+}
+
+#[test]
+fn an_occasional_event_may_come_but_not_move_or_vanish_unremarked() {
+    check(events(&["a", "b"]), events(&["thought", "a", "b"]), &[]);
+    check(
+        events(&["thought", "a", "b"]),
+        events(&["a", "b", "thought"]),
+        &["Inconclusive: event thought now comes after b"],
+    );
+    check(events(&["thought", "a"]), events(&["a"]), &["Inconclusive: event thought is gone"]);
+    check(
+        events(&["thought", "a"]),
+        events(&["idea", "a"]),
+        &["Breaking: event thought is renamed to idea"],
+    );
+}
+
+#[test]
 fn events_are_compared_by_name_and_order() {
     let old = || events(&["start", r#"delta {"t":"a"}"#, r#"done {"ok":true}"#]);
     check(
@@ -107,7 +208,11 @@ fn events_are_compared_by_name_and_order() {
         &["Additive: event ping is new"],
     );
     check(old(), events(&["start", r#"delta {"t":"a"}"#]), &["Breaking: event done is gone"]);
-    check(old(), Response { end: Ending::Open, ..events(&["start", r#"delta {"t":"a"}"#]) }, &[]);
+    check(
+        old(),
+        Response { end: Ending::Open, ..events(&["start", r#"delta {"t":"a"}"#]) },
+        &["Inconclusive: event done was not seen, as the reply was left before its end"],
+    );
     check(
         old(),
         events(&[r#"delta {"t":"a"}"#, r#"done {"ok":true}"#, "start"]),
@@ -151,7 +256,7 @@ fn routes_statuses_and_headers_are_compared() {
     check(
         json("{}"),
         Response { status: http::StatusCode::NOT_FOUND, ..json("{}") },
-        &["Breaking: status 200 is now 404"],
+        &["Breaking: status 200 is now 404: {}"],
     );
     check(
         reply(&[("x-left", "1")], &[""]),
@@ -217,11 +322,7 @@ fn the_command_names_requirements_stale_cassettes_and_what_it_left_out() {
     );
     assert!(change["requirements"].to_string().contains("run_completed"), "{change}");
     let stale = change["reconstructed"].as_array().unwrap();
-    assert!(
-        stale.contains(&"v3-thinking".into())
-            && !stale.contains(&"v1-plain".into())
-            && !stale.contains(&"v3-plain".into())
-    );
+    assert_eq!(stale, &["mine"], "a derived flow has no file to edit");
     assert!(
         drift["not_compared"]
             .to_string()

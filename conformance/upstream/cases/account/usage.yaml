@@ -3,4 +3,4 @@ requirements: [UP-6]
 run: { flow: quota }
 expect:
   - route: usage
-    fields: { /usage_percentage: string, /member_level: string }
+    body: { usage_percentage: { $type: string }, member_level: { $type: string } }

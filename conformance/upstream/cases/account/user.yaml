@@ -3,4 +3,4 @@ requirements: [UP-1]
 run: { flow: user }
 expect:
   - route: user
-    fields: { /user_info/id: string }
+    body: { user_info: { id: { $type: string } } }

@@ -3,7 +3,9 @@ requirements: [UP-3]
 run: { flow: catalogue }
 expect:
   - route: catalogue
-    fields:
-      /models/0/display_name: string
-      /models/0/model_access_type: string
-      /models/0/supports_images: boolean
+    body:
+      models:
+        $first:
+          display_name: { $type: string }
+          model_access_type: { $type: string }
+          supports_images: { $type: boolean }

@@ -5,7 +5,7 @@ expect:
   - route: completion
     events: [error]
     data:
-      error: { /code: 492 }
+      error: { code: 492 }
   - route: submit
     status: 429
-    fields: { /code: 492 }
+    body: { code: 492 }

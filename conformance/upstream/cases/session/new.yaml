@@ -3,6 +3,6 @@ requirements: [UP-4]
 run: { flow: panel }
 expect:
   - route: panel-session
-    fields: { /chat_session_id: string }
+    body: { chat_session_id: { $type: string } }
   - route: panel-data
-    fields: { /id: string, /messages: [] }
+    body: { id: { $type: string }, messages: [] }

@@ -1,7 +1,7 @@
-title: A document is uploaded and referenced on both protocols
+title: A document is uploaded, and the model returns its codeword, on both protocols
 requirements: [UP-11]
 run: { flow: document }
 expect:
   - route: presign
-    fields: { /url: string, /file_id: string }
+    body: { url: { $type: string }, file_id: { $type: string } }
   - route: complete-upload

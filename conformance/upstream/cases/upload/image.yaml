@@ -1,7 +1,7 @@
-title: An image is uploaded and referenced on both protocols
+title: An image is uploaded, and the model names its colour, on both protocols
 requirements: [UP-11]
 run: { flow: image }
 expect:
   - route: presign
-    fields: { /url: string, /file_id: string, /download_url: string }
+    body: { url: { $type: string }, file_id: { $type: string }, download_url: { $type: string } }
   - route: complete-upload

@@ -5,4 +5,4 @@ expect:
   - route: completion
     events: [ready, message_start, message_chunk, message_finish, finish]
     data:
-      message_chunk: { /content: string }
+      message_chunk: { content: { $type: string } }

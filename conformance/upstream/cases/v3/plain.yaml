@@ -3,9 +3,9 @@ requirements: [UP-8]
 run: { flow: v3 }
 expect:
   - route: submit
-    fields: { /run_id: string }
+    body: { run_id: { $type: string } }
   - route: join
     events: [snapshot_end, assistant_message_delta, run_completed]
     data:
-      assistant_message_delta: { /event_id: string, /payload/delta: string }
-      run_completed: { /payload/run_id: string }
+      assistant_message_delta: { event_id: { $type: string }, payload: { delta: { $type: string } } }
+      run_completed: { payload: { run_id: { $type: string } } }

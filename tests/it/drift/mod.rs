@@ -1,0 +1,14 @@
+//! `capture`, `diff`, `check --cassettes`, `check --live` and `account probe`, against an upstream
+//! that has changed.
+
+mod capture;
+mod harmless;
+mod middlebox;
+mod mutations;
+mod probe;
+mod publishing;
+mod sweep;
+pub mod upstream;
+mod user;
+mod verdicts;
+mod wire;
