@@ -6,6 +6,7 @@
 mod check;
 mod gateway;
 mod measure;
+mod recording;
 mod robust;
 mod sse;
 #[allow(dead_code)]
@@ -46,6 +47,8 @@ const SECTIONS: &[Section] = &[
     }),
     ("sse", Runs::ByDefault, |_| sse::run()),
     ("tape", Runs::ByDefault, |_| measure::block_on(tape::run())),
+    ("hidden", Runs::ByDefault, |_| measure::block_on(recording::replay())),
+    ("recording", Runs::WhenNamed, |_| measure::block_on(recording::record())),
     ("webproxy", Runs::ByDefault, |_| measure::block_on(webproxy::run())),
     ("check", Runs::ByDefault, |_| check::run()),
     ("growth", Runs::ByDefault, |_| measure::block_on(robust::growth::run())),

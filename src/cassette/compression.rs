@@ -10,7 +10,7 @@ use bytes::Bytes;
 use http::HeaderMap;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 
-use super::{Chunk, Ending, MAX_BODY_BYTES, Request, Response};
+use super::{Chunk, Ending, MAX_BODY_BYTES, Request, Response, checksums};
 
 impl Request {
     /// Decodes a compressed body. After an error the body holds what could be decoded.
@@ -58,9 +58,11 @@ fn decompress(headers: &mut HeaderMap, chunks: &mut Vec<Chunk>, end: Ending) -> 
         return Ok(());
     }
     headers.remove(CONTENT_ENCODING);
+    let decoded = Response { chunks: chunks.clone(), ..Response::default() }.body();
     if let Some(length) = headers.get_mut(CONTENT_LENGTH) {
-        *length = chunks.iter().map(|chunk| chunk.bytes.len()).sum::<usize>().into();
+        *length = decoded.len().into();
     }
+    checksums::follow(headers, &original.body(), &decoded);
     outcome
 }
 

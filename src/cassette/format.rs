@@ -8,20 +8,22 @@ use bytes::Bytes;
 use memchr::memmem;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_saphyr::Spanned;
+use serde_saphyr::{FlowMap, LitStr, Spanned};
 
 use super::headers::Headers;
+use super::pretty::{self, Spacing};
 use super::{
-    Cassette, Chunk, Ending, Exchange, Failure, Matching, Provenance, Redacted, Redactor, Request,
-    Response,
+    Cassette, Chunk, Ending, Exchange, Failure, Matching, Placeholder, Provenance, Redacted,
+    Redactor, Request, Response, version1,
 };
 use crate::yaml;
 
-/// The newest format that this build reads.
-pub const FORMAT_VERSION: u32 = 1;
+/// The format that this build writes, and the newest that it reads.
+pub const FORMAT_VERSION: u32 = 2;
 
 /// Why a text is not a cassette.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum FormatError {
     /// It is not YAML of the right shape.
     #[error("{0}")]
@@ -67,7 +69,16 @@ impl Cassette {
             return Err(FormatError::Newer(version));
         }
         let File { title, provenance, failure, matching, unfinished, exchanges, .. } = file?;
-        let exchanges = exchanges.unwrap_or_default().into_iter().map(|read| read.0);
+        let exchanges = exchanges.unwrap_or_default().into_iter().map(|read| {
+            let mut exchange = read.exchange?;
+            if version == 1 {
+                version1::upgrade(&mut exchange, &read.redacted, &matching);
+            } else if !read.redacted.is_empty() {
+                let cause = "`redacted` is format 1's; list placeholders under `hidden`".into();
+                return Err(FormatError::Value { line: read.line, cause });
+            }
+            Ok(exchange)
+        });
         let exchanges = exchanges.collect::<Result<_, _>>()?;
         Ok(Self { title, provenance, failure, matching, unfinished, exchanges })
     }
@@ -110,6 +121,11 @@ impl Redacted<Cassette> {
 }
 
 impl Redacted<Exchange> {
+    /// The text that adds this exchange to the end of a cassette.
+    pub(crate) fn to_yaml(&self) -> io::Result<String> {
+        list_item(self)
+    }
+
     /// The text that adds this exchange to the end of an unfinished cassette.
     pub(crate) fn to_appendix(&self) -> io::Result<String> {
         Ok(format!("{}{WHOLE}\n", list_item(self)?))
@@ -118,7 +134,9 @@ impl Redacted<Exchange> {
 
 fn list_item(exchange: &Exchange) -> io::Result<String> {
     let item = FileExchange {
-        request: FileRequest::new(&exchange.request, &exchange.redacted),
+        request: FileRequest::new(&exchange.request),
+        ignore: exchange.ignore.clone(),
+        hidden: exchange.hidden.clone(),
         response: FileResponse::new(&exchange.response),
     };
     yaml::to_string(&[item].as_slice()).map_err(io::Error::other)
@@ -164,22 +182,46 @@ fn checked<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Matching
 #[schemars(rename = "Exchange")]
 struct FileExchange<Sent, Answered> {
     request: Sent,
+    /// Fields of this request that may differ, besides those under `match.ignore`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    ignore: Vec<String>,
+    /// Where the placeholders are, and what each stands for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", serialize_with = "one_to_a_line")]
+    hidden: Vec<Placeholder>,
     response: Answered,
+}
+
+fn one_to_a_line<S: serde::Serializer>(hidden: &[Placeholder], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(hidden.iter().map(FlowMap))
 }
 
 /// Converted as soon as it is read, so that a large file is never in memory in both forms.
 #[derive(Deserialize)]
 #[serde(from = "FileExchange<Spanned<FileRequest>, Spanned<FileResponse>>")]
-struct ReadExchange(Result<Exchange, FormatError>);
+struct ReadExchange {
+    exchange: Result<Exchange, FormatError>,
+    redacted: Vec<String>,
+    /// Where its request starts.
+    line: u64,
+}
 
 impl From<FileExchange<Spanned<FileRequest>, Spanned<FileResponse>>> for ReadExchange {
-    fn from(exchange: FileExchange<Spanned<FileRequest>, Spanned<FileResponse>>) -> Self {
+    fn from(file: FileExchange<Spanned<FileRequest>, Spanned<FileResponse>>) -> Self {
+        let FileExchange { mut request, ignore, hidden, response } = file;
         let at = |line| move |cause| FormatError::Value { line, cause };
-        let FileExchange { mut request, response } = exchange;
+        let line = request.referenced.line();
         let redacted = std::mem::take(&mut request.value.redacted);
-        let request = request.value.into_model().map_err(at(request.referenced.line()));
-        let response = response.value.into_model().map_err(at(response.referenced.line()));
-        Self(request.and_then(|request| Ok(Exchange { request, response: response?, redacted })))
+        let convert = || {
+            let own = Matching { ignore, ..Matching::default() };
+            own.check().map_err(String::from).map_err(at(line))?;
+            Ok(Exchange {
+                request: request.value.into_model().map_err(at(line))?,
+                response: response.value.into_model().map_err(at(response.referenced.line()))?,
+                hidden,
+                ignore: own.ignore,
+            })
+        };
+        Self { exchange: convert(), redacted, line }
     }
 }
 
@@ -199,32 +241,41 @@ struct FileRequest {
     /// The body, if it is not UTF-8.
     #[serde(skip_serializing_if = "Option::is_none")]
     body_base64: Option<String>,
-    /// Fields that hold placeholders. Replay accepts any value in a placeholder's place.
+    /// A body that is JSON, laid out for a reader. It is sent on one line.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "block")]
+    json: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    spacing: Spacing,
+    /// In format 1, the fields that hold placeholders.
     #[serde(default, skip_serializing_if = "is_default")]
     redacted: Vec<String>,
 }
 
 impl FileRequest {
-    fn new(request: &Request, redacted: &[String]) -> Self {
-        let (body, body_base64) = text_or_base64(&request.body);
+    fn new(request: &Request) -> Self {
+        let Spelled { text: body, base64: body_base64, json, spacing } =
+            Spelled::new(&request.body);
         Self {
             method: request.method.to_string(),
             url: request.url.to_string(),
             headers: Headers::from(&request.headers),
             body,
             body_base64,
-            redacted: redacted.to_vec(),
+            json,
+            spacing,
+            redacted: Vec::new(),
         }
     }
 
     fn into_model(self) -> Result<Request, String> {
+        let Self { body: text, body_base64: base64, json, spacing, .. } = self;
         let method = self.method.to_ascii_uppercase();
         let url = self.url.parse().ok().filter(|url: &http::Uri| url.path_and_query().is_some());
         Ok(Request {
             method: method.parse().map_err(|_| "the request's method is not an HTTP method")?,
             url: url.ok_or("the request's url must start with / or a scheme, and hold no space")?,
             headers: self.headers.try_into()?,
-            body: bytes(self.body, self.body_base64)?,
+            body: Spelled { text, base64, json, spacing }.into_bytes()?,
         })
     }
 }
@@ -244,6 +295,11 @@ struct FileResponse {
     /// The body, if it is not UTF-8.
     #[serde(skip_serializing_if = "Option::is_none")]
     body_base64: Option<String>,
+    /// A body that is JSON, laid out for a reader. It is sent on one line.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "block")]
+    json: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    spacing: Spacing,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     chunks: Vec<FileChunk>,
     // Last, because an editor that trims the file's end would change a text that ended it.
@@ -262,6 +318,11 @@ struct FileChunk {
     text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     base64: Option<String>,
+    /// A chunk that is JSON, laid out for a reader. It is sent on one line.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "block")]
+    json: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    spacing: Spacing,
     /// This many bytes at the end arrive with the next chunk: the boundary is inside a character.
     #[serde(default, skip_serializing_if = "is_default")]
     carry: usize,
@@ -269,24 +330,33 @@ struct FileChunk {
 
 impl FileResponse {
     fn new(response: &Response) -> Self {
-        let ((body, body_base64), chunks) = match &response.chunks[..] {
+        let (whole, chunks) = match &response.chunks[..] {
             [only] if only.gap.is_zero() && !only.bytes.is_empty() && response.is_whole() => {
-                (text_or_base64(&only.bytes), Vec::new())
+                (Spelled::new(&only.bytes), Vec::new())
             }
-            _ => ((None, None), file_chunks(response)),
+            _ => (Spelled::default(), file_chunks(response)),
         };
-        let headers = Headers::from(&response.headers);
-        let (status, end) = (response.status.as_u16(), response.end);
-        Self { status, headers, body, body_base64, chunks, end }
+        Self {
+            status: response.status.as_u16(),
+            headers: Headers::from(&response.headers),
+            body: whole.text,
+            body_base64: whole.base64,
+            json: whole.json,
+            spacing: whole.spacing,
+            chunks,
+            end: response.end,
+        }
     }
 
     fn into_model(self) -> Result<Response, String> {
-        let body = bytes(self.body, self.body_base64)?;
+        let Self { body: text, body_base64: base64, json, spacing, .. } = self;
+        let body = Spelled { text, base64, json, spacing }.into_bytes()?;
         let mut chunks = Vec::with_capacity(self.chunks.len() + usize::from(!body.is_empty()));
         chunks.extend((!body.is_empty()).then(|| body.into()));
         let mut carried = Bytes::new();
         for chunk in self.chunks {
-            let mut bytes = bytes(chunk.text, chunk.base64)?;
+            let FileChunk { text, base64, json, spacing, .. } = chunk;
+            let mut bytes = Spelled { text, base64, json, spacing }.into_bytes()?;
             if !carried.is_empty() {
                 bytes = [std::mem::take(&mut carried), bytes].concat().into();
             }
@@ -313,42 +383,67 @@ impl FileResponse {
 fn file_chunks(response: &Response) -> Vec<FileChunk> {
     let body = response.body();
     let text = str::from_utf8(&body).ok();
-    let (mut written, mut end) = (0, 0);
+    let mut written = 0;
+    let mut end = 0;
     let chunks = response.chunks.iter().map(|chunk| {
         end += chunk.bytes.len();
         let whole = text.map_or(end, |text| text.ceil_char_boundary(end));
-        let (text, base64) = text_or_base64(&body[std::mem::replace(&mut written, whole)..whole]);
-        FileChunk { after_ms: chunk.gap_ms(), text, base64, carry: whole - end }
+        let Spelled { text, base64, json, spacing } = Spelled::new(&body[written..whole]);
+        written = whole;
+        FileChunk { after_ms: chunk.gap_ms(), text, base64, json, spacing, carry: whole - end }
     });
     chunks.collect()
 }
 
-fn text_or_base64(bytes: &[u8]) -> (Option<String>, Option<String>) {
-    match str::from_utf8(bytes) {
-        Ok(text) => ((!text.is_empty()).then(|| text.into()), None),
-        Err(_) => (None, Some(BASE64_STANDARD.encode(bytes))),
+/// Bytes, in one of the three ways in which a file gives them.
+#[derive(Default)]
+struct Spelled {
+    text: Option<String>,
+    base64: Option<String>,
+    json: Option<String>,
+    spacing: Spacing,
+}
+
+impl Spelled {
+    fn new(bytes: &[u8]) -> Self {
+        let Ok(text) = str::from_utf8(bytes) else {
+            return Self { base64: Some(BASE64_STANDARD.encode(bytes)), ..Self::default() };
+        };
+        let fits_a_block = !text.trim_end_matches('\n').contains(needs_escape);
+        match fits_a_block.then(|| pretty::lay_out(text)).flatten() {
+            Some((json, spacing)) => Self { json: Some(json), spacing, ..Self::default() },
+            None => Self { text: (!text.is_empty()).then(|| text.into()), ..Self::default() },
+        }
     }
+
+    fn into_bytes(self) -> Result<Bytes, &'static str> {
+        let bytes = match (self.text, self.base64, self.json) {
+            (text, None, None) => text.unwrap_or_default().into_bytes(),
+            (None, Some(base64), None) => super::decode_base64(&base64).ok_or("invalid base64")?,
+            (None, None, Some(json)) => pretty::join(&json, self.spacing).into_bytes(),
+            _ => return Err("give bytes as text, as base64 or as json, and only as one of them"),
+        };
+        Ok(bytes.into_boxed_slice().into())
+    }
+}
+
+fn block<S: serde::Serializer>(text: &Option<String>, out: S) -> Result<S::Ok, S::Error> {
+    text.as_deref().map(LitStr).serialize(out)
 }
 
 /// One line of JSON goes in single quotes, where its own quotes need no escapes.
 fn readable<S: serde::Serializer>(text: &Option<String>, out: S) -> Result<S::Ok, S::Error> {
-    let is_special =
-        |it: char| it.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(it);
     match text {
-        Some(text) if text.contains('"') && !text.contains(is_special) => {
+        Some(text) if text.contains('"') && !text.contains(needs_escape) => {
             serde_saphyr::SingleQuoted(text.as_str()).serialize(out)
         }
         _ => text.serialize(out),
     }
 }
 
-fn bytes(text: Option<String>, base64: Option<String>) -> Result<Bytes, &'static str> {
-    let bytes = match (text, base64) {
-        (Some(_), Some(_)) => return Err("give bytes as text or as base64, not both"),
-        (None, Some(base64)) => super::decode_base64(&base64).ok_or("invalid base64")?,
-        (text, None) => text.unwrap_or_default().into_bytes(),
-    };
-    Ok(bytes.into_boxed_slice().into())
+/// Whether YAML can only hold `character` in double quotes.
+fn needs_escape(character: char) -> bool {
+    character.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(character)
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {

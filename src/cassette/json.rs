@@ -77,6 +77,19 @@ pub(crate) fn unescape(escaped: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(escaped)
 }
 
+/// Where the string whose text begins at `start` ends: at its `quote`, or where it was cut.
+pub(super) fn string_end(text: &[u8], start: usize, quote: u8) -> usize {
+    let mut end = start;
+    loop {
+        let stop = text.get(end..).and_then(|rest| memchr3(quote, b'\\', b'\n', rest));
+        end = stop.map_or(text.len(), |stop| end + stop);
+        if text.get(end) != Some(&b'\\') {
+            return end;
+        }
+        end += 2;
+    }
+}
+
 struct Reader<'a> {
     text: &'a [u8],
     nodes: Vec<Node>,
@@ -139,15 +152,7 @@ impl Reader<'_> {
 
     /// Reads a key or a string from after its opening quote, and returns the offset after it.
     fn read_string(&mut self, start: usize, quote: u8) -> usize {
-        let mut end = start;
-        loop {
-            let stop = self.text.get(end..).and_then(|rest| memchr3(quote, b'\\', b'\n', rest));
-            end = stop.map_or(self.text.len(), |stop| end + stop);
-            if self.text.get(end) != Some(&b'\\') {
-                break;
-            }
-            end += 2;
-        }
+        let end = string_end(self.text, start, quote);
         let after = end + usize::from(self.text.get(end) == Some(&quote));
         match self.text[after..].trim_ascii_start().first() {
             Some(b':') => self.key = Some(start..end),

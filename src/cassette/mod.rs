@@ -1,18 +1,24 @@
 //! Recorded HTTP traffic: the model, and the YAML file that holds it.
 
+pub(crate) mod checksums;
 mod compression;
 pub mod drift;
 pub(crate) mod fields;
 mod format;
 pub mod har;
 mod headers;
+pub mod import;
 pub(crate) mod json;
 pub(crate) mod multipart;
+pub(crate) mod origin;
+pub(crate) mod placeholder;
+mod pretty;
 pub(crate) mod redact;
 mod scan;
 pub(crate) mod store;
 mod timeline;
 pub mod vcr;
+mod version1;
 
 use std::time::Duration;
 
@@ -20,17 +26,22 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, Method, StatusCode, Uri};
+use percent_encoding::{AsciiSet, CONTROLS};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use format::{FORMAT_VERSION, FormatError};
-pub use redact::{Finding, RULES_VARIABLE, Redacted, Redactor, Rules, RulesError};
+pub use placeholder::{Check, Placeholder, SecretKind};
+pub use redact::{Finding, Hidden, RULES_VARIABLE, Redacted, Redactor, Rules, RulesError, Summary};
 pub use scan::{Leak, Scan, scan};
 pub use store::{LoadError, MAX_FILE_BYTES};
 pub use timeline::Detail;
 
 /// The longest body that is recorded, matched or decompressed.
 pub const MAX_BODY_BYTES: usize = 64 << 20;
+
+/// What other tools leave in a URL, and a client would have had to escape.
+const UNESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
 /// What every command that writes a cassette tells its user.
 pub const PRIVACY_NOTICE: &str =
@@ -92,10 +103,8 @@ pub struct Matching {
 impl Matching {
     /// Adds `more` rules to these.
     pub fn extend(&mut self, more: &Self) {
-        for (own, more) in [(&mut self.headers, &more.headers), (&mut self.ignore, &more.ignore)] {
-            let new: Vec<_> = more.iter().filter(|name| !own.contains(name)).cloned().collect();
-            own.extend(new);
-        }
+        add_missing(&mut self.headers, &more.headers);
+        add_missing(&mut self.ignore, &more.ignore);
     }
 
     /// Refuses a rule that could never apply, since it would be ignored in silence.
@@ -114,6 +123,14 @@ impl Matching {
             .all(is_header)
             .then_some(())
             .ok_or("a header to match has an invalid name")
+    }
+}
+
+fn add_missing(names: &mut Vec<String>, more: &[String]) {
+    for name in more {
+        if !names.contains(name) {
+            names.push(name.clone());
+        }
     }
 }
 
@@ -159,14 +176,16 @@ pub struct Exchange {
     pub request: Request,
     /// What the server answered.
     pub response: Response,
-    /// The request's fields that hold placeholders. Replay accepts any value in their place.
-    pub redacted: Vec<String>,
+    /// Where its placeholders are, and what each stands for.
+    pub hidden: Vec<Placeholder>,
+    /// Fields of this request that may differ, besides those that its cassette ignores.
+    pub ignore: Vec<String>,
 }
 
 impl Exchange {
     /// An exchange that has not been through the redactor.
     pub fn new(request: Request, response: Response) -> Self {
-        Self { request, response, redacted: Vec::new() }
+        Self { request, response, hidden: Vec::new(), ignore: Vec::new() }
     }
 }
 
@@ -207,6 +226,13 @@ impl Response {
         }
     }
 
+    /// Puts `body`, which is as long as the old one, in the same chunks.
+    pub(crate) fn refill(&mut self, mut body: Bytes) {
+        for chunk in &mut self.chunks {
+            chunk.bytes = body.split_to(chunk.bytes.len());
+        }
+    }
+
     /// The body's length in bytes.
     pub fn body_len(&self) -> usize {
         self.chunks.iter().map(|chunk| chunk.bytes.len()).sum()
@@ -229,7 +255,7 @@ impl Response {
 }
 
 /// Whether the `Content-Type` starts with `prefix`, in any letter case.
-fn has_media_type(headers: &HeaderMap, prefix: &str) -> bool {
+pub(crate) fn has_media_type(headers: &HeaderMap, prefix: &str) -> bool {
     let start = headers.get(CONTENT_TYPE).and_then(|value| value.as_bytes().get(..prefix.len()));
     start.is_some_and(|start| start.eq_ignore_ascii_case(prefix.as_bytes()))
 }
@@ -245,7 +271,7 @@ pub struct Chunk {
 
 impl Chunk {
     /// The gap as files store it.
-    fn gap_ms(&self) -> u64 {
+    pub(crate) fn gap_ms(&self) -> u64 {
         self.gap.as_millis().try_into().unwrap_or(u64::MAX)
     }
 }
@@ -271,6 +297,5 @@ pub enum Ending {
 
 /// Decodes base64 that may be wrapped over several lines.
 fn decode_base64(text: &str) -> Option<Vec<u8>> {
-    let unwrapped = || text.split_ascii_whitespace().collect::<String>();
-    BASE64_STANDARD.decode(text).or_else(|_| BASE64_STANDARD.decode(unwrapped())).ok()
+    BASE64_STANDARD.decode(text.split_ascii_whitespace().collect::<String>()).ok()
 }

@@ -5,18 +5,21 @@ use std::path::{Path, PathBuf};
 
 use memchr::{memchr_iter, memmem};
 
-use super::har::Har;
 use super::store::{self, has_extension};
-use super::{Cassette, LoadError, MAX_FILE_BYTES, Redactor, Rules};
+use super::{Cassette, Exchange, Finding, LoadError, MAX_FILE_BYTES, Redactor, Rules, har};
 use crate::platform::files;
 
 /// What a scan found.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Scan {
     /// How many files were read.
     pub files: usize,
     /// The secrets, without their values.
     pub leaks: Vec<Leak>,
+    /// The cassettes whose recorder died. No scan can vouch for one: an early exchange may hold a
+    /// secret that only a later one named, and there it is a placeholder by now.
+    pub unfinished: Vec<PathBuf>,
 }
 
 /// Where a secret is, and what kind it is.
@@ -40,71 +43,93 @@ impl fmt::Display for Leak {
 /// Scans cassettes, HAR files, the folders that hold them, and any other file as text.
 pub fn scan(paths: &[PathBuf], rules: &Rules) -> Result<Scan, LoadError> {
     // One redactor, so that a secret which one file names is found in the next.
-    let (mut scan, mut redactor) = (Scan::default(), Redactor::new(rules.clone()));
+    let mut scanner = Scanner { redactor: Redactor::new(rules.clone()), scan: Scan::default() };
     for root in paths {
         for path in store::find(root, &["yaml", "yml", "har"])? {
-            let found = scan_file(&path, &mut redactor)?;
-            scan.files += 1;
-            scan.leaks.extend(found.into_iter().map(|(line, description)| Leak {
-                path: path.clone(),
-                line,
-                description: redactor.text(&description),
-            }));
+            scanner.file(&path)?;
         }
     }
-    Ok(scan)
+    Ok(scanner.scan)
 }
 
-fn scan_file(
-    path: &Path,
-    redactor: &mut Redactor,
-) -> Result<Vec<(Option<usize>, String)>, LoadError> {
-    let text = files::read(path, MAX_FILE_BYTES)?;
-    let lines = (1..).zip(text.split(|&byte| byte == b'\n'));
-    let mut found = Vec::new();
-    let mut loose_text = Vec::new();
-    let cassette;
-    if has_extension(path, &["har"]) {
-        let har = Har::from_json(&text).map_err(|cause| LoadError::Har(path.into(), cause))?;
-        for (number, exchange) in har.exchanges() {
-            let findings = redactor.findings(&exchange).into_iter();
-            found.extend(
-                findings.map(|it| (None, format!("entry {number}, {}: {}", it.place, it.what))),
+struct Scanner {
+    redactor: Redactor,
+    scan: Scan,
+}
+
+impl Scanner {
+    fn file(&mut self, path: &Path) -> Result<(), LoadError> {
+        let text = files::read(path, MAX_FILE_BYTES)?;
+        self.scan.files += 1;
+        if has_extension(path, &["har"]) {
+            let archive = har::read(&text, path.parent());
+            let archive = archive.map_err(|cause| LoadError::Har(path.into(), cause))?;
+            let entries: Vec<_> = archive.exchanges().collect();
+            entries.iter().for_each(|(_, exchange)| self.redactor.learn(exchange));
+            for (number, exchange) in &entries {
+                self.exchange(path, None, &format!("entry {number}"), exchange);
+            }
+        } else if is_meant_as_cassette(path, &text) {
+            let cassette = Cassette::from_yaml(&text);
+            self.cassette(
+                path,
+                &cassette.map_err(|cause| LoadError::Format(path.into(), cause))?,
+                &text,
             );
+        } else {
+            let (offsets, found): (Vec<_>, Vec<_>) =
+                self.redactor.findings_at(&text).into_iter().unzip();
+            for (line, what) in line_numbers(&text, offsets).into_iter().zip(found) {
+                self.report(path, Some(line), &what);
+            }
         }
-    } else if is_meant_as_cassette(path, &text) {
-        cassette =
-            Cassette::from_yaml(&text).map_err(|cause| LoadError::Format(path.into(), cause))?;
-        if cassette.unfinished {
-            let path = path.display();
-            tracing::warn!(
-                "{path} is unfinished: it may hold a secret that only a later exchange named"
-            );
-        }
-        let starts = exchange_lines(&text);
+        Ok(())
+    }
+
+    fn cassette(&mut self, path: &Path, cassette: &Cassette, text: &[u8]) {
+        self.scan.unfinished.extend(cassette.unfinished.then(|| path.into()));
+        cassette.exchanges.iter().for_each(|exchange| self.redactor.learn(exchange));
+        let starts = line_numbers(text, memmem::find_iter(text, b"- request:"));
+        let is_laid_out_as_usual = starts.len() == cassette.exchanges.len();
         for (index, exchange) in cassette.exchanges.iter().enumerate() {
-            let line = starts.get(index).filter(|_| starts.len() == cassette.exchanges.len());
-            let describe =
-                |it: super::Finding| format!("exchange {}, {}: {}", index + 1, it.place, it.what);
-            found.extend(
-                redactor.findings(exchange).into_iter().map(|it| (line.copied(), describe(it))),
-            );
+            let line = is_laid_out_as_usual.then(|| starts[index]);
+            self.exchange(path, line, &format!("exchange {}", index + 1), exchange);
         }
-        loose_text.extend(cassette.title.iter().map(|title| (None, title.as_bytes())));
-        loose_text.push((None, cassette.provenance.source().as_bytes()));
-        loose_text.extend(lines.filter_map(|(number, line)| {
-            let mut hashes = memchr_iter(b'#', line);
-            let comment =
-                hashes.find(|&at| line[..at].last().is_none_or(u8::is_ascii_whitespace))?;
-            Some((Some(number), &line[comment..]))
-        }));
-    } else {
-        loose_text.extend(lines.map(|(number, line)| (Some(number), line)));
+        let reason = cassette.failure.as_ref().map(|failure| failure.reason.as_str());
+        for note in cassette
+            .title
+            .as_deref()
+            .into_iter()
+            .chain([cassette.provenance.source()])
+            .chain(reason)
+        {
+            self.text(path, None, note.as_bytes());
+        }
+        for (number, line) in (1..).zip(text.split(|&byte| byte == b'\n')) {
+            let starts_comment =
+                |&at: &usize| line[..at].last().is_none_or(u8::is_ascii_whitespace);
+            if let Some(comment) = memchr_iter(b'#', line).find(starts_comment) {
+                self.text(path, Some(number), &line[comment..]);
+            }
+        }
     }
-    for (line, text) in loose_text {
-        found.extend(redactor.findings_in_text(text).into_iter().map(|what| (line, what)));
+
+    fn exchange(&mut self, path: &Path, line: Option<usize>, name: &str, exchange: &Exchange) {
+        for Finding { place, what } in self.redactor.findings(exchange) {
+            self.report(path, line, &format!("{name}, {place}: {what}"));
+        }
     }
-    Ok(found)
+
+    fn text(&mut self, path: &Path, line: Option<usize>, text: &[u8]) {
+        for what in self.redactor.findings_in_text(text) {
+            self.report(path, line, &what);
+        }
+    }
+
+    fn report(&mut self, path: &Path, line: Option<usize>, description: &str) {
+        let description = self.redactor.text(description);
+        self.scan.leaks.push(Leak { path: path.into(), line, description });
+    }
 }
 
 /// A folder may hold other YAML, such as a file of rules. A damaged cassette must not pass as that.
@@ -114,12 +139,13 @@ fn is_meant_as_cassette(path: &Path, text: &[u8]) -> bool {
         || has_extension(path, store::EXTENSIONS) && (has("provenance") || has("exchanges"))
 }
 
-/// The lines on which a cassette's exchanges start, if it is laid out as usual.
-fn exchange_lines(text: &[u8]) -> Vec<usize> {
-    let (mut line, mut counted) = (1, 0);
-    Vec::from_iter(memmem::find_iter(text, b"- request:").map(|start| {
-        let skipped = std::mem::replace(&mut counted, start)..start;
-        line += memchr_iter(b'\n', &text[skipped]).count();
+/// The line that each of the rising `offsets` is on.
+fn line_numbers(text: &[u8], offsets: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    let mut line = 1;
+    let mut counted = 0;
+    Vec::from_iter(offsets.into_iter().map(|offset| {
+        line += memchr_iter(b'\n', &text[counted..offset]).count();
+        counted = offset;
         line
     }))
 }

@@ -4,6 +4,8 @@ use std::fs;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::{Cassette, FormatError, Redacted};
 use crate::platform::files::{self, Readers};
 
@@ -14,6 +16,7 @@ pub(crate) const EXTENSIONS: &[&str] = &["yaml", "yml"];
 
 /// Why cassettes could not be loaded.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum LoadError {
     /// A file or folder could not be read.
     #[error(transparent)]
@@ -24,6 +27,9 @@ pub enum LoadError {
     /// A file is not a HAR.
     #[error("{path}: {cause}", path = .0.display(), cause = .1)]
     Har(PathBuf, super::har::HarError),
+    /// A file is not a vcrpy or VCR cassette.
+    #[error("{path}: not a vcrpy or VCR cassette: {cause}", path = .0.display(), cause = .1)]
+    Vcr(PathBuf, super::vcr::VcrError),
     /// A HAR file was given in place of a cassette.
     #[error("{}: a HAR is not a cassette; `tabtape cassette import` makes it one", .0.display())]
     NotImported(PathBuf),
@@ -37,9 +43,10 @@ impl Cassette {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         let path = path.as_ref();
         Self::from_yaml(&files::read(path, MAX_FILE_BYTES)?).map_err(|cause| {
-            match has_extension(path, &["har"]) {
-                true => LoadError::NotImported(path.into()),
-                false => LoadError::Format(path.into(), cause),
+            if has_extension(path, &["har"]) {
+                LoadError::NotImported(path.into())
+            } else {
+                LoadError::Format(path.into(), cause)
             }
         })
     }
@@ -84,21 +91,20 @@ pub(crate) fn find(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Loa
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let (mut found, mut folders) = (Vec::new(), vec![path.to_path_buf()]);
-    let mut visited = std::collections::HashSet::new();
-    while let Some(folder) = folders.pop() {
-        // A link may lead back to a folder above it.
-        if !visited.insert(folder.canonicalize().map_err(files::about(&folder))?) {
-            continue;
-        }
-        for entry in folder.read_dir().map_err(files::about(&folder))? {
-            let entry = entry.map_err(files::about(&folder))?;
-            match entry.path() {
-                _ if entry.file_name().as_encoded_bytes().starts_with(b".") => {}
-                path if path.is_dir() => folders.push(path),
-                path if has_extension(&path, extensions) => found.push(path),
-                _ => {}
+    let is_visible = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut found = Vec::new();
+    for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_visible) {
+        match entry {
+            Ok(entry) if !entry.file_type().is_dir() && has_extension(entry.path(), extensions) => {
+                found.push(entry.into_path());
             }
+            // A link may lead back to a folder above it.
+            Err(error) if error.loop_ancestor().is_none() => {
+                return Err(io::Error::from(error).into());
+            }
+            _ => {}
         }
     }
     found.sort();

@@ -8,9 +8,17 @@ use anyhow::ensure;
 use super::tape_args::{MatchArgs, OutArgs, RulesArg};
 use super::{Outcome, output, verdict};
 use crate::app::tape;
-use crate::cassette::har::{Filter, Remark};
+use crate::cassette::import::{Filter, Remark, Service};
 use crate::cassette::{self, Cassette, Detail};
 use crate::text::count;
+
+const TABBIT: Service = Service {
+    domains: &["tabbit.com", "tabbit.ai", "tabbit-ai.com", "tabbitbrowser.com"],
+    object_stores: &["myqcloud.com"],
+};
+
+const UNFINISHED: &str = "it is unfinished, so it may hold a secret that no rule can find now; \
+    record it again, or read it and delete its `unfinished` line";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -21,7 +29,7 @@ pub enum Command {
 
 #[derive(clap::Subcommand)]
 pub enum CassetteCommand {
-    /// Make a redacted cassette from a browser's or proxy's HAR file
+    /// Make a redacted cassette from a HAR file, or from a cassette of vcrpy or VCR
     #[command(after_help = "\
 Example:
   tabtape cassette import session.har --out chat.yaml --host api.example.com")]
@@ -36,7 +44,7 @@ Example:
         #[command(flatten)]
         rules: RulesArg,
     },
-    /// Exit 1 if a file holds a secret, without printing it
+    /// Exit 1 if a file holds a secret or is unfinished, and print no secret
     #[command(after_help = "Example:\n  tabtape cassette scan cassettes")]
     Scan {
         /// Cassettes, HAR files, folders of them, or any text files
@@ -63,8 +71,8 @@ Example:
 
 #[derive(clap::Args)]
 pub struct ImportArgs {
-    /// The HAR file
-    har: PathBuf,
+    /// The file to import
+    file: PathBuf,
     #[command(flatten)]
     out: OutArgs,
     /// Keep only this host and its subdomains; may be repeated
@@ -105,12 +113,15 @@ impl CassetteCommand {
             Self::Scan { paths, rules } => {
                 let scan = cassette::scan(&paths, &rules.load()?)?;
                 let mut text: String = scan.leaks.iter().map(|leak| format!("{leak}\n")).collect();
+                for path in &scan.unfinished {
+                    text += &format!("{}: {}\n", path.display(), UNFINISHED);
+                }
                 text += &format!(
                     "{} in {}\n",
                     count(scan.leaks.len(), "secret"),
                     count(scan.files, "file")
                 );
-                return verdict(&text, !scan.leaks.is_empty());
+                return verdict(&text, !scan.leaks.is_empty() || !scan.unfinished.is_empty());
             }
             Self::Show { file, full, rules } => {
                 let detail = if full { Detail::Full } else { Detail::Brief };
@@ -125,9 +136,11 @@ impl CassetteCommand {
 
 impl ImportArgs {
     fn run(self) -> anyhow::Result<()> {
-        let filter = Filter { hosts: self.host, paths: self.path, all: self.all };
-        let (matching, rules) = (self.matching.checked()?, self.rules.load()?);
-        let imported = tape::import(&self.har, &self.out.output(), &filter, &matching, rules)?;
+        let service = Some(TABBIT);
+        let filter = Filter { hosts: self.host, paths: self.path, service, all: self.all };
+        let matching = self.matching.checked()?;
+        let rules = self.rules.load()?;
+        let imported = tape::import(&self.file, &self.out.output(), &filter, &matching, rules)?;
         let mut out = output::stdout();
         for (verb, remarks) in [("skipped", &imported.skipped), ("kept", &imported.partial)] {
             for Remark { entry, request, reason } in remarks {
@@ -135,9 +148,10 @@ impl ImportArgs {
             }
         }
         let kept = imported.cassette.exchanges.len();
-        ensure!(kept > 0, "{} holds no usable entry, so nothing was written", self.har.display());
-        let (kept, path) = (count(kept, "exchange"), self.out.out.display());
+        ensure!(kept > 0, "{} holds no usable entry, so nothing was written", self.file.display());
+        let kept = count(kept, "exchange");
+        let path = self.out.out.display();
         writeln!(out, "imported {kept} to {path}, and skipped {}", imported.skipped.len())?;
-        Ok(writeln!(out, "{}", cassette::PRIVACY_NOTICE)?)
+        Ok(writeln!(out, "{}\n{}", imported.hidden, cassette::PRIVACY_NOTICE)?)
     }
 }

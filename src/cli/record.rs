@@ -8,7 +8,6 @@ use crate::cassette;
 use crate::net::server::listen;
 use crate::platform::signal;
 use crate::replay::{Proxy, RecordOptions, Recorder};
-use crate::text::count;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -56,7 +55,7 @@ impl RecordArgs {
             rules: self.rules.load()?,
             matching: self.matching.checked()?,
             overwrite: self.out.force,
-            kept: None,
+            ..RecordOptions::default()
         };
         let (shutdown, listener) = (signal::shutdown()?, listen(self.listen)?);
         let recorder = Recorder::create(&self.out.out, options)?;
@@ -66,14 +65,7 @@ impl RecordArgs {
         tracing::info!("recording to {path} until Ctrl-C. {}", cassette::PRIVACY_NOTICE);
         proxy.serve(listener, shutdown).await;
 
-        let recorded = recorder.finish()?;
-        match recorded.exchanges.len() {
-            0 => tracing::warn!("nothing was recorded, so {path} is as it was"),
-            saved => tracing::info!("saved {} to {path}", count(saved, "exchange")),
-        }
-        if recorded.lost > 0 {
-            tracing::warn!("{} could not be recorded", count(recorded.lost, "request"));
-        }
+        tracing::info!("{path}: {}", recorder.finish()?);
         Ok(Outcome::Clean)
     }
 }

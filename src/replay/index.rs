@@ -1,242 +1,293 @@
 //! Finds the recording for a request, in a time that does not depend on how many there are.
 //!
 //! A request is a set of fields, and its key is the sum of their hashes, so no order matters. A
-//! `Mask` says which fields stay out of the key. Recordings with one key form a `Queue`.
+//! `Mask` says which fields stay out of the key. Recordings of one and the same request form a
+//! `Queue`. Queues share a key if they differ only in their host, in a credential, or in the text
+//! around a placeholder, and those are tried in turn.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use http::Method;
-use http::header::CONTENT_ENCODING;
-use sha2::{Digest, Sha256};
+use http::header::{CONTENT_ENCODING, HOST};
 
-use crate::cassette::fields::{self, Field, WHOLE_FIELD};
-use crate::cassette::redact::Template;
-use crate::cassette::{Exchange, Matching, Request, Response};
+use super::mask::Mask;
+use super::template::{self, Distance, Template};
+use crate::cassette::fields::{self, AsText, Field};
+use crate::cassette::origin::Origin;
+use crate::cassette::{Check, Exchange, Matching, Request, SecretKind};
 
 #[derive(Default)]
 pub(super) struct Index {
     hasher: RandomState,
-    pub recordings: Vec<Recording>,
+    pub requests: Vec<Indexed>,
     masks: HashMap<Arc<Mask>, usize>,
     /// The masks in use on each path, with their numbers.
-    masks_by_path: HashMap<String, Vec<(usize, Arc<Mask>)>>,
+    masks_by_path: HashMap<Vec<u8>, Vec<(usize, Arc<Mask>)>>,
     /// The masks that allow more than one path.
     masks_on_any_path: Vec<(usize, Arc<Mask>)>,
     queues: Vec<Queue>,
-    /// Queues share a key if they differ only inside redacted fields. Those are tried in turn.
     queues_by_key: HashMap<u64, Vec<usize>>,
     queues_by_identity: HashMap<u64, usize>,
-    /// A request that is sent just as it was recorded needs no parsing.
-    verbatim: HashMap<u64, usize>,
+    /// The key of each request as it was recorded. One that is sent just so needs no parsing.
+    verbatim: HashMap<u64, u64>,
+    hosts: HashSet<Vec<u8>>,
 }
 
-pub(super) struct Recording {
-    /// The cassette's name.
-    pub source: Arc<str>,
-    /// Its position in the cassette, from 1.
-    pub number: usize,
+/// A recorded request.
+pub(super) struct Indexed {
     pub request: Request,
-    pub response: Arc<Response>,
     pub mask: Arc<Mask>,
     pub field_hashes: Box<[u64]>,
+    queue: usize,
 }
 
-/// How a request is compared with some recordings.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Mask {
-    matching: Arc<Matching>,
-    /// Fields in which a placeholder stands for anything.
-    redacted: Vec<String>,
-    /// Whether the recorded body is only a size and a hash.
-    digest: bool,
+/// Equal requests, answered in order.
+pub(super) struct Queue {
+    pub origin: Option<Origin>,
+    /// The compared fields that hold placeholders.
+    pub templates: Vec<Template>,
+    /// The other headers that hold credentials.
+    credentials: Vec<Template>,
+    requests: Vec<usize>,
+    played: AtomicUsize,
 }
 
-/// Equal requests, answered in order. The last answer repeats.
-struct Queue {
-    templates: Vec<Template>,
-    recordings: Vec<usize>,
-    next: AtomicUsize,
+/// What answers a request once all of its recordings have been played.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum WhenPlayed {
+    RepeatLast,
+    Miss,
 }
 
 impl Index {
+    /// Adds the next recording, which was made on `origin`, and returns its templates.
     pub fn add(
         &mut self,
-        source: &Arc<str>,
-        number: usize,
+        exchange: &Exchange,
         matching: &Arc<Matching>,
-        exchange: Exchange,
-    ) {
-        let Exchange { mut request, response, mut redacted } = exchange;
+        origin: Option<Origin>,
+    ) -> Vec<Template> {
+        let mut request = exchange.request.clone();
         let verbatim = self.verbatim_key(&request);
         let _ = request.decompress();
-        let digest = request.has_digest_body();
-        let exact = Mask { matching: matching.clone(), redacted: Vec::new(), digest };
-        let all = request.fields();
-        let fields = exact.fields(&request, &all);
-        let is_hidden_header = |(name, value): &&Field| {
-            name.starts_with("header.")
-                && ["xx", "000000", "999999"].iter().any(|it| value.contains(it))
-        };
-        redacted.extend(fields.iter().filter(is_hidden_header).map(|field| field.0.clone()));
-        redacted.sort();
+        let all = Template::all(&request, &exchange.hidden);
+        let mask = Mask::new(exchange, matching, &all);
+        let (templates, mut credentials): (Vec<_>, Vec<_>) =
+            all.iter().cloned().partition(|template| mask.is_hidden(&template.name));
+        credentials.retain(|template| {
+            fields::header_of(&template.name).is_some()
+                && template.holes.iter().any(|hole| hole.kind == SecretKind::Credential)
+        });
 
-        // A client that sends back the very placeholder that it was given gets that recording.
-        let (queue, mut mask) = self.enqueue(exact.clone(), &request.method, &fields);
+        let usual = request.fields(AsText::default());
+        let (number, mask) = self.register(mask, &usual[0]);
+        let fields = mask.fields(&request, &usual);
+        let (key, hidden) = self.key(number, &mask, &request.method, &fields);
+        let keys = match mask.pivot(&templates) {
+            Some((position, check)) => {
+                vec![self.with_value(key, &hidden[position].value), self.with_check(key, check)]
+            }
+            None => vec![key],
+        };
         if matching.headers.is_empty() {
-            self.verbatim.entry(verbatim).or_insert(queue);
-        }
-        if !redacted.is_empty() {
-            let loose = Mask { redacted, ..exact };
-            let fields = loose.fields(&request, &all);
-            mask = self.enqueue(loose, &request.method, &fields).1;
+            self.verbatim.entry(verbatim).or_insert(keys[0]);
         }
         let field_hashes = fields.iter().map(|field| self.field_hash(field)).collect();
-        let (source, response) = (source.clone(), Arc::new(response));
-        self.recordings.push(Recording { source, number, request, response, mask, field_hashes });
-    }
 
-    /// Puts the next recording in its queue under `mask`.
-    fn enqueue(&mut self, mask: Mask, method: &Method, fields: &[Field]) -> (usize, Arc<Mask>) {
-        let count = self.masks.len();
-        let entry = self.masks.entry(Arc::new(mask));
-        let (mask, number) = (entry.key().clone(), *entry.or_insert(count));
-        let path = fields.first().filter(|(name, _)| name == "path" && !mask.is_redacted(name));
-        let masks = match path {
-            Some((_, path)) => self.masks_by_path.entry(path.clone()).or_default(),
-            None => &mut self.masks_on_any_path,
-        };
-        if !masks.iter().any(|known| known.0 == number) {
-            let place = if mask.redacted.is_empty() {
-                masks.partition_point(|known| known.1.redacted.is_empty())
-            } else {
-                masks.len()
-            };
-            masks.insert(place, (number, mask.clone()));
-        }
-
-        let (key, hidden) = self.key(number, &mask, method, fields);
-        let templates: Vec<_> = hidden.into_iter().map(Template::of).collect();
-        let identity = self.hasher.hash_one((key, &templates));
+        self.hosts.extend(origin.iter().map(|origin| origin.host().into()));
+        let identity = self.hasher.hash_one((key, &origin, &templates, &credentials));
         let queue = *self.queues_by_identity.entry(identity).or_insert_with(|| {
-            self.queues_by_key.entry(key).or_default().push(self.queues.len());
+            for key in keys {
+                self.queues_by_key.entry(key).or_default().push(self.queues.len());
+            }
+            let played = AtomicUsize::new(0);
             self.queues.push(Queue {
+                origin,
                 templates,
-                recordings: Vec::new(),
-                next: AtomicUsize::new(0),
+                credentials,
+                requests: Vec::new(),
+                played,
             });
             self.queues.len() - 1
         });
-        self.queues[queue].recordings.push(self.recordings.len());
-        (queue, mask)
+        self.queues[queue].requests.push(self.requests.len());
+        self.requests.push(Indexed { request, mask, field_hashes, queue });
+        all
     }
 
-    /// The recording whose turn it is to answer `request`.
-    pub fn take(&self, request: &Request) -> Option<&Recording> {
-        let queue = match self.verbatim.get(&self.verbatim_key(request)) {
-            Some(&queue) => &self.queues[queue],
-            None => self.search(request)?,
+    /// Numbers `mask`, and lists it under `path`.
+    fn register(&mut self, mask: Mask, path: &Field) -> (usize, Arc<Mask>) {
+        let count = self.masks.len();
+        let entry = self.masks.entry(Arc::new(mask));
+        let mask = entry.key().clone();
+        let number = *entry.or_insert(count);
+        let masks = if mask.is_hidden("path") || mask.is_ignored("path") {
+            &mut self.masks_on_any_path
+        } else {
+            self.masks_by_path.entry(path.value.to_vec()).or_default()
         };
-        let last = queue.recordings.len() - 1;
-        let advance = |turn| (turn < last).then_some(turn + 1);
-        let (Ok(turn) | Err(turn)) =
-            queue.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance);
-        Some(&self.recordings[queue.recordings[turn]])
-    }
-
-    fn search(&self, request: &Request) -> Option<&Queue> {
-        let mut request = Cow::Borrowed(request);
-        if request.headers.contains_key(CONTENT_ENCODING) {
-            request.to_mut().decompress().ok()?;
+        if !masks.iter().any(|(known, _)| *known == number) {
+            masks.push((number, mask.clone()));
         }
-        let all = request.fields();
-        let (_, path) = &all[0];
-        let on_path = self.masks_by_path.get(path).into_iter().flatten();
-        on_path.chain(&self.masks_on_any_path).find_map(|(number, mask)| {
-            let fields = mask.fields(&request, &all);
-            let (key, hidden) = self.key(*number, mask, &request.method, &fields);
-            let queues = self.queues_by_key.get(&key)?.iter().map(|&queue| &self.queues[queue]);
-            let fits = |queue: &&Queue| {
-                queue.templates.iter().zip(&hidden).all(|(it, value)| it.fits(value))
-            };
-            // Of several that fit, the one with the most literal text is meant.
-            let literal =
-                |queue: &&Queue| queue.templates.iter().map(Template::literal_len).sum::<usize>();
-            queues.filter(fits).min_by_key(|queue| std::cmp::Reverse(literal(queue)))
-        })
+        (number, mask)
     }
 
-    /// The key, and the values that it leaves out because they are redacted, in a fixed order.
+    /// The number of the recording whose turn it is to answer `request`.
+    pub fn take(&self, request: &Request, when_played: WhenPlayed) -> Option<usize> {
+        let queues = self.queues_for(request);
+        let queues = || queues.iter().map(|&queue| &self.queues[queue]);
+        loop {
+            let unplayed = queues().filter_map(|queue| {
+                let turn = queue.played.load(Ordering::Relaxed);
+                Some((*queue.requests.get(turn)?, turn, &queue.played))
+            });
+            let Some((recording, turn, played)) = unplayed.min_by_key(|(recording, ..)| *recording)
+            else {
+                let last = queues().filter_map(|queue| queue.requests.last().copied()).max();
+                return last.filter(|_| when_played == WhenPlayed::RepeatLast);
+            };
+            // Another thread may have taken this turn.
+            if played.compare_exchange(turn, turn + 1, Ordering::Relaxed, Ordering::Relaxed).is_ok()
+            {
+                return Some(recording);
+            }
+        }
+    }
+
+    /// The queues that may answer `request`.
+    pub fn queues_for(&self, request: &Request) -> Cow<'_, [usize]> {
+        let key = self.verbatim.get(&self.verbatim_key(request));
+        if let Some(only @ [queue]) = key.map(|key| &self.queues_by_key[key][..])
+            && self.is_on_host(request, &self.queues[*queue])
+        {
+            return only.into();
+        }
+        let mut request = Cow::Borrowed(request);
+        if request.headers.contains_key(CONTENT_ENCODING) && request.to_mut().decompress().is_err()
+        {
+            return Cow::Borrowed(&[]);
+        }
+        let mut fitting = self.fitting(&request);
+        if fitting.len() > 1 {
+            self.add_header_distances(&request, &mut fitting);
+        }
+        let nearest = fitting.iter().map(|(_, distance)| *distance).min();
+        let nearest = fitting.into_iter().filter(|(_, distance)| Some(*distance) == nearest);
+        nearest.map(|(queue, _)| queue).collect()
+    }
+
+    /// Each queue whose request `request` is, and how far their credentials are apart.
+    fn fitting(&self, request: &Request) -> Vec<(usize, usize)> {
+        let usual = request.fields(AsText::default());
+        let on_path = self.masks_by_path.get(&usual[0].value[..]).into_iter().flatten();
+        let mut fitting = Vec::new();
+        for (number, mask) in on_path.chain(&self.masks_on_any_path) {
+            let fields = mask.fields(request, &usual);
+            let (key, hidden) = self.key(*number, mask, &request.method, &fields);
+            let keys = match mask.sent_pivot(&hidden) {
+                Some((value, check)) => {
+                    [Some(self.with_value(key, value)), Some(self.with_check(key, check))]
+                }
+                None => [Some(key), None],
+            };
+            let numbers = keys.iter().flatten().filter_map(|key| self.queues_by_key.get(key));
+            for &number in numbers.flatten() {
+                let queue = &self.queues[number];
+                let distances = queue.templates.iter().zip(&hidden);
+                let distance: Option<usize> =
+                    distances.map(|(template, sent)| template.distance(sent)).sum();
+                let distance = distance.filter(|_| self.is_on_host(request, queue));
+                fitting.extend(distance.map(|distance| (number, distance)));
+            }
+        }
+        fitting
+    }
+
+    /// Headers are not compared, but their credentials tell otherwise equal recordings apart.
+    fn add_header_distances(&self, request: &Request, fitting: &mut [(usize, usize)]) {
+        let recorded = fitting.iter().flat_map(|(queue, _)| &self.queues[*queue].credentials);
+        let names: HashSet<&str> = recorded.map(|template| template.name.as_str()).collect();
+        let sent = template::fields_named(request, AsText::default(), names.iter().copied());
+        let sent = sent.iter().filter(|field| names.contains(field.name.as_str()));
+        let sent: HashMap<&str, &Field> = sent.map(|field| (field.name.as_str(), field)).collect();
+        for (queue, distance) in fitting {
+            let credentials = &self.queues[*queue].credentials;
+            let mut shared = 0;
+            for template in credentials {
+                let Some(field) = sent.get(template.name.as_str()) else { continue };
+                *distance += template.distance(field).unwrap_or(Distance::Other as usize);
+                shared += 1;
+            }
+            // A client that sends no cookies is as far from one as from ten.
+            let absent =
+                sent.len().saturating_sub(shared) + usize::from(shared < credentials.len());
+            *distance += absent * Distance::Absent as usize;
+        }
+    }
+
+    /// A request names its host in an absolute URL, or in a `Host` that some recording has.
+    pub fn is_on_host(&self, request: &Request, queue: &Queue) -> bool {
+        let Some(recorded) = &queue.origin else { return true };
+        if let Some(origin) = Origin::of(&request.url) {
+            return origin == *recorded;
+        }
+        let host = request.headers.get(HOST).filter(|_| self.hosts.len() > 1);
+        let host = host.map(|host| Origin::bare_host(host.as_bytes()));
+        host.filter(|host| self.hosts.contains(host)).is_none_or(|host| host == recorded.host())
+    }
+
+    pub fn queue_of(&self, request: &Indexed) -> &Queue {
+        &self.queues[request.queue]
+    }
+
+    /// The numbers of the recordings that were never played, in order.
+    pub fn unplayed(&self) -> Vec<usize> {
+        let rest = |queue: &Queue| queue.requests[queue.played.load(Ordering::Relaxed)..].to_vec();
+        let mut unplayed: Vec<_> = self.queues.iter().flat_map(rest).collect();
+        unplayed.sort_unstable();
+        unplayed
+    }
+
+    /// The key, and the fields whose values it leaves out because they are hidden, by name.
     fn key<'a>(
         &self,
         number: usize,
         mask: &Mask,
         method: &Method,
-        fields: &'a [Field],
-    ) -> (u64, Vec<&'a str>) {
-        let (mut key, mut hidden) = (self.hasher.hash_one((number, method)), Vec::new());
-        for field in fields {
-            key = key.wrapping_add(if mask.is_redacted(&field.0) {
+        fields: &'a [Field<'a>],
+    ) -> (u64, Vec<&'a Field<'a>>) {
+        let mut key = self.hasher.hash_one((number, method));
+        let mut hidden = Vec::new();
+        for field in fields.iter().filter(|field| !mask.is_ignored(&field.name)) {
+            key = key.wrapping_add(if mask.is_hidden(&field.name) {
                 hidden.push(field);
-                self.hasher.hash_one(&field.0)
+                self.hasher.hash_one(&field.name)
             } else {
                 self.field_hash(field)
             });
         }
-        hidden.sort();
-        (key, hidden.into_iter().map(|field| field.1.as_str()).collect())
+        hidden.sort_by_key(|field| &field.name);
+        (key, hidden)
+    }
+
+    fn with_value(&self, key: u64, value: &[u8]) -> u64 {
+        self.hasher.hash_one((key, value))
+    }
+
+    fn with_check(&self, key: u64, check: Check) -> u64 {
+        self.hasher.hash_one((key, check))
     }
 
     pub fn field_hash(&self, field: &Field) -> u64 {
-        self.hasher.hash_one(field)
+        self.hasher.hash_one((&field.name, field.is_string(), &field.value))
     }
 
     fn verbatim_key(&self, request: &Request) -> u64 {
         let Request { method, url, body, .. } = request;
-        self.hasher.hash_one((method, url.path_and_query().map(|it| it.as_str()), body))
+        self.hasher.hash_one((method, url.path(), url.query(), body))
     }
-}
-
-impl Mask {
-    /// Those of `all` of a request's fields that count, and the headers that do.
-    pub fn fields<'a>(&self, request: &Request, all: &'a [Field]) -> Cow<'a, [Field]> {
-        let mut fields = Cow::Borrowed(all);
-        if self.digest && !request.has_digest_body() {
-            let digest =
-                fields::digest(request.body.len() as u64, Sha256::new_with_prefix(&request.body));
-            let outside_body = all.iter().filter(|field| !field.0.starts_with("body"));
-            fields = outside_body.cloned().chain([("body".into(), digest)]).collect();
-        }
-        for name in &self.matching.headers {
-            let values =
-                request.headers.get_all(name).iter().map(|it| String::from_utf8_lossy(it.as_ref()));
-            let value = values.collect::<Vec<_>>().join(", ");
-            fields.to_mut().push((format!("header.{}", name.to_ascii_lowercase()), value));
-        }
-        let whole = self.redacted.iter().filter_map(|name| name.strip_suffix(WHOLE_FIELD));
-        for pattern in self.matching.ignore.iter().map(String::as_str).chain(whole) {
-            fields.to_mut().retain(|field| !covers(pattern.as_bytes(), field.0.as_bytes()));
-        }
-        fields
-    }
-
-    pub fn is_redacted(&self, name: &str) -> bool {
-        self.redacted.binary_search_by(|it| it.as_str().cmp(name)).is_ok()
-    }
-}
-
-/// Whether `pattern` names this field or one that holds it. `*` is any one key or index.
-fn covers(pattern: &[u8], name: &[u8]) -> bool {
-    let Some(star) = memchr::memchr(b'*', pattern) else {
-        return name
-            .strip_prefix(pattern)
-            .is_some_and(|rest| matches!(rest.first(), None | Some(b'.' | b'[')));
-    };
-    name.strip_prefix(&pattern[..star]).is_some_and(|rest| {
-        let key = rest.iter().take_while(|it| !b".[]".contains(it)).count();
-        covers(&pattern[star + 1..], &rest[key..])
-    })
 }

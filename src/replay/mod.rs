@@ -1,22 +1,33 @@
 //! Serves cassettes, and records new ones.
 
+mod echo;
 mod fault;
 mod index;
 mod journal;
+mod mask;
 mod miss;
 mod playback;
 mod player;
 mod proxy;
 mod recorder;
+mod redirect;
+mod spool;
+mod stable;
 mod tape;
+mod template;
+mod wiremock;
+mod writer;
 
+pub use self::wiremock::to_wiremock;
 pub use fault::{Fault, FaultError};
 pub use miss::Miss;
-pub use playback::{Playback, Timing, play, prepare, to_wiremock};
-pub use player::{PlayOptions, Player};
+pub use playback::{Playback, Timing, play, prepare};
+pub use player::{PlayOptions, Player, Unused};
 pub use proxy::Proxy;
 pub use recorder::{RecordOptions, Recorded, Recorder, Recording};
 pub use tape::{Mode, RunningTape, Tape, TapeError};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use http::HeaderMap;
 use http::header::{CONNECTION, TE, TRAILER, TRANSFER_ENCODING, UPGRADE};
@@ -32,4 +43,9 @@ fn remove_connection_headers(headers: &mut HeaderMap) {
     for name in names.chain(listed.iter().map(String::as_str)) {
         headers.remove(name);
     }
+}
+
+/// A panic elsewhere must not cost the traffic that is already collected.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

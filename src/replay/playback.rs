@@ -12,7 +12,6 @@ use http::{HeaderMap, HeaderValue};
 use hyper::body::{Body, Frame, SizeHint};
 use tokio::sync::oneshot;
 use tokio::time::{Sleep, sleep};
-use wiremock::ResponseTemplate;
 
 use super::Fault;
 use crate::cassette::{Ending, Response};
@@ -41,28 +40,16 @@ pub fn prepare(mut response: Response, timing: Timing, faults: &[Fault]) -> Resp
 /// A hyper response that sends each chunk after its gap, and ends as the recording did.
 pub fn play(response: impl Into<Arc<Response>>) -> http::Response<Playback> {
     let response = response.into();
-    let (status, headers) = (response.status, wire_headers(&response));
+    let status = response.status;
+    let headers = wire_headers(&response);
     let mut reply = http::Response::new(Playback::new(response));
-    (*reply.status_mut(), *reply.headers_mut()) = (status, headers);
+    *reply.status_mut() = status;
+    *reply.headers_mut() = headers;
     reply
 }
 
-/// The same reply for wiremock, which has one body and one delay.
-///
-/// wiremock cannot break or hold a connection, so a cut or open reply simply ends early.
-pub fn to_wiremock(response: &Response) -> ResponseTemplate {
-    let headers = wire_headers(response);
-    let template = ResponseTemplate::new(response.status)
-        .append_headers(headers.iter().map(|(name, value)| (name.clone(), value.clone())))
-        .set_body_bytes(response.body());
-    match response.duration() {
-        Duration::ZERO => template,
-        delay => template.set_delay(delay),
-    }
-}
-
 /// The recorded headers, with framing that fits the bytes about to be sent.
-fn wire_headers(response: &Response) -> HeaderMap {
+pub(super) fn wire_headers(response: &Response) -> HeaderMap {
     let mut headers = response.headers.clone();
     headers.remove(TRANSFER_ENCODING);
     headers.remove(CONNECTION);

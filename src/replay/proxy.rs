@@ -1,5 +1,6 @@
 //! A reverse proxy that passes each chunk on as it arrives, and shows it to a recorder.
 
+use std::collections::HashSet;
 use std::io;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
@@ -7,21 +8,21 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{CONTENT_LENGTH, HOST, UPGRADE};
-use http::{StatusCode, Uri};
+use http::header::{CONTENT_LENGTH, HOST, SET_COOKIE, UPGRADE};
+use http::{HeaderMap, StatusCode, Uri};
 use http_body_util::{BodyExt, Either};
 use hyper::body::{Body, Frame};
-use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
-use tokio::sync::mpsc;
+use tokio::sync::{OnceCell, mpsc};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::playback::Cutter;
 use super::player::own_reply;
-use super::recorder::lock;
-use super::{Playback, Recorder, Recording, play, remove_connection_headers};
-use crate::cassette::{Ending, MAX_BODY_BYTES, Request, fields};
+use super::redirect;
+use super::{Playback, Recorder, Recording, lock, play, remove_connection_headers};
+use crate::cassette::origin::Origin;
+use crate::cassette::{Ending, Request};
 use crate::net::{self, BoxError};
 
 /// A client often hangs up at the last event. The reply has this long to end before it is "open".
@@ -30,21 +31,50 @@ const LINGER: Duration = Duration::from_secs(1);
 /// A reply from the upstream, or one of the proxy's own.
 pub(super) type Reply = http::Response<Either<Relayed, Playback>>;
 
-/// Forwards requests to one service, and records them.
+/// Forwards requests, and records them.
 #[derive(Clone)]
-pub struct Proxy {
-    client: reqwest::Client,
-    /// The upstream's URL, with no slash at its end.
-    base: Arc<str>,
+pub struct Proxy(Arc<Shared>);
+
+struct Shared {
+    /// With none, each request names its own host.
+    upstream: Option<Upstream>,
+    /// One client for each way to connect, built when first needed: loading roots is slow.
+    clients: [OnceCell<reqwest::Client>; 3],
     recorder: Recorder,
+}
+
+struct Upstream {
+    /// Its URL, with no slash at the end.
+    base: String,
+    origin: Origin,
+    /// The origins that it has redirected to, which are the only others that a client may reach.
+    redirected_to: Mutex<HashSet<Origin>>,
+}
+
+/// Where a request goes.
+struct Route {
+    url: Url,
+    /// The URL as the cassette has it: what the client will send to a replay.
+    recorded: Uri,
+    /// Whether the client will follow a redirect past the proxy.
+    is_direct: bool,
+    /// Whether the client takes another host for the upstream.
+    is_disguised: bool,
 }
 
 impl Proxy {
     /// A proxy to `upstream`. Its path, if it has one, goes before each request's.
     pub fn new(upstream: &Url, recorder: Recorder) -> io::Result<Self> {
         Self::upstream(upstream.as_str())?;
-        let client = net::client::builder(upstream).build().map_err(io::Error::other)?;
-        Ok(Self { client, base: upstream.as_str().trim_end_matches('/').into(), recorder })
+        let base = upstream.as_str().trim_end_matches('/').to_owned();
+        let (origin, _) = Origin::split(&base).ok_or(io::ErrorKind::InvalidInput)?;
+        let upstream = Some(Upstream { base, origin, redirected_to: Mutex::default() });
+        Ok(Self(Arc::new(Shared { upstream, clients: Default::default(), recorder })))
+    }
+
+    /// A proxy that sends each request to its own absolute URL.
+    pub fn any_host(recorder: Recorder) -> Self {
+        Self(Arc::new(Shared { upstream: None, clients: Default::default(), recorder }))
     }
 
     /// Reads a service's URL.
@@ -71,33 +101,40 @@ impl Proxy {
         B: Body<Data = Bytes, Error: Into<BoxError>> + Send + Sync + 'static,
     {
         let (mut head, body) = request.into_parts();
-        let target = head.uri.path_and_query().filter(|target| target.as_str().starts_with('/'));
-        let is_websocket = head
-            .headers
-            .get(UPGRADE)
-            .is_some_and(|it| it.as_ref().eq_ignore_ascii_case(b"websocket"));
-        let Some(target) = target.filter(|_| !is_websocket) else {
+        let upgrade = head.headers.get(UPGRADE);
+        let is_websocket = upgrade.is_some_and(|to| to.as_ref().eq_ignore_ascii_case(b"websocket"));
+        if is_websocket || !head.uri.path().starts_with('/') {
             return refuse(
                 StatusCode::NOT_IMPLEMENTED,
                 "WebSockets and tunnels cannot be recorded",
             );
+        }
+        let route = match self.route(&head.uri) {
+            Ok(route) => route,
+            Err(cause) => return refuse(StatusCode::MISDIRECTED_REQUEST, &cause),
+        };
+        let client = match self.client(&route.url).await {
+            Ok(client) => client,
+            Err(error) => return refuse(StatusCode::BAD_GATEWAY, &error.to_string()),
         };
         remove_connection_headers(&mut head.headers);
         head.headers.remove(HOST);
-        // The URL is kept as the client sent it, since it will send the same to a replay.
-        let mut recording = self.recorder.begin(Request {
+        if route.is_disguised {
+            // The client meant its credentials for the upstream.
+            self.0.recorder.remove_credentials(&mut head.headers);
+        }
+        let mut recording = self.0.recorder.begin(Request {
             method: head.method.clone(),
-            url: Uri::from(target.clone()),
+            url: route.recorded.clone(),
             headers: head.headers.clone(),
             body: Bytes::new(),
         });
         let has_no_reply_body = head.method == http::Method::HEAD;
-        let mut outgoing = self.client.request(head.method, format!("{}{target}", self.base));
-        let sent = Arc::new(Mutex::new(Sent::default()));
+        let mut outgoing = client.request(head.method, route.url.clone());
         if !body.is_end_stream() {
-            let sent = sent.clone();
+            let record = recording.request_pieces();
             outgoing = outgoing.body(reqwest::Body::wrap(body.map_frame(move |frame| {
-                frame.data_ref().inspect(|data| lock(&sent).push(data));
+                frame.data_ref().inspect(|data| record(data));
                 frame
             })));
         }
@@ -107,13 +144,15 @@ impl Proxy {
         };
 
         let (mut head, body) = reply.into_parts();
-        recording.request_body(lock(&sent).body());
         recording.head(head.status, &head.headers);
+        recording.head_learnt().await;
         remove_connection_headers(&mut head.headers);
+        self.keep_client(&route, head.status, &mut head.headers);
         head.version = http::Version::HTTP_11;
-        let length = head.headers.get(CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse().ok());
+        let stated = head.headers.get(CONTENT_LENGTH);
+        let length = stated.and_then(|length| length.to_str().ok()?.parse().ok());
         let (sender, chunks) = mpsc::channel(1);
-        let relay = Relay { recording, sent, sender };
+        let relay = Relay { recording, sender };
         if has_no_reply_body || length == Some(0) || body.is_end_stream() {
             relay.end(Ending::Finished, None).await;
         } else {
@@ -124,6 +163,61 @@ impl Proxy {
             Either::Left(Relayed { chunks, cutter: Cutter::default(), is_cut: false }),
         )
     }
+
+    /// Where the request for `sent` goes, or why it goes nowhere.
+    fn route(&self, sent: &Uri) -> Result<Route, String> {
+        let parse = |url: &str| url.parse::<Url>().map_err(|_| "the request's URL names no host");
+        let absolute = |url: &Uri| -> Result<Route, String> {
+            let recorded = url.clone();
+            Ok(Route {
+                url: parse(&url.to_string())?,
+                recorded,
+                is_direct: false,
+                is_disguised: false,
+            })
+        };
+        let Some(upstream) = &self.0.upstream else { return absolute(sent) };
+        let other_host = || {
+            let origin = &upstream.origin;
+            format!("this proxy records only {origin}; `tabtape run` records any number of hosts")
+        };
+        if let Some(origin) = Origin::of(sent) {
+            return if origin == upstream.origin { absolute(sent) } else { Err(other_host()) };
+        }
+        if let Some(url) = redirect::elsewhere(sent) {
+            let origin =
+                Origin::of(&url).filter(|origin| lock(&upstream.redirected_to).contains(origin));
+            let is_disguised = origin.ok_or_else(other_host)? != upstream.origin;
+            return Ok(Route { is_direct: true, is_disguised, ..absolute(&url)? });
+        }
+        let url = parse(&format!("{}{sent}", upstream.base))?;
+        Ok(Route { url, recorded: sent.clone(), is_direct: true, is_disguised: false })
+    }
+
+    /// Makes the next hop of a redirect come through the proxy too.
+    fn keep_client(&self, route: &Route, status: StatusCode, headers: &mut HeaderMap) {
+        let Some(upstream) = self.0.upstream.as_ref().filter(|_| route.is_direct) else { return };
+        if route.is_disguised {
+            // The client would send them to the upstream.
+            headers.remove(SET_COOKIE);
+        }
+        let from = Origin::of(&route.recorded).unwrap_or_else(|| upstream.origin.clone());
+        let to = redirect::point_here(status, headers, Some(&from), Some(&upstream.base));
+        lock(&upstream.redirected_to).extend(to);
+    }
+
+    async fn client(&self, url: &Url) -> io::Result<&reqwest::Client> {
+        let kind = match (net::client::is_loopback(url), url.scheme()) {
+            (false, _) => 0,
+            (true, "http") => 1,
+            (true, _) => 2,
+        };
+        let build = async || {
+            let builder = net::client::builder(url);
+            tokio::task::spawn_blocking(|| builder.build()).await?.map_err(io::Error::other)
+        };
+        self.0.clients[kind].get_or_try_init(build).await
+    }
 }
 
 fn refuse(status: StatusCode, text: &str) -> Reply {
@@ -131,40 +225,9 @@ fn refuse(status: StatusCode, text: &str) -> Reply {
     play(own_reply(status, "not-forwarded", text)).map(Either::Right)
 }
 
-/// The request's body so far. Past the limit, only its size and hash are kept.
-#[derive(Default)]
-struct Sent {
-    bytes: Vec<u8>,
-    size: u64,
-    hasher: Option<Sha256>,
-    /// The body as it was last asked for, while nothing has been added.
-    snapshot: Option<Bytes>,
-}
-
-impl Sent {
-    fn push(&mut self, data: &[u8]) {
-        self.size += data.len() as u64;
-        self.snapshot = None;
-        if self.size <= MAX_BODY_BYTES as u64 {
-            return self.bytes.extend_from_slice(data);
-        }
-        let start = std::mem::take(&mut self.bytes);
-        self.hasher.get_or_insert_with(|| Sha256::new_with_prefix(start)).update(data);
-    }
-
-    fn body(&mut self) -> Bytes {
-        let body = self.snapshot.get_or_insert_with(|| match &self.hasher {
-            Some(hasher) => fields::digest(self.size, hasher.clone()).into(),
-            None => Bytes::copy_from_slice(&self.bytes),
-        });
-        body.clone()
-    }
-}
-
 /// Reads the upstream's reply in a task of its own, which outlives a client that hangs up.
 struct Relay {
     recording: Recording,
-    sent: Arc<Mutex<Sent>>,
     /// `None` is a cut.
     sender: mpsc::Sender<Option<Bytes>>,
 }
@@ -200,9 +263,8 @@ impl Relay {
 
     /// Saves the exchange before the client can see it end, so that what it has seen is on disk.
     async fn end(self, ending: Ending, last: Option<Bytes>) {
-        let Self { mut recording, sent, sender } = self;
-        recording.request_body(lock(&sent).body());
-        let _ = tokio::task::spawn_blocking(move || recording.end(ending)).await;
+        let Self { recording, sender } = self;
+        recording.save(ending).await;
         if last.is_some() || ending == Ending::Cut {
             let _ = sender.send(last).await;
         }

@@ -1,25 +1,25 @@
 //! Collects traffic as it passes, from a proxy or from a tap in a client.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
-use std::io;
-use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
+use std::{fmt, io};
 
 use bytes::Bytes;
-use http::header::{CONTENT_LENGTH, DATE, HOST};
-use http::{HeaderMap, StatusCode};
+use http::header::{CONTENT_LENGTH, HOST};
+use http::{HeaderMap, HeaderValue, StatusCode};
+use sha2::{Digest, Sha256};
 
-use super::journal::Journal;
-use super::remove_connection_headers;
+use super::journal::Destination;
+use super::stable::{self, Position};
+use super::writer::{Job, Ticket, Writer};
+use super::{lock, remove_connection_headers};
 use crate::cassette::{
-    Cassette, Chunk, Ending, Exchange, MAX_BODY_BYTES, Matching, Request, Response, Rules,
+    Cassette, Chunk, Ending, Exchange, MAX_BODY_BYTES, Matching, Request, Response, Rules, Summary,
+    fields,
 };
-
-/// A plain reply that arrives within this time is stored in one piece, with no timing: where the
-/// network happened to cut it would only make two recordings differ.
-const NOISE: Duration = Duration::from_millis(500);
+use crate::text::count;
 
 /// What a recording is, and how it is written.
 #[derive(Clone, Debug, Default)]
@@ -36,44 +36,68 @@ pub struct RecordOptions {
     pub overwrite: bool,
     /// A cassette to add to. It keeps its title and provenance.
     pub kept: Option<Cassette>,
+    /// A file to record into, so that the cassette itself stays as it is until the end.
+    pub draft: Option<PathBuf>,
 }
 
-/// What a finished recorder holds.
+/// What a finished recorder did. As text, it says that and what was hidden.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Recorded {
-    /// The new exchanges, in a stable order. They are **not** redacted; the file is.
+    /// The exchanges of an [`in_memory`](Recorder::in_memory) recorder, in a stable order. They are
+    /// **not** redacted.
     pub exchanges: Vec<Exchange>,
+    /// How many exchanges were recorded.
+    pub saved: usize,
     /// How many requests are left out, because no reply came or the cassette was full.
     pub lost: usize,
+    /// What is replaced in the file.
+    pub hidden: Summary,
+}
+
+impl fmt::Display for Recorded {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.saved {
+            0 => out.write_str("nothing was recorded, so the file is as it was")?,
+            saved => write!(out, "saved {}", count(saved, "exchange"))?,
+        }
+        if self.lost > 0 {
+            write!(out, "; {} could not be recorded", count(self.lost, "request"))?;
+        }
+        if self.saved > 0 { write!(out, "; {}", self.hidden) } else { Ok(()) }
+    }
 }
 
 /// Records exchanges. Its clones share one cassette.
+///
+/// Nothing but [`settle`](Self::settle) and [`finish`](Self::finish) waits for the disk or for the
+/// redactor, which have threads of their own.
 #[derive(Clone, Default)]
 pub struct Recorder(Arc<Shared>);
 
-/// Two locks, so that a chunk never waits for the disk.
 #[derive(Default)]
 struct Shared {
-    under_way: Mutex<UnderWay>,
-    ended: Mutex<Ended>,
+    state: Mutex<State>,
+    /// Signalled when an exchange ends.
+    ended: Condvar,
+    /// With none, uploads are kept whole.
+    rules: Option<Rules>,
 }
 
 #[derive(Default)]
-struct UnderWay {
+struct State {
     /// Counts starts and ends, to tell which exchanges overlapped.
     clock: u64,
-    exchanges: BTreeMap<u64, Draft>,
-}
-
-#[derive(Default)]
-struct Ended {
-    exchanges: Vec<Timed>,
+    under_way: BTreeMap<u64, UnderWay>,
     lost: usize,
-    journal: Option<Journal>,
+    /// With none, exchanges go to `in_memory`.
+    writer: Option<Writer>,
+    in_memory: Vec<(Position, Exchange)>,
 }
 
-struct Draft {
+struct UnderWay {
     request: Request,
+    sent: Sent,
     response: Option<Response>,
     began: Instant,
     /// Whole milliseconds from `began` to the last chunk, so that rounding does not add up.
@@ -81,18 +105,20 @@ struct Draft {
     length: usize,
 }
 
-struct Timed {
-    start: u64,
-    end: u64,
-    exchange: Exchange,
+/// As much of a request's body as has been sent in pieces.
+enum Sent {
+    Bytes(Vec<u8>),
+    /// Of an upload, or of a body past the limit, only the size and the hash are kept.
+    Digest(u64, Sha256),
 }
 
 impl Recorder {
     /// A recorder that appends each exchange to `path`, redacted, as soon as it ends.
     pub fn create(path: impl AsRef<Path>, options: RecordOptions) -> io::Result<Self> {
-        let recorder = Self::in_memory();
-        lock(&recorder.0.ended).journal = Some(Journal::create(path.as_ref(), options)?);
-        Ok(recorder)
+        let rules = Some(options.rules.clone());
+        let writer = Some(Writer::start(path.as_ref(), options)?);
+        let state = Mutex::new(State { writer, ..State::default() });
+        Ok(Self(Arc::new(Shared { state, ended: Condvar::new(), rules })))
     }
 
     /// A recorder that writes nothing, and only hands its exchanges to [`finish`](Self::finish).
@@ -101,57 +127,103 @@ impl Recorder {
     }
 
     /// Starts an exchange, as its request is sent.
-    pub fn begin(&self, request: Request) -> Recording {
-        let (began, elapsed) = (Instant::now(), Duration::ZERO);
-        let mut under_way = lock(&self.0.under_way);
-        under_way.clock += 1;
-        let start = under_way.clock;
-        under_way
-            .exchanges
-            .insert(start, Draft { request, response: None, began, elapsed, length: 0 });
-        Recording { recorder: self.clone(), start }
+    pub fn begin(&self, mut request: Request) -> Recording {
+        request.headers = owned(&request.headers);
+        request.headers.remove(HOST);
+        let is_upload = self.0.rules.as_ref().is_some_and(|rules| rules.is_upload(&request));
+        let head = Request { body: Bytes::new(), ..request.clone() };
+        let under_way = UnderWay {
+            request,
+            sent: if is_upload { Sent::Digest(0, Sha256::new()) } else { Sent::Bytes(Vec::new()) },
+            response: None,
+            began: Instant::now(),
+            elapsed: Duration::ZERO,
+            length: 0,
+        };
+        let mut state = lock(&self.0.state);
+        state.clock += 1;
+        let start = state.clock;
+        state.under_way.insert(start, under_way);
+        let head_learnt = state.writer.as_mut().map(|writer| writer.submit(Job::Head(head.into())));
+        Recording { recorder: self.clone(), start, head_learnt }
+    }
+
+    /// Blocks until no exchange is under way, or for as long as `patience`.
+    pub fn settle(&self, patience: Duration) {
+        let is_busy = |state: &mut State| !state.under_way.is_empty();
+        drop(self.0.ended.wait_timeout_while(lock(&self.0.state), patience, is_busy));
     }
 
     /// Marks the replies still under way as open, sorts parallel calls, redacts everything again
-    /// and replaces the file. If that fails, the file keeps what was appended.
+    /// and replaces the cassette. If that fails, the file keeps what was appended.
     pub fn finish(&self) -> io::Result<Recorded> {
-        let starts: Vec<u64> = lock(&self.0.under_way).exchanges.keys().copied().collect();
-        starts.into_iter().for_each(|start| self.end(start, Ending::Open));
-        let Ended { exchanges, lost, journal } = std::mem::take(&mut *lock(&self.0.ended));
-        let exchanges = stable_order(exchanges);
-        if let Some(journal) = journal {
-            journal.finish(exchanges.clone())?;
-        }
-        Ok(Recorded { exchanges, lost })
+        self.finish_to(Destination::Cassette)
     }
 
-    fn end(&self, start: u64, ending: Ending) {
-        // Taken first, so that `finish` cannot run between this exchange's two homes.
-        let mut ended = lock(&self.0.ended);
-        let mut under_way = lock(&self.0.under_way);
-        let Some(draft) = under_way.exchanges.remove(&start) else { return };
-        under_way.clock += 1;
-        let end = under_way.clock;
-        drop(under_way);
+    /// Like [`finish`](Self::finish), but completes the [`draft`](RecordOptions::draft) and leaves
+    /// the cassette as it was.
+    pub fn finish_as_draft(&self) -> io::Result<Recorded> {
+        self.finish_to(Destination::Draft)
+    }
 
-        let Ended { exchanges, lost, journal } = &mut *ended;
-        let Some(exchange) = draft.into_exchange(ending) else {
-            *lost += 1;
-            return;
-        };
-        exchanges.push(Timed { start, end, exchange: exchange.clone() });
-        let all = || exchanges.iter().map(|timed| timed.exchange.clone()).collect();
-        match journal.as_mut().map(|journal| journal.append(exchange, all)) {
-            Some(Err(error)) if error.kind() == io::ErrorKind::QuotaExceeded => {
-                tracing::error!("an exchange is not recorded: {error}");
-                exchanges.pop();
-                *lost += 1;
-            }
-            Some(Err(error)) => {
-                tracing::error!("an exchange is held in memory until the recording ends: {error}");
-            }
-            Some(Ok(())) | None => {}
+    fn finish_to(&self, destination: Destination) -> io::Result<Recorded> {
+        let mut state = lock(&self.0.state);
+        while let Some(&start) = state.under_way.keys().next() {
+            state.end(start, Ending::Open);
         }
+        // The clock goes on, so that a recording from before cannot end one from after.
+        let fresh = State { clock: state.clock, ..State::default() };
+        let State { lost, writer, in_memory, .. } = std::mem::replace(&mut *state, fresh);
+        drop(state);
+        let mut recorded = match writer {
+            Some(writer) => writer.finish(destination)?,
+            None => {
+                let order =
+                    stable::order(&Vec::from_iter(in_memory.iter().map(|(position, _)| position)));
+                let exchanges =
+                    Vec::from_iter(order.iter().map(|&index| in_memory[index].1.clone()));
+                Recorded { saved: exchanges.len(), exchanges, ..Recorded::default() }
+            }
+        };
+        recorded.lost += lost;
+        Ok(recorded)
+    }
+
+    /// Removes the request headers that its rules take for credentials.
+    pub(super) fn remove_credentials(&self, headers: &mut HeaderMap) {
+        let rules = self.0.rules.clone().unwrap_or_default();
+        let names: Vec<_> =
+            headers.keys().filter(|name| rules.is_credential(name)).cloned().collect();
+        for name in names {
+            headers.remove(name);
+        }
+    }
+
+    fn end(&self, start: u64, ending: Ending) -> Option<Ticket> {
+        let ticket = lock(&self.0.state).end(start, ending);
+        self.0.ended.notify_all();
+        ticket
+    }
+
+    fn change(&self, start: u64, change: impl FnOnce(&mut UnderWay)) {
+        lock(&self.0.state).under_way.get_mut(&start).map(change);
+    }
+}
+
+impl State {
+    fn end(&mut self, start: u64, ending: Ending) -> Option<Ticket> {
+        let Some(mut exchange) = self.under_way.remove(&start)?.into_exchange(ending) else {
+            self.lost += 1;
+            return None;
+        };
+        self.clock += 1;
+        let end = self.clock;
+        if let Some(writer) = &mut self.writer {
+            return Some(writer.submit(Job::Exchange { start, end, exchange: exchange.into() }));
+        }
+        stable::remove_noise(&mut exchange.response);
+        self.in_memory.push((Position::new(start, end, &exchange), exchange));
+        None
     }
 }
 
@@ -159,41 +231,59 @@ impl Recorder {
 pub struct Recording {
     recorder: Recorder,
     start: u64,
+    head_learnt: Option<Ticket>,
 }
 
 impl Recording {
     /// Sets the request's body, for one that was still being sent when the exchange began.
     pub fn request_body(&mut self, body: Bytes) {
-        self.with_draft(|draft| draft.request.body = body);
+        self.recorder.change(self.start, |exchange| exchange.request.body = body);
+    }
+
+    /// A function to show each piece of the request's body to, as it is sent.
+    pub(super) fn request_pieces(&self) -> impl Fn(&[u8]) + use<> {
+        let recorder = self.recorder.clone();
+        let start = self.start;
+        move |piece| recorder.change(start, |exchange| exchange.sent.push(piece))
+    }
+
+    /// Waits until the credentials in the request's head are gone from the earlier exchanges.
+    pub(super) async fn head_learnt(&mut self) {
+        if let Some(ticket) = self.head_learnt.take() {
+            ticket.done().await;
+        }
     }
 
     /// The reply's status and headers have arrived.
     pub fn head(&mut self, status: StatusCode, headers: &HeaderMap) {
         let response = Response { status, headers: owned(headers), ..Response::default() };
-        self.with_draft(|draft| draft.response = Some(response));
+        self.recorder.change(self.start, |exchange| exchange.response = Some(response));
     }
 
     /// More of the reply's body has arrived.
     pub fn chunk(&mut self, bytes: &[u8]) {
-        self.with_draft(|draft| {
-            draft.length += bytes.len();
-            let Some(response) = &mut draft.response else { return };
-            if !bytes.is_empty() && draft.length <= MAX_BODY_BYTES {
-                let elapsed = Duration::from_millis(draft.began.elapsed().as_millis() as u64);
-                let gap = elapsed - std::mem::replace(&mut draft.elapsed, elapsed);
+        self.recorder.change(self.start, |exchange| {
+            exchange.length += bytes.len();
+            let Some(response) = &mut exchange.response else { return };
+            if !bytes.is_empty() && exchange.length <= MAX_BODY_BYTES {
+                let elapsed = Duration::from_millis(exchange.began.elapsed().as_millis() as u64);
+                let gap = elapsed - std::mem::replace(&mut exchange.elapsed, elapsed);
                 // A copy, since a slice would keep the connection's whole read buffer alive.
                 response.chunks.push(Chunk { gap, bytes: Bytes::copy_from_slice(bytes) });
             }
         });
     }
 
-    /// The reply has ended. The exchange is on disk when this returns.
+    /// The reply has ended. The exchange reaches the file a moment later.
     pub fn end(self, ending: Ending) {
         self.recorder.end(self.start, ending);
     }
 
-    fn with_draft(&self, change: impl FnOnce(&mut Draft)) {
-        lock(&self.recorder.0.under_way).exchanges.get_mut(&self.start).map(change);
+    /// Ends the reply, and waits until the exchange is in the file.
+    pub(super) async fn save(self, ending: Ending) {
+        if let Some(ticket) = self.recorder.end(self.start, ending) {
+            ticket.done().await;
+        }
     }
 }
 
@@ -203,13 +293,39 @@ impl Drop for Recording {
     }
 }
 
-impl Draft {
+impl Sent {
+    fn push(&mut self, piece: &[u8]) {
+        match self {
+            Self::Bytes(bytes) if bytes.len() + piece.len() <= MAX_BODY_BYTES => {
+                bytes.extend_from_slice(piece);
+            }
+            Self::Bytes(bytes) => {
+                *self = Self::Digest(bytes.len() as u64, Sha256::new_with_prefix(bytes));
+                self.push(piece);
+            }
+            Self::Digest(size, hasher) => {
+                *size += piece.len() as u64;
+                hasher.update(piece);
+            }
+        }
+    }
+}
+
+impl UnderWay {
     fn into_exchange(self, ending: Ending) -> Option<Exchange> {
-        let Self { mut request, response, elapsed, length, .. } = self;
+        let Self { mut request, sent, response, length, .. } = self;
         let Some(mut response) = response else {
             tracing::warn!("a {} request got no reply, and is not recorded", request.method);
             return None;
         };
+        match sent {
+            Sent::Bytes(bytes) if !bytes.is_empty() => request.body = bytes.into(),
+            Sent::Digest(size, hasher) if size > 0 => {
+                request.body = fields::digest(size, hasher).into();
+                request.headers.remove(CONTENT_LENGTH);
+            }
+            _ => {}
+        }
         response.end = ending;
         if length > MAX_BODY_BYTES {
             tracing::error!(
@@ -217,16 +333,6 @@ impl Draft {
             );
             response.end = Ending::Cut;
         }
-        let is_plain = response.headers.contains_key(CONTENT_LENGTH) && !response.is_event_stream();
-        let spread = response.chunks.iter().skip(1).map(|chunk| chunk.gap).sum::<Duration>();
-        if elapsed < NOISE && spread < NOISE / 25 && (is_plain || response.is_whole()) && length > 0
-        {
-            response.chunks = vec![response.body().into()];
-        }
-        request.headers = owned(&request.headers);
-        request.headers.remove(HOST);
-        // The cassette has its own date, and a replay sends a fresh one.
-        response.headers.remove(DATE);
         Some(Exchange::new(request, response))
     }
 }
@@ -236,31 +342,10 @@ fn owned(headers: &HeaderMap) -> HeaderMap {
     let mut copy = headers.clone();
     remove_connection_headers(&mut copy);
     for value in copy.values_mut() {
-        *value = value.as_bytes().try_into().unwrap_or_else(|_| value.clone());
+        if let Ok(mut own) = HeaderValue::from_bytes(value.as_bytes()) {
+            own.set_sensitive(value.is_sensitive());
+            *value = own;
+        }
     }
     copy
-}
-
-/// An exchange that ended before another began stays before it. Those that overlapped go by their
-/// requests, so that the order in which they happened to finish does not show.
-fn stable_order(mut timed: Vec<Timed>) -> Vec<Exchange> {
-    timed.sort_by_key(|timed| timed.start);
-    let mut ends: BTreeSet<u64> = timed.iter().map(|timed| timed.end).collect();
-    let mut waiting = timed.iter().enumerate().peekable();
-    let (mut ready, mut order) = (BinaryHeap::new(), Vec::with_capacity(timed.len()));
-    while let Some(&first_end) = ends.first() {
-        while let Some((index, timed)) = waiting.next_if(|(_, timed)| timed.start < first_end) {
-            let Request { url, method, body, .. } = &timed.exchange.request;
-            ready.push(Reverse((url.path(), method.as_str(), url.query(), body, index)));
-        }
-        let Some(Reverse((.., index))) = ready.pop() else { break };
-        ends.remove(&timed[index].end);
-        order.push(timed[index].exchange.clone());
-    }
-    order
-}
-
-/// A panic elsewhere must not cost the traffic that is already collected.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

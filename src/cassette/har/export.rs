@@ -29,6 +29,7 @@ impl Redacted<Cassette> {
         let head = CassetteHead {
             title: self.title.clone(),
             provenance: self.provenance.clone(),
+            failure: self.failure.clone(),
             matching: self.matching.clone(),
         };
         let creator = json!({ "name": "tabtape", "version": env!("CARGO_PKG_VERSION") });
@@ -50,15 +51,17 @@ impl Redacted<Cassette> {
 }
 
 fn entry(exchange: &Exchange, origin: &str, began: &str) -> Value {
-    let Exchange { request, response, redacted } = exchange;
+    let Exchange { request, response, hidden, ignore } = exchange;
     let origin = if request.url.scheme().is_some() { "" } else { origin };
-    let query = url::form_urlencoded::parse(request.url.query().unwrap_or_default().as_bytes());
+    let query = form_urlencoded::parse(request.url.query().unwrap_or_default().as_bytes());
     let query = Vec::from_iter(query.map(|(name, value)| json!({ "name": name, "value": value })));
     let exact = Exact {
         url: request.url.to_string(),
         chunks: response.chunks.iter().map(|chunk| (chunk.bytes.len(), chunk.gap_ms())).collect(),
         end: response.end,
-        redacted: redacted.clone(),
+        hidden: hidden.clone(),
+        ignore: ignore.clone(),
+        redacted: Vec::new(),
     };
     let mut entry = json!({
         "startedDateTime": began,

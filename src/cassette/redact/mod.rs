@@ -1,33 +1,45 @@
 //! Replaces secrets with placeholders. Nothing else can make a value that may be written to disk.
 //!
-//! Rules find a secret where it is named, or by its look (`sites`). From then on it is sought
-//! everywhere (`secrets`), through escapes, base64 and the deltas of a stream (`views`), and
-//! overwritten with a placeholder of the same length (`placeholder`).
+//! A rule finds a secret where it is named, or by its look (`sites`, `looks`). If it is no plain
+//! word, it is then sought everywhere (`secrets`), through escapes, base64 and the deltas of a
+//! stream (`search`, `views`), and overwritten with a placeholder of the same length (`shape`).
+//! The exchange lists where each placeholder is (`locate`), with what replay needs to tell the
+//! values apart (`checks`).
 
-mod placeholder;
+mod checks;
+mod jwt;
+mod locate;
+mod looks;
+mod names;
+mod pass;
 mod rules;
 mod search;
 mod secrets;
+mod shape;
 mod sites;
-mod tokens;
+mod summary;
 mod views;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Deref;
+use std::time::Duration;
 
-use bytes::Bytes;
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
-use http::{HeaderMap, HeaderValue, Method};
+use http::HeaderMap;
 
-pub(crate) use placeholder::Template;
-use rules::Meaning;
+use checks::Checks;
+pub(crate) use jwt::outline;
+use pass::{Edited, Part};
 pub use rules::{RULES_VARIABLE, Rules, RulesError};
-use search::{Piece, Search};
+use search::{Goal, Personal, Piece, Search};
 use secrets::Secrets;
-use views::Edit;
+pub(crate) use secrets::looks_hidden;
+pub(crate) use shape::has_same_shape;
+use sites::envelope::Side;
+pub use summary::{Hidden, Summary};
+use summary::{Reason, Tally};
+pub(crate) use views::unescape;
 
-use super::fields::WHOLE_FIELD;
-use super::{Cassette, Exchange, Provenance, Request, has_media_type};
+use super::{Cassette, Chunk, Exchange, Provenance, Request, Response};
 
 /// Traffic that has been through a [`Redactor`]. It can be read and written out, but not changed.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +49,15 @@ impl<T> Redacted<T> {
     /// The value, which must be redacted again before it can be written.
     pub fn into_inner(self) -> T {
         self.0
+    }
+}
+
+impl Redacted<Exchange> {
+    /// Cuts the reply's body into chunks with these gaps and lengths, which add up to its own.
+    pub(crate) fn rechunk(&mut self, chunks: Vec<(Duration, usize)>) {
+        let mut body = self.response.body();
+        let chunk = |(gap, length)| Chunk { gap, bytes: body.split_to(length) };
+        self.0.response.chunks = chunks.into_iter().map(chunk).collect();
     }
 }
 
@@ -61,14 +82,24 @@ pub struct Finding {
 pub struct Redactor {
     rules: Rules,
     secrets: Secrets,
+    checks: Checks,
+    tally: Tally,
+    /// Whether it has edited a file, whose new checksum depends on the placeholders in it.
+    has_edited_file: bool,
 }
 
 impl Redactor {
     /// A redactor that knows only the secrets that `rules` were given.
     pub fn new(rules: Rules) -> Self {
-        let mut redactor = Self { rules: rules.clone(), secrets: Secrets::default() };
+        let mut redactor = Self {
+            rules: rules.clone(),
+            secrets: Secrets::default(),
+            checks: Checks::default(),
+            tally: Tally::default(),
+            has_edited_file: false,
+        };
         for (name, value) in &rules.known {
-            redactor.search(false).run(value.as_bytes(), Piece::Known(name));
+            redactor.search(Goal::Learn).run(value.as_bytes(), Piece::Given(name));
         }
         redactor
     }
@@ -76,8 +107,9 @@ impl Redactor {
     /// Learns the secrets in `exchange`, so that they are hidden in whatever is redacted later.
     pub fn learn(&mut self, exchange: &Exchange) {
         let mut exchange = exchange.clone();
-        let _ = (exchange.request.decompress(), exchange.response.decompress());
-        self.visit(&mut exchange, false, |_, _, _, _| None);
+        let _ = exchange.request.decompress();
+        let _ = exchange.response.decompress();
+        self.search_all(&exchange, Goal::Learn);
     }
 
     /// Redacts a cassette. A secret that only its last exchange names is hidden in its first, too.
@@ -86,7 +118,13 @@ impl Redactor {
             self.make_readable(exchange);
             self.learn(exchange);
         }
-        cassette.exchanges.iter_mut().for_each(|exchange| self.hide(exchange));
+        let raw = std::mem::take(&mut cassette.exchanges);
+        let revision = self.revision();
+        cassette.exchanges = raw.iter().map(|exchange| self.hide(exchange)).collect();
+        // A late exchange may call for other checks, or another checksum, in an early one.
+        if self.revision() != revision {
+            cassette.exchanges = raw.iter().map(|exchange| self.hide(exchange)).collect();
+        }
         let (Provenance::Recorded { origin: source, .. }
         | Provenance::Reconstructed { source, .. }) = &mut cassette.provenance;
         let reason = cassette.failure.as_mut().map(|failure| &mut failure.reason);
@@ -101,59 +139,90 @@ impl Redactor {
     /// Compressed bodies are decoded, and a file sent to a presigned URL becomes its size and hash.
     pub fn exchange(&mut self, mut exchange: Exchange) -> Redacted<Exchange> {
         self.make_readable(&mut exchange);
-        self.learn(&exchange);
-        self.hide(&mut exchange);
-        Redacted(exchange)
+        self.learn_head(&exchange.request);
+        let revision = self.secrets.revision;
+        let hidden = self.hide(&exchange);
+        // What a body's end names may be mentioned before it.
+        Redacted(if self.secrets.revision == revision { hidden } else { self.hide(&exchange) })
     }
 
     /// Redacts a message or a line of a log.
     pub fn text(&mut self, text: &str) -> String {
-        self.search(false).run(text.as_bytes(), Piece::Text);
-        let edits = self.search(true).run(text.as_bytes(), Piece::Text);
-        edited(text.as_bytes(), edits).map_or(text.into(), |it| String::from_utf8_lossy(&it).into())
+        let mut bytes = text.as_bytes().to_vec();
+        views::apply(&mut self.edits_in_text(text.as_bytes()), &mut bytes);
+        String::from_utf8_lossy(&bytes).into()
+    }
+
+    /// What it has hidden in exchanges so far.
+    pub fn summary(&mut self) -> Summary {
+        let mut rows = self.tally.rows();
+        // A field's name may hold a secret.
+        for row in &mut rows {
+            row.what = self.text(&row.what);
+            row.keep = row.keep.take().map(|entry| self.text(&entry));
+        }
+        Summary(rows)
     }
 
     /// The secrets that `exchange` still holds: one finding for each, in each place.
     pub fn findings(&mut self, exchange: &Exchange) -> Vec<Finding> {
         let mut exchange = exchange.clone();
         let mut findings = Vec::new();
-        let unreadable = [exchange.request.decompress(), exchange.response.decompress()];
-        for (side, error) in ["request", "response"].into_iter().zip(unreadable) {
-            let what = error.err().map(|error| format!("data that cannot be checked ({error})"));
-            findings.extend(what.map(|what| Finding { place: format!("{side} body"), what }));
+        let outcomes = [
+            (Part::RequestBody, exchange.request.decompress()),
+            (Part::ReplyBody, exchange.response.decompress()),
+        ];
+        for (part, outcome) in outcomes {
+            let what = outcome.err().map(|error| format!("data that cannot be checked ({error})"));
+            findings.extend(what.map(|what| Finding { place: part.to_string(), what }));
         }
-        self.visit(&mut exchange, true, |secrets, place, text, edits| {
-            findings.extend(
-                describe(secrets, text, edits).map(|what| Finding { place: place(), what }),
-            );
-            None
-        });
+        for Edited { part, stretches, .. } in self.search_all(&exchange, Goal::Hide) {
+            let found = self.describe(&stretches).into_iter();
+            findings.extend(found.map(|(_, what)| Finding { place: part.to_string(), what }));
+        }
         findings
     }
 
     /// What the secrets in a text are.
     pub fn findings_in_text(&mut self, text: &[u8]) -> Vec<String> {
-        let edits = self.search(true).run(text, Piece::Unlabelled);
-        describe(&self.secrets, text, edits).collect()
+        self.findings_at(text).into_iter().map(|(_, what)| what).collect()
     }
 
-    /// How many names, addresses and ids it has learnt.
-    pub(crate) fn identities(&self) -> usize {
-        self.secrets.identities()
+    /// The same, each with the offset at which it first stands.
+    pub(crate) fn findings_at(&mut self, text: &[u8]) -> Vec<(usize, String)> {
+        let stretches = locate::stretches(text, self.edits_in_text(text));
+        self.describe(&stretches)
     }
 
-    /// Whether `request` sends a file to an object store.
-    pub(crate) fn is_upload(&self, request: &Request) -> bool {
-        let query = request.url.query().unwrap_or_default().as_bytes();
-        let is_signature = |name: &str| {
-            self.rules.compiled.meanings(b"", name.as_bytes()).any(|it| it == Meaning::Signature)
-        };
-        request.method == Method::PUT
-            && url::form_urlencoded::parse(query).any(|(name, _)| is_signature(&name))
+    /// Learns the secrets in a request's URL and headers.
+    pub(crate) fn learn_head(&mut self, request: &Request) {
+        let head = Request { body: Default::default(), ..request.clone() };
+        self.search_all(&Exchange::new(head, Response::default()), Goal::Learn);
+    }
+
+    /// Counts the secrets learnt that an earlier exchange may hold unnamed.
+    pub(crate) fn discoveries(&self) -> u64 {
+        self.secrets.discoveries
+    }
+
+    /// Starts its placeholders and its summary anew, to redact the same traffic in another order.
+    pub(crate) fn start_over(&mut self) {
+        if !self.has_edited_file {
+            self.secrets.renumber();
+        }
+        self.tally = Tally::default();
+    }
+
+    pub(crate) fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    fn revision(&self) -> u64 {
+        self.secrets.revision + self.checks.revision
     }
 
     fn make_readable(&self, exchange: &mut Exchange) {
-        if self.is_upload(&exchange.request) {
+        if self.rules.is_upload(&exchange.request) && !exchange.request.body.is_empty() {
             exchange.request.digest_body();
         }
         for outcome in [exchange.request.decompress(), exchange.response.decompress()] {
@@ -163,90 +232,29 @@ impl Redactor {
         }
     }
 
-    fn hide(&mut self, exchange: &mut Exchange) {
-        let before = exchange.request.clone();
-        self.visit(exchange, true, |_, _, text, edits| edited(text, edits));
-        let after = &exchange.request;
-        if before.url != after.url || before.body != after.body {
-            let mut was: HashMap<_, _> = before.fields().into_iter().collect();
-            for (name, is) in after.fields() {
-                exchange.redacted.push(match was.remove(&name) {
-                    Some(was) if was == is => continue,
-                    Some(was) if Template::of(&is).fits(&was) => name,
-                    Some(_) => name + WHOLE_FIELD,
-                    // The secret was in the field's name, so only its whole place can be told.
-                    None => name.split(['.', '[']).take(1).chain([WHOLE_FIELD]).collect(),
-                });
-            }
-            exchange.redacted.sort();
-            exchange.redacted.dedup();
-        }
+    fn edits_in_text(&mut self, text: &[u8]) -> Vec<views::Edit> {
+        let unlabelled = HeaderMap::new();
+        self.search(Goal::Learn).run(text, Piece::Body(&unlabelled));
+        self.search(Goal::Hide).run(text, Piece::Body(&unlabelled))
     }
 
-    /// Searches each piece of `exchange`, and replaces it with what `handle` returns.
-    fn visit(
-        &mut self,
-        exchange: &mut Exchange,
-        seek: bool,
-        mut handle: impl FnMut(&Secrets, &dyn Fn() -> String, &[u8], Vec<Edit>) -> Option<Vec<u8>>,
-    ) {
-        let Exchange { request, response, .. } = exchange;
-        let lists = &self.rules.compiled.lists;
-        let on_route = |routes: &[String]| {
-            let path = request.url.path().trim_end_matches('/');
-            let is_it = |route: &String| path.ends_with(route.trim_end_matches('/'));
-            response.status.is_success() && routes.iter().any(is_it)
-        };
-        let reply = match () {
-            () if on_route(&lists.secret_replies) => Piece::SecretReply,
-            () if on_route(&lists.private_replies) => Piece::PrivateReply,
-            () => labelled(&response.headers),
-        };
-        let mut search = self.search(seek);
-        let mut run = |text: &[u8], piece: Piece<'_>, place: &dyn Fn() -> String| {
-            let edits = if text.is_empty() { Vec::new() } else { search.run(text, piece) };
-            (!edits.is_empty()).then(|| handle(search.secrets, place, text, edits))?
-        };
-
-        let url = request.url.to_string();
-        // The scheme stays even if the whole URL is a secret, such as a link to a private file.
-        let scheme = &url[..request.url.scheme_str().map_or(0, str::len)];
-        if let Some(new) = run(url.as_bytes(), Piece::Text, &|| "URL".into()) {
-            // A placeholder keeps what makes a URL valid, unless the secret was its port.
-            request.url =
-                [scheme.as_bytes(), &new[scheme.len()..]].concat().try_into().unwrap_or_default();
+    fn describe(&mut self, stretches: &[locate::Replaced]) -> Vec<(usize, String)> {
+        let mut seen = HashSet::new();
+        let mut found = Vec::new();
+        for stretch in stretches.iter().filter(|stretch| seen.insert(stretch.secret)) {
+            found.push((stretch.span.start, self.secrets.get(stretch.secret).reason.to_string()));
         }
-        for (side, headers) in
-            [("request", &mut request.headers), ("response", &mut response.headers)]
-        {
-            let mut values: Vec<_> = headers.iter_mut().collect();
-            // Serial numbers must not depend on the order in which a client sent its headers.
-            values.sort_by_key(|(name, _)| name.as_str());
-            for (name, value) in values {
-                if ![CONTENT_LENGTH, CONTENT_TYPE, CONTENT_ENCODING].contains(name)
-                    && let Some(new) = run(value.as_bytes(), Piece::Header(name.as_str()), &|| {
-                        format!("{side} header {name}")
-                    })
-                {
-                    *value = new.try_into().unwrap_or(HeaderValue::from_static(""));
-                }
-            }
-        }
-        if let Some(body) =
-            run(&request.body, labelled(&request.headers), &|| "request body".into())
-        {
-            request.body = body.into();
-        }
-        if let Some(body) = run(&response.body(), reply, &|| "response body".into()) {
-            let mut body = Bytes::from(body);
-            for chunk in &mut response.chunks {
-                chunk.bytes = body.split_to(chunk.bytes.len());
-            }
-        }
+        found
     }
 
-    fn search(&mut self, seek: bool) -> Search<'_> {
-        Search { rules: &self.rules.compiled, secrets: &mut self.secrets, seek }
+    fn search(&mut self, goal: Goal) -> Search<'_> {
+        Search {
+            rules: Some(self.rules.compiled()),
+            secrets: &mut self.secrets,
+            goal,
+            side: Side::Reply,
+            personal: Personal::Hide,
+        }
     }
 }
 
@@ -256,30 +264,21 @@ impl Default for Redactor {
     }
 }
 
-fn labelled(headers: &HeaderMap) -> Piece<'static> {
-    let labels = ["text/", "application/json", "application/x-www-form-urlencoded"];
-    match labels.iter().any(|label| has_media_type(headers, label)) {
-        true => Piece::Text,
-        false => Piece::Unlabelled,
+/// Writes values back over their placeholders where those are escaped, in base64 or split over
+/// deltas. Each value has its placeholder's shape, and only what starts at one of `offsets` changes.
+pub(crate) fn restore(text: &mut [u8], values: &[(&[u8], &[u8])], offsets: &HashSet<usize>) {
+    let mut secrets = Secrets::default();
+    for (placeholder, value) in values {
+        secrets.substitute(placeholder, value, &Reason::Other("a placeholder"));
     }
-}
-
-/// `text` with `edits` made, if they change it.
-fn edited(text: &[u8], mut edits: Vec<Edit>) -> Option<Vec<u8>> {
-    let mut new = (!edits.is_empty()).then(|| text.to_vec())?;
-    views::apply(&mut edits, &mut new);
-    (new != text).then_some(new)
-}
-
-/// What each secret is, leaving out one that lies inside another, as a claim does in its JWT.
-fn describe(secrets: &Secrets, text: &[u8], mut edits: Vec<Edit>) -> impl Iterator<Item = String> {
-    edits.retain(|edit| !text[edit.at..].starts_with(&edit.bytes));
-    edits.sort_by_key(|edit| (edit.at, std::cmp::Reverse(edit.weight)));
-    let (mut covered, mut seen) = (0, HashSet::new());
-    edits.retain(|edit| {
-        let is_outer = edit.at >= covered;
-        covered = covered.max(edit.at + edit.bytes.len());
-        is_outer && seen.insert(edit.secret)
-    });
-    edits.into_iter().map(|edit| secrets.describe(edit.secret).into())
+    let mut search = Search {
+        rules: None,
+        secrets: &mut secrets,
+        goal: Goal::Hide,
+        side: Side::Reply,
+        personal: Personal::Hide,
+    };
+    let mut edits = search.run(text, Piece::Body(&HeaderMap::new()));
+    edits.retain(|edit| offsets.contains(&edit.at));
+    views::apply(&mut edits, text);
 }

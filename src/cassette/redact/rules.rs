@@ -5,9 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::{fmt, io};
 
+use http::{HeaderName, Method};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
+use super::names::{self, Names};
+use super::secrets::Class;
+use crate::cassette::Request;
+use crate::cassette::fields::form_pairs;
 use crate::platform::files;
 use crate::yaml;
 
@@ -15,24 +20,29 @@ use crate::yaml;
 pub const RULES_VARIABLE: &str = "TABTAPE_RULES";
 const MAX_RULES_BYTES: u64 = 1 << 20;
 
-/// Where secrets are found. The default covers Tabbit and common HTTP services, and rules can
-/// only be added to it.
-#[derive(Clone)]
+static BUILTIN_LISTS: LazyLock<Lists> = LazyLock::new(|| {
+    yaml::from_slice(include_bytes!("builtin.yaml")).expect("the built-in rules are valid")
+});
+
+/// Where secrets are found. The default covers Tabbit and common HTTP services.
+#[derive(Clone, Default)]
 pub struct Rules {
-    pub(super) compiled: Arc<Compiled>,
+    /// With none, the built-in rules are compiled when first used: a replay may never need them.
+    extended: Option<Arc<Compiled>>,
     /// Values known to be secret, each with a name that says what kind it is.
     pub(super) known: Vec<(String, String)>,
 }
 
 /// Why rules could not be read.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum RulesError {
     /// Their file could not be read.
     #[error(transparent)]
     Io(#[from] io::Error),
     /// They are not YAML of the right shape.
-    #[error(transparent)]
-    Yaml(#[from] yaml::Error),
+    #[error("{0}")]
+    Yaml(String),
     /// A pattern does not compile. It is not quoted, since it may spell out a secret.
     #[error("the pattern `{0}` is not a regular expression: {1}")]
     Pattern(String, String),
@@ -44,13 +54,14 @@ pub enum RulesError {
 impl Rules {
     /// The built-in rules and those in a YAML text.
     pub fn from_yaml(text: &[u8]) -> Result<Self, RulesError> {
-        let added: Option<Lists> = yaml::from_slice(text)?;
-        let compiled = Compiled::new(Lists::builtin().and(added.unwrap_or_default()))?;
-        Ok(Self { compiled: Arc::new(compiled), known: Vec::new() })
+        let added: Option<Lists> =
+            yaml::from_slice(text).map_err(|error| RulesError::Yaml(error.to_string()))?;
+        let compiled = Compiled::new(added.unwrap_or_default())?;
+        Ok(Self { extended: Some(Arc::new(compiled)), known: Vec::new() })
     }
 
-    /// The rules for a command: the built-in ones, those in `file` or else in the file that
-    /// `TABTAPE_RULES` names, and the values of the variables that they list.
+    /// The rules for a command or a test: the built-in ones, those in `file` or else in the file
+    /// that `TABTAPE_RULES` names, and the values of the variables that they list.
     pub fn configured(file: Option<&Path>) -> Result<Self, RulesError> {
         let named = std::env::var_os(RULES_VARIABLE).filter(|path| !path.is_empty());
         let mut rules = match file.or(named.as_ref().map(Path::new)) {
@@ -58,32 +69,41 @@ impl Rules {
                 .map_err(|cause| RulesError::InFile(path.into(), cause.into()))?,
             None => Self::default(),
         };
-        for name in &rules.compiled.lists.env {
+        let lists = rules.extended.as_ref().map_or(&*BUILTIN_LISTS, |compiled| &compiled.lists);
+        for name in &lists.env {
             rules.known.extend(std::env::var(name).map(|value| (name.clone(), value)));
         }
         Ok(rules)
     }
 
-    /// Also treats `value` as a secret wherever it appears.
+    /// Also treats `value` as a secret wherever it appears, unless it is a short, plain word.
     #[must_use]
     pub fn with_secret(mut self, value: &str) -> Self {
         self.known.push(("a given secret".into(), value.into()));
         self
     }
 
-    /// Also treats each value in a `Cookie` header as a secret wherever it appears.
+    /// Also treats each login in a `Cookie` header as a secret wherever it appears.
     #[must_use]
     pub fn with_cookie(mut self, header: &str) -> Self {
         self.known.push(("cookie".into(), header.into()));
         self
     }
-}
 
-impl Default for Rules {
-    fn default() -> Self {
-        static BUILTIN: LazyLock<Rules> =
-            LazyLock::new(|| Rules::from_yaml(b"{}").expect("the built-in rules compile"));
-        BUILTIN.clone()
+    /// Whether `request` sends a file to an object store.
+    pub(crate) fn is_upload(&self, request: &Request) -> bool {
+        request.method == Method::PUT && self.compiled().is_presigned(request)
+    }
+
+    /// Whether a request's header is a credential, whatever its value.
+    pub(crate) fn is_credential(&self, header: &HeaderName) -> bool {
+        self.compiled().is_credential_header(&names::Name::new(header.as_ref()))
+    }
+
+    pub(super) fn compiled(&self) -> &Compiled {
+        static BUILTIN: LazyLock<Compiled> =
+            LazyLock::new(|| Compiled::new(Lists::default()).expect("the built-in rules compile"));
+        self.extended.as_deref().unwrap_or_else(|| &BUILTIN)
     }
 }
 
@@ -93,149 +113,194 @@ impl fmt::Debug for Rules {
     }
 }
 
-/// How secret a value is, which decides whether it is also looked for elsewhere.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Class {
-    /// It grants access.
-    Credential,
-    /// It says who the user is.
-    Identity,
-    /// It is the user's own, but may be a common word.
-    Private,
-}
-
-/// A rules file. `builtin.yaml` is one.
-#[derive(Default, Deserialize)]
+/// A rules file. `builtin.yaml` is one, and explains each list.
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Lists {
+    passwords: Vec<String>,
     credentials: Vec<String>,
-    identities: Vec<String>,
-    private: Vec<String>,
-    keep: Vec<String>,
-    parameters: Vec<String>,
     signatures: Vec<String>,
+    identities: Vec<String>,
+    profile: Vec<String>,
+    private: Vec<String>,
+    harmless: Vec<String>,
+    suspects: Vec<String>,
+    parameters: Vec<String>,
+    credential_headers: Vec<String>,
+    personal_headers: Vec<String>,
+    signing_times: Vec<String>,
+    content: Vec<String>,
+    keep: Vec<String>,
     pub tools: Vec<String>,
     pub secret_replies: Vec<String>,
     pub private_replies: Vec<String>,
+    keys: Vec<String>,
     patterns: BTreeMap<String, String>,
+    personal_patterns: BTreeMap<String, String>,
     env: Vec<String>,
 }
 
 impl Lists {
-    fn builtin() -> Self {
-        yaml::from_slice(include_bytes!("builtin.yaml")).expect("the built-in rules are valid")
-    }
-
     fn and(mut self, more: Self) -> Self {
+        self.passwords.extend(more.passwords);
         self.credentials.extend(more.credentials);
-        self.identities.extend(more.identities);
-        self.private.extend(more.private);
-        self.keep.extend(more.keep);
-        self.parameters.extend(more.parameters);
         self.signatures.extend(more.signatures);
+        self.identities.extend(more.identities);
+        self.profile.extend(more.profile);
+        self.private.extend(more.private);
+        self.harmless.extend(more.harmless);
+        self.suspects.extend(more.suspects);
+        self.parameters.extend(more.parameters);
+        self.credential_headers.extend(more.credential_headers);
+        self.personal_headers.extend(more.personal_headers);
+        self.signing_times.extend(more.signing_times);
+        self.content.extend(more.content);
+        self.keep.extend(more.keep);
         self.tools.extend(more.tools);
         self.secret_replies.extend(more.secret_replies);
         self.private_replies.extend(more.private_replies);
+        self.keys.extend(more.keys);
         // The quotes keep a user's pattern from replacing a built-in one of the same name.
-        self.patterns
-            .extend(more.patterns.into_iter().map(|(name, it)| (format!("\"{name}\""), it)));
+        let quoted = |(name, pattern)| (format!("\"{name}\""), pattern);
+        self.patterns.extend(more.patterns.into_iter().map(quoted));
+        self.personal_patterns.extend(more.personal_patterns.into_iter().map(quoted));
         self.env.extend(more.env);
         self
     }
 }
 
-/// What a name says about its value.
+/// What a name says about its value. Each is one of the lists in `builtin.yaml`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Meaning {
-    Secret(Class),
-    /// No rule about names applies to it, or to anything inside it.
-    Keep,
-    /// In a URL, it is a credential if it looks like one.
-    Parameter,
-    /// In a URL, it makes the whole query a credential.
+    Password,
+    Credential,
     Signature,
+    Identity,
+    Profile,
+    Private,
+    Harmless,
+    Suspect,
+    Parameter,
+}
+
+/// A regular expression that finds secrets.
+pub(super) struct Pattern {
+    pub name: String,
+    pub regex: Regex,
+    pub class: Class,
 }
 
 pub(super) struct Compiled {
     pub lists: Lists,
-    /// Rules most names out in one step.
-    any_name: Regex,
-    names: Vec<(Regex, Meaning)>,
-    pub patterns: Vec<(String, Regex)>,
-    /// Rules most texts out in one step.
-    pub any_pattern: Regex,
+    meanings: Vec<(Names, Meaning)>,
+    /// The names that the user says are secret. They count in content too, whatever their value.
+    pub users_names: Names,
+    /// Finds a word that the name of some credential has.
+    pub credential_words: Regex,
+    credential_headers: Names,
+    pub personal_headers: Names,
+    pub signing_times: Names,
+    pub content: Names,
+    /// The names under `keep`, and those of them that have no `*`.
+    pub kept_names: Names,
+    pub kept_exactly: Names,
+    pub keys: Regex,
+    pub patterns: Vec<Pattern>,
 }
 
 impl Compiled {
-    fn new(lists: Lists) -> Result<Self, RulesError> {
-        let groups = [
-            (&lists.keep, Meaning::Keep),
+    /// The built-in rules, and a user's.
+    fn new(added: Lists) -> Result<Self, RulesError> {
+        let named = [&added.passwords, &added.credentials, &added.identities, &added.private];
+        let users_names = Names::new(named.into_iter().flatten());
+        let lists = BUILTIN_LISTS.clone().and(added);
+        let meanings = [
+            (&lists.passwords, Meaning::Password),
+            (&lists.credentials, Meaning::Credential),
             (&lists.signatures, Meaning::Signature),
-            (&lists.credentials, Meaning::Secret(Class::Credential)),
-            (&lists.identities, Meaning::Secret(Class::Identity)),
-            (&lists.private, Meaning::Secret(Class::Private)),
+            (&lists.identities, Meaning::Identity),
+            (&lists.profile, Meaning::Profile),
+            (&lists.private, Meaning::Private),
+            (&lists.harmless, Meaning::Harmless),
+            (&lists.suspects, Meaning::Suspect),
             (&lists.parameters, Meaning::Parameter),
         ];
-        let any_name = names_regex(groups.iter().flat_map(|group| group.0))?;
-        let names = groups.iter().map(|(names, meaning)| Ok((names_regex(*names)?, *meaning)));
-        let patterns = lists.patterns.iter().map(|(name, it)| Ok((name.clone(), regex(name, it)?)));
-        let all: Vec<_> = lists.patterns.values().map(|pattern| format!("(?:{pattern})")).collect();
+        let personal = [Meaning::Identity, Meaning::Profile, Meaning::Private, Meaning::Harmless];
+        let credentials = meanings.iter().filter(|(_, meaning)| !personal.contains(meaning));
+        let mut words: Vec<_> =
+            credentials.flat_map(|(list, _)| *list).map(|name| names::last_word(name)).collect();
+        words.sort();
+        words.dedup();
+
+        let mut patterns = Vec::new();
+        for (list, class) in
+            [(&lists.patterns, Class::Credential), (&lists.personal_patterns, Class::Identity)]
+        {
+            for (name, pattern) in list {
+                patterns.push(Pattern { name: name.clone(), regex: regex(name, pattern)?, class });
+            }
+        }
+        let kept_names = lists.keep.iter().filter(|entry| !entry.starts_with('/'));
         Ok(Self {
-            any_name,
-            names: names.collect::<Result<_, RulesError>>()?,
-            patterns: patterns.collect::<Result<_, RulesError>>()?,
-            any_pattern: regex("all together", &all.join("|"))?,
+            meanings: meanings
+                .iter()
+                .map(|(list, meaning)| (Names::new(*list), *meaning))
+                .collect(),
+            users_names,
+            credential_words: regex("names", &format!("(?i){}", words.join("|")))?,
+            credential_headers: Names::new(&lists.credential_headers),
+            personal_headers: Names::new(&lists.personal_headers),
+            signing_times: Names::new(&lists.signing_times),
+            content: Names::new(&lists.content),
+            kept_names: Names::new(kept_names.clone()),
+            kept_exactly: Names::new(kept_names.filter(|name| !name.contains('*'))),
+            keys: regex("keys", &lists.keys.join("|"))?,
+            patterns,
             lists,
         })
     }
 
-    /// What the rules say about `name`, as a field of `parent` if it has one. The first wins.
-    pub fn meanings(&self, parent: &[u8], name: &[u8]) -> impl Iterator<Item = Meaning> {
-        // A longer name is data. Its end is enough for the rules that start with `*`.
-        const LONGEST: usize = 64;
-        let (mut path, mut length) = ([0; 2 * LONGEST + 1], 0);
-        let tail = |name: &[u8]| name.len().saturating_sub(LONGEST);
-        let (parent, name) = (&parent[tail(parent)..], &name[tail(name)..]);
-        for byte in normal(parent).chain([b'.']).chain(normal(name)) {
-            path[length] = byte;
-            length += 1;
+    /// What the rules say about a field.
+    pub fn meaning(&self, field: &names::Name) -> Option<Meaning> {
+        let (_, meaning) = self.meanings.iter().find(|(names, _)| names.has(field))?;
+        Some(*meaning)
+    }
+
+    pub fn is_credential_header(&self, name: &names::Name) -> bool {
+        match self.meaning(name) {
+            Some(Meaning::Password | Meaning::Credential | Meaning::Signature) => true,
+            Some(Meaning::Harmless) => false,
+            _ => self.credential_headers.has(name),
         }
-        let rules = if self.any_name.is_match(&path[..length]) { &self.names[..] } else { &[] };
-        rules.iter().filter(move |rule| rule.0.is_match(&path[..length])).map(|rule| rule.1)
     }
 
-    /// The class of a header, cookie or parameter called `name`.
-    pub fn class(&self, name: &[u8]) -> Option<Class> {
-        self.meanings(b"", name).find_map(|meaning| match meaning {
-            Meaning::Keep => Some(None),
-            Meaning::Secret(class) => Some(Some(class)),
-            Meaning::Parameter | Meaning::Signature => None,
-        })?
+    pub fn is_presigned(&self, request: &Request) -> bool {
+        let query = request.url.query().unwrap_or_default().as_bytes();
+        form_pairs(query, 0..query.len())
+            .any(|(name, _)| self.meaning(&names::Name::new(&name)) == Some(Meaning::Signature))
     }
-}
 
-fn normal(name: &[u8]) -> impl Iterator<Item = u8> {
-    let noise = |byte: &&u8| matches!(byte, b'-' | b'_' | b'.' | b'[' | b']' | b' ');
-    name.iter().filter(move |byte| !noise(byte)).map(u8::to_ascii_lowercase)
-}
+    /// Whether `keep` lists this personal value.
+    pub fn keeps_value(&self, value: &[u8]) -> bool {
+        self.lists.keep.iter().any(|glob| names::glob_matches(glob.as_bytes(), value))
+    }
 
-/// Matches `parent.name`, normalised, for any of `names`.
-fn names_regex<'a>(names: impl IntoIterator<Item = &'a String>) -> Result<Regex, RulesError> {
-    let glob = |name: &str| -> String {
-        let piece = |byte| if byte == b'*' { "[^.]*".into() } else { format!(r"\x{byte:02x}") };
-        normal(name.as_bytes()).map(piece).collect()
-    };
-    let choices = names.into_iter().map(|name| {
-        let (parent, name) = name.rsplit_once('.').unwrap_or(("*", name));
-        format!(r"{}\.{}", glob(parent), glob(name))
-    });
-    regex("names", &format!("^(?:{})$", choices.collect::<Vec<_>>().join("|")))
+    /// Whether `keep` lists this path.
+    pub fn keeps_route(&self, path: &str) -> bool {
+        let mut routes = self.lists.keep.iter().filter(|glob| glob.starts_with('/'));
+        routes.any(|glob| names::glob_matches(glob.as_bytes(), path.as_bytes()))
+    }
 }
 
 /// `\w` and `\b` are ASCII, which keeps the search fast; `(?u)` turns Unicode on.
-fn regex(name: &str, pattern: &str) -> Result<Regex, RulesError> {
+pub(super) fn regex(name: &str, pattern: &str) -> Result<Regex, RulesError> {
     RegexBuilder::new(pattern).unicode(false).build().map_err(|error| {
         let cause = error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
         RulesError::Pattern(name.trim_matches('"').into(), cause)
     })
+}
+
+/// One of the redactor's own patterns.
+pub(super) fn own_regex(pattern: &str) -> Regex {
+    regex("built-in", pattern).expect("the pattern compiles")
 }

@@ -1,192 +1,289 @@
 //! Looks for secrets in one header, URL or body, through every layer of encoding.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use memchr::memmem;
+use http::HeaderMap;
 use regex::bytes::Regex;
 
-use super::rules::{Class, Compiled};
-use super::secrets::{MAX_DEPTH, Secrets};
-use super::sites::Sites;
-use super::views::{Base64, Edit, Joined, Unescaped};
-use crate::cassette::json;
+use super::rules::{Compiled, own_regex};
+use super::secrets::{Class, Secrets};
+use super::sites::envelope::{Envelope, Side};
+use super::sites::{Site, assignments, patterns};
+use super::summary::Reason;
+use super::views::{self, Base64, Edit, Joined, MAX_DEPTH, Unescaped};
+use crate::cassette::{SecretKind, fields, has_media_type, json};
+use crate::sse;
 
-/// In binary data, a shorter stretch of valid UTF-8 is taken for chance.
+/// In binary data, a shorter stretch of valid UTF-8, or a shorter secret, is taken for chance.
 const SHORTEST_TEXT: usize = 16;
+const SHORTEST_IN_BINARY: usize = 8;
 /// A longer run of base64 is a file, and starts where the run starts.
 const LONGEST_EMBEDDED: usize = 4096;
+/// How zip and PNG files start. They hold checksums of their own, which an edit would break.
+const SEALED_FORMATS: [&[u8]; 2] = [b"PK\x03\x04", b"\x89PNG"];
 
 /// What a piece of traffic is.
 #[derive(Clone, Copy)]
 pub(super) enum Piece<'a> {
-    Text,
-    /// A body that is not labelled as text.
-    Unlabelled,
-    Header(&'a str),
+    Url,
+    Header {
+        name: &'a str,
+        is_sensitive: bool,
+    },
+    /// A body with these headers, or any other text with none.
+    Body(&'a HeaderMap),
     /// A value that is known to be secret, and the name that says what it is.
-    Known(&'a str),
+    Given(&'a str),
     /// A reply that is one secret.
     SecretReply,
-    /// A reply in which every text is the user's own.
+    /// A reply in which every text is the account holder's own.
     PrivateReply,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// Apply the rules. The edits show where the secrets are, and change nothing.
+    Learn,
+    /// Apply the rules, and look for every secret that was learnt.
+    Hide,
+}
+
+/// What becomes of the personal values that a search finds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Personal {
+    Hide,
+    /// They stay, here and everywhere.
+    Keep,
+    /// They are not looked for here.
+    Ignore,
+}
+
 pub(super) struct Search<'a> {
-    pub rules: &'a Compiled,
+    /// With none, only the secrets already known are found.
+    pub rules: Option<&'a Compiled>,
     pub secrets: &'a mut Secrets,
-    /// Whether to look for the secrets already learnt, too. A pass that only learns need not.
-    pub seek: bool,
+    pub goal: Goal,
+    pub side: Side,
+    pub personal: Personal,
 }
 
 impl Search<'_> {
     /// Learns the secrets in `text`, and returns the edits that hide them.
     pub fn run(&mut self, text: &[u8], piece: Piece<'_>) -> Vec<Edit> {
-        let mut edits = self.piece(text, piece);
-        edits.retain(|edit| !edit.is_marker());
+        let (headers, nodes) = match piece {
+            Piece::Body(headers) => (Some(headers), data_nodes(headers, text)),
+            Piece::SecretReply | Piece::PrivateReply => (None, json::nodes(text)),
+            Piece::Url | Piece::Header { .. } | Piece::Given(_) => (None, Vec::new()),
+        };
+        let parts = headers.and_then(|headers| fields::parts(headers, text)).unwrap_or_default();
+        let sites = self.envelope(text, piece, &nodes, &parts);
+        let whole_values: HashSet<_> = sites.iter().map(|site| site.value.start).collect();
+        let mut edits = Vec::new();
+        self.learn(text, sites, &mut edits);
+
+        let joined = Joined::all(text, &nodes, &whole_values);
+        drop(nodes);
+        let rest = self.deltas(text, joined, &mut edits);
+        if headers.is_some_and(|headers| has_media_type(headers, "text/")) {
+            edits.extend(self.text(&rest, 0));
+            return edits;
+        }
+        // Each part of a multipart body is text or binary by itself.
+        let bounds = parts.iter().flat_map(|part| [part.content.start, part.content.end]);
+        let mut start = 0;
+        for end in bounds.chain([text.len()]) {
+            edits
+                .extend(self.bytes(&rest[start..end], 0).into_iter().map(|edit| edit.moved(start)));
+            start = end;
+        }
         edits
     }
 
-    fn piece(&mut self, text: &[u8], piece: Piece<'_>) -> Vec<Edit> {
-        let mut sites = Sites { rules: self.rules, text, found: Vec::new() };
-        let (whole, mut root) = (0..text.len(), None);
+    fn envelope(
+        &mut self,
+        text: &[u8],
+        piece: Piece<'_>,
+        nodes: &[json::Node],
+        parts: &[crate::cassette::multipart::Part<'_>],
+    ) -> Vec<Site> {
+        let Some(rules) = self.rules else { return Vec::new() };
+        let mut envelope = Envelope {
+            rules,
+            secrets: self.secrets,
+            text,
+            side: self.side,
+            found: Vec::new(),
+            kept: Vec::new(),
+        };
         let is_json = matches!(text.trim_ascii_start().first(), Some(b'{' | b'['));
         match piece {
-            Piece::Text => {}
-            Piece::Unlabelled => return self.bytes(text, 0),
-            Piece::Header(name) => {
-                if let Some(class) = self.rules.class(name.as_bytes()) {
-                    sites.named(("the header", name.as_bytes()), whole, class);
-                }
-                self.learn_basic_password(text);
+            Piece::Url => envelope.url(),
+            Piece::Header { name, is_sensitive } => envelope.header(name, is_sensitive),
+            Piece::Given(name) => envelope.given(name),
+            Piece::Body(headers) if fields::is_form(headers) && !is_json => {
+                envelope.form(0..text.len())
             }
-            Piece::Known(name) => sites.named(("", name.as_bytes()), whole, Class::Credential),
-            Piece::SecretReply | Piece::PrivateReply if is_json => root = Some(Class::Private),
-            Piece::SecretReply => sites.named(("a secret reply", b""), whole, Class::Credential),
+            Piece::Body(_) => envelope.json(nodes, false),
+            Piece::SecretReply | Piece::PrivateReply if is_json => envelope.json(nodes, true),
+            Piece::SecretReply => envelope.given("a secret reply"),
             Piece::PrivateReply => {
-                root = Some(Class::Private);
-                sites.rows();
+                envelope.rows();
+                envelope.json(nodes, true);
             }
         }
-        self.text(sites, root, 0)
+        for part in parts.iter().filter(|part| part.filename.is_none()) {
+            envelope.parameter(part.name.unwrap_or_default().as_bytes(), part.content.clone());
+        }
+        let Envelope { mut found, kept, .. } = envelope;
+        if matches!(piece, Piece::SecretReply) {
+            found.iter_mut().for_each(|site| site.class = Class::Credential);
+        }
+        self.keep(text, &found, &kept);
+        if let Piece::Header { name, .. } = piece
+            && let Some((scheme, login)) = text.split_at_checked("basic ".len())
+            && scheme.eq_ignore_ascii_case(b"basic ")
+            && let Some(password) = patterns::basic_password(login)
+        {
+            // It may also turn up in plain text.
+            self.secrets.learn(&password, Class::Credential, &Reason::Header(name.into()));
+        }
+        found
     }
 
-    /// The password of `Basic` credentials may also turn up in plain text.
-    fn learn_basic_password(&mut self, header: &[u8]) {
-        let is_basic = header.get(..6).is_some_and(|it| it.eq_ignore_ascii_case(b"basic "));
-        if is_basic
-            && let Some(run) = Base64::runs(&header[6..]).next()
-            && let Some(pair) = Base64::decode(&header[6..], run)
-            && let Some((_, password)) =
-                str::from_utf8(&pair.bytes).ok().and_then(|it| it.split_once(':'))
-        {
-            self.secrets.learn(password.as_bytes(), Class::Credential, &|| "a password".into());
+    /// Spares the personal values in the `kept` ranges of `text`.
+    fn keep(&mut self, text: &[u8], sites: &[Site], kept: &[Range<usize>]) {
+        let usual = std::mem::replace(&mut self.personal, Personal::Keep);
+        let goal = std::mem::replace(&mut self.goal, Goal::Learn);
+        let starts: HashSet<_> = kept.iter().map(|range| range.start).collect();
+        for site in sites.iter().filter(|site| starts.contains(&site.value.start)) {
+            self.learn_site(text, site);
         }
+        for range in kept {
+            self.text(&text[range.clone()], 0);
+        }
+        self.personal = usual;
+        self.goal = goal;
+    }
+
+    /// Searches the joined fields of a stream, and returns the text without what was found.
+    ///
+    /// The pieces may be unrelated, so each must still be read alone. But what is left of a secret
+    /// in one piece must not be taken for another.
+    fn deltas<'t>(
+        &mut self,
+        text: &'t [u8],
+        joined: Vec<Joined>,
+        edits: &mut Vec<Edit>,
+    ) -> Cow<'t, [u8]> {
+        let mut rest = Cow::Borrowed(text);
+        for view in joined {
+            for edit in self.text(&view.text, 1).into_iter().flat_map(|edit| view.encode(edit)) {
+                rest.to_mut()[edit.span()].fill(b'*');
+                edits.push(edit);
+            }
+        }
+        rest
     }
 
     /// Bytes that may be text, a binary file, or text among binary data.
     fn bytes(&mut self, bytes: &[u8], depth: usize) -> Vec<Edit> {
         // A body that was cut may end inside a character.
         if str::from_utf8(bytes).map_or_else(|error| error.error_len().is_none(), |_| true) {
-            return self.plain(bytes, depth);
+            return self.text(bytes, depth);
         }
-        let (mut edits, mut at) = (Vec::new(), 0);
-        if self.seek {
-            self.secrets.find_long(bytes, &mut edits);
+        let usual = self.personal;
+        if SEALED_FORMATS.iter().any(|start| bytes.starts_with(start)) {
+            self.personal = Personal::Ignore;
         }
+        let mut edits = Vec::new();
+        self.seek(bytes, SHORTEST_IN_BINARY, &mut edits);
         // What is decoded from a guess at base64 has its text, if any, after a few stray bytes.
         let shortest =
-            if depth > 0 && bytes.len() < 64 { SHORTEST_TEXT / 2 } else { SHORTEST_TEXT };
+            if depth > 0 && bytes.len() < 64 { SHORTEST_TEXT * 3 / 4 } else { SHORTEST_TEXT };
+        let mut at = 0;
         for stretch in bytes.utf8_chunks() {
             let text = stretch.valid().as_bytes();
             if text.len() >= shortest {
-                edits.extend(self.plain(text, depth + 1).into_iter().map(|edit| edit.moved(at)));
+                edits.extend(self.text(text, depth + 1).into_iter().map(|edit| edit.moved(at)));
             }
             at += text.len() + stretch.invalid().len();
         }
+        self.personal = usual;
+        // Anthropic signs the organisation's id into the thinking that a client has to send back.
+        edits.retain(|edit| {
+            let is_from_header = matches!(self.secrets.get(edit.secret).reason, Reason::Header(_));
+            !(is_from_header && edit.kind == SecretKind::Personal)
+        });
         edits
     }
 
-    fn plain(&mut self, text: &[u8], depth: usize) -> Vec<Edit> {
-        self.text(Sites { rules: self.rules, text, found: Vec::new() }, None, depth)
-    }
-
-    fn text(&mut self, mut sites: Sites<'_>, root: Option<Class>, depth: usize) -> Vec<Edit> {
-        let (text, deeper) = (sites.text, depth < MAX_DEPTH);
-        let nodes = json::nodes(text);
-        let hidden = sites.fields(&nodes, root);
-        let joined = if depth == 0 { Joined::all(text, &nodes, &hidden) } else { Vec::new() };
-        drop(nodes);
-        sites.parameters();
-        if memmem::find(text, b"form-data").is_some() {
-            sites.parts();
-        }
-        if memchr::memchr(b'<', text).is_some() {
-            sites.markup();
-        }
+    fn text(&mut self, text: &[u8], depth: usize) -> Vec<Edit> {
         let mut edits = Vec::new();
-        self.learn(sites, &mut edits);
-        let (text, joined_edits) = self.deltas(text, joined);
-
-        // Patterns and base64 wait for the last layer: here, `\nada@example.org` starts with an n.
-        let unescaped = Unescaped::new(&text).filter(|_| deeper);
-        if unescaped.is_none() {
-            let mut sites = Sites { rules: self.rules, text: &text, found: Vec::new() };
-            sites.patterns();
-            self.learn(sites, &mut edits);
-        }
-        if self.seek {
-            self.secrets.find_long(&text, &mut edits);
-            self.secrets.find_short(&text, &mut edits);
-        }
-        if let Some(view) = unescaped {
-            let found = self.plain(&view.text, depth + 1);
-            edits.extend(found.into_iter().map(|edit| view.encode(edit)));
-        } else if deeper {
-            self.base64(&text, depth + 1, &mut edits);
-            self.hex(&text, &mut edits);
-        }
-        edits.extend(joined_edits);
-        edits
-    }
-
-    fn learn(&mut self, sites: Sites<'_>, edits: &mut Vec<Edit>) {
-        for site in sites.found {
-            let what = || format!("{} {}", site.what.0, site.what.1.escape_ascii()).trim().into();
-            let edit = self.secrets.learn(&sites.text[site.value.clone()], site.class, &what);
-            edits.extend(edit.map(|edit| edit.moved(site.value.start)));
-            edits.extend(site.mailbox(sites.text).map(|it| Edit::marker(sites.text, it)));
-        }
-    }
-
-    /// Searches the joined fields of a stream. Returns the text that is left to search, and edits.
-    ///
-    /// The pieces may be unrelated, so each must still be read alone. But an address has no fixed
-    /// start: after a delta that ends in `%2`, the next would seem to hold `0ada@example.org`. An
-    /// address that the joined text has accounted for is therefore blanked at a piece's start.
-    fn deltas<'t>(&mut self, text: &'t [u8], joined: Vec<Joined>) -> (Cow<'t, [u8]>, Vec<Edit>) {
-        let (mut rest, mut edits) = (Cow::Borrowed(text), Vec::new());
-        for view in joined {
-            for edit in self.plain(&view.text, 1) {
-                if !edit.is_marker() {
-                    edits.extend(view.encode(edit));
-                } else if let Some(start) = view.marked_start(&edit) {
-                    rest.to_mut()[start].fill(b' ');
-                }
+        // Rules and base64 wait for the last layer: here, `\nada@example.org` starts with an n.
+        if let Some(view) = Unescaped::new(text).filter(|_| depth < MAX_DEPTH) {
+            edits
+                .extend(self.text(&view.text, depth + 1).into_iter().map(|edit| view.encode(edit)));
+        } else {
+            if let Some(rules) = self.rules {
+                let mut sites = Vec::new();
+                patterns::find(rules, text, &mut sites);
+                assignments::find(rules, text, &mut sites);
+                self.learn(text, sites, &mut edits);
+            }
+            if depth < MAX_DEPTH {
+                self.base64(text, depth + 1, &mut edits);
+                self.hex(text, &mut edits);
             }
         }
-        (rest, edits)
+        self.seek(text, 0, &mut edits);
+        edits
+    }
+
+    fn learn(&mut self, text: &[u8], sites: Vec<Site>, edits: &mut Vec<Edit>) {
+        edits.extend(sites.iter().filter_map(|site| self.learn_site(text, site)));
+    }
+
+    fn learn_site(&mut self, text: &[u8], site: &Site) -> Option<Edit> {
+        let is_personal = site.class.is_personal();
+        if site.value.is_empty() || is_personal && self.personal == Personal::Ignore {
+            return None;
+        }
+        let edit = views::edit_unescaped(&text[site.value.clone()], |value| {
+            let secret = self.secrets.learn(value, site.class, &site.reason)?;
+            self.secrets.get(secret).is_sent |= self.side == Side::Request;
+            let is_listed = || self.rules.is_some_and(|rules| rules.keeps_value(value));
+            if is_personal && (self.personal == Personal::Keep || is_listed()) {
+                self.secrets.keep(secret);
+            }
+            let kind = site.class.kind();
+            (!self.secrets.is_kept(secret, site.class)).then(|| match self.goal {
+                Goal::Learn => Edit { at: 0, bytes: value.into(), secret, weight: 0, kind },
+                Goal::Hide => self.secrets.edit(secret, 0, kind),
+            })
+        });
+        edit.map(|edit| edit.moved(site.value.start))
+    }
+
+    fn seek(&mut self, text: &[u8], shortest: usize, edits: &mut Vec<Edit>) {
+        if self.goal == Goal::Hide {
+            self.secrets.find(text, shortest, edits);
+        }
     }
 
     /// Ids and hashes are hex too, so it is only searched for secrets that are already known.
-    fn hex(&self, text: &[u8], edits: &mut Vec<Edit>) {
-        static RUN: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new("[[:xdigit:]]{16,}").expect("the pattern compiles"));
-        for run in RUN.find_iter(if self.seek { text } else { b"" }) {
+    fn hex(&mut self, text: &[u8], edits: &mut Vec<Edit>) {
+        static RUN: LazyLock<Regex> = LazyLock::new(|| own_regex("[[:xdigit:]]{16,}"));
+        if self.goal == Goal::Learn {
+            return;
+        }
+        for run in RUN.find_iter(text) {
             for start in [run.start(), run.start() + 1] {
-                let (digits, mut found) =
-                    (&text[start..run.end() - (run.end() - start) % 2], Vec::new());
-                self.secrets.find_long(&hex::decode(digits).unwrap_or_default(), &mut found);
+                let digits = &text[start..run.end() - (run.end() - start) % 2];
+                let mut found = Vec::new();
+                self.seek(&hex::decode(digits).unwrap_or_default(), SHORTEST_IN_BINARY, &mut found);
                 edits.extend(found.into_iter().map(|edit| Edit {
                     at: start + 2 * edit.at,
                     bytes: hex::encode(&edit.bytes).into(),
@@ -208,4 +305,15 @@ impl Search<'_> {
             }
         }
     }
+}
+
+/// The JSON values of a body that is data: a document, a line of them, or a stream of events.
+/// Scripts, pages and other files have braces too, but are content.
+fn data_nodes(headers: &HeaderMap, body: &[u8]) -> Vec<json::Node> {
+    let start = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
+    let is_data = matches!(start.first(), Some(b'{' | b'['))
+        || has_media_type(headers, "application/json")
+        || has_media_type(headers, "text/event-stream")
+        || sse::data_spans(&body[..body.len().min(256)]).next().is_some();
+    if is_data { json::nodes(body) } else { Vec::new() }
 }

@@ -1,266 +1,378 @@
 //! The secrets learnt so far, their placeholders, and the search for them in any text.
 //!
 //! Every request may bring a new signature. An automaton would have to be rebuilt for each, so the
-//! search hashes eight bytes at each offset instead, and costs the same for any number of secrets.
+//! search hashes a few bytes at each offset instead, and costs the same for any number of secrets.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Bound;
+use std::sync::Arc;
 
-use super::placeholder::{Shape, is_placeholder};
-use super::rules::Class;
-use super::views::{Base64, Edit, Unescaped};
-use crate::cassette::json::{self, Kind};
+use super::jwt::Jwt;
+use super::looks::{is_distinctive, is_generated, is_number};
+use super::shape::{Shape, is_filler};
+use super::summary::Reason;
+use super::views::{self, Edit, Unescaped};
+use crate::cassette::SecretKind;
 
-/// Layers of encoding that are looked through.
-pub(super) const MAX_DEPTH: usize = 6;
 /// A longer secret is replaced where a rule finds it, and not looked for elsewhere.
 const LONGEST_SOUGHT: usize = 16 << 10;
-const PREFIX: usize = 8;
-const FILTER_BITS: u32 = 20;
-/// Replacing these everywhere would wreck the traffic, and they reveal nothing.
-const COMMON_WORDS: &str = "true false null none undefined data event user assistant system \
-                            default message content text json http https bearer token";
+const SHORTEST_SOUGHT: usize = 6;
+/// A shorter secret is only found as a whole word.
+const SHORTEST_IN_WORDS: usize = 12;
+const FILTER_BITS: u32 = 23;
+
+/// Why a value is secret. Where a value has two of these, the greater decides how its other
+/// mentions are matched: an address that someone logs in with is still an address in a prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Class {
+    /// A cookie or a JWT's claim, which may be anything from a setting to a login.
+    Opaque,
+    /// It is the account holder's own, but may be an ordinary word.
+    Private,
+    Signature,
+    Credential,
+    /// It says who someone is.
+    Identity,
+}
+
+impl Class {
+    pub fn is_personal(self) -> bool {
+        matches!(self, Self::Private | Self::Identity)
+    }
+
+    /// The kind of a placeholder where the rule found it.
+    pub fn kind(self) -> SecretKind {
+        match self {
+            Self::Opaque | Self::Credential => SecretKind::Credential,
+            Self::Signature => SecretKind::Signature,
+            Self::Private | Self::Identity => SecretKind::Personal,
+        }
+    }
+
+    /// Whether any other mention of `value` is the same secret.
+    fn is_sought(self, value: &[u8]) -> bool {
+        let is_link = || value.starts_with(b"http");
+        match self {
+            Self::Opaque => value.len() >= 16 && is_generated(value) && !is_link(),
+            Self::Private => {
+                let is_own = value.contains(&b' ') || !value.is_ascii() || is_generated(value);
+                (16..=256).contains(&value.len()) && is_own && !is_link()
+            }
+            Self::Signature => value.len() >= 12 && !is_number(value),
+            Self::Credential => is_distinctive(value),
+            Self::Identity => {
+                let is_full_name = value.len() >= 8 && (value.contains(&b' ') || !value.is_ascii());
+                let is_words = value.iter().all(|b| b.is_ascii_alphabetic() || b"-_.".contains(b));
+                is_full_name || is_generated(value) || is_distinctive(value) && !is_words
+            }
+        }
+    }
+}
+
+pub(super) struct Secret {
+    value: Arc<[u8]>,
+    class: Class,
+    /// What found it first.
+    pub reason: Reason,
+    /// It gets one when it is first hidden, so that serial numbers follow the file's order.
+    placeholder: Option<Arc<[u8]>>,
+    /// The secret that this one spells with `+` for a space, or the other way round.
+    spelling_of: Option<usize>,
+    is_sought: bool,
+    is_kept: bool,
+    /// Whether some request holds it.
+    pub is_sent: bool,
+}
 
 #[derive(Default)]
 pub(super) struct Secrets {
-    entries: Vec<Entry>,
-    numbers: HashMap<Box<[u8]>, usize>,
-    /// The last serial number of each shape.
-    serials: HashMap<Shape, u32>,
-    /// Placeholders that the traffic already held, and that no new secret may take.
-    taken: HashSet<Box<[u8]>>,
-    /// The lengths of the sought secrets that start with each eight bytes.
-    lengths: HashMap<u64, Vec<usize>>,
-    /// One bit for each hash of those eight bytes. It is large, and empty until one is set.
+    all: Vec<Secret>,
+    numbers: BTreeMap<Arc<[u8]>, usize>,
+    /// One bit for each hash of a sought secret's first bytes. It is empty until one is set.
     filter: Vec<u64>,
-    /// The first bytes of the sought secrets that are shorter.
-    short_starts: Option<[bool; 256]>,
-    identities: usize,
-}
-
-struct Entry {
-    placeholder: Vec<u8>,
-    /// Where it was first seen, for a person.
-    what: String,
-    sought: bool,
+    /// The last serial number of each shape.
+    serials: HashMap<Shape, u64>,
+    /// The placeholders given out, and those that the traffic already held.
+    given: HashSet<Arc<[u8]>>,
+    found: HashSet<Box<[u8]>>,
+    /// Counts what was learnt that may change how earlier traffic is redacted.
+    pub revision: u64,
+    /// The same, without what no earlier exchange can hold: a signature, or a pattern's match.
+    pub discoveries: u64,
 }
 
 impl Secrets {
-    /// What secret `number` is, without its value.
-    pub fn describe(&self, number: usize) -> &str {
-        &self.entries[number].what
+    pub fn get(&mut self, number: usize) -> &mut Secret {
+        &mut self.all[number]
     }
 
-    /// How many names, addresses and ids are sought.
-    pub fn identities(&self) -> usize {
-        self.identities
+    pub fn is_credential(&self, value: &[u8]) -> bool {
+        self.numbers.get(value).is_some_and(|&number| self.all[number].class == Class::Credential)
     }
 
-    /// Learns `value`, which may be escaped, and returns the edit that hides it, if it needs one.
-    pub fn learn(&mut self, value: &[u8], class: Class, what: &dyn Fn() -> String) -> Option<Edit> {
-        self.learn_escaped(value, class, what, MAX_DEPTH)
+    /// Notes a placeholder that the traffic already holds.
+    pub fn reserve(&mut self, placeholder: &[u8]) {
+        self.found.insert(views::unescape(placeholder).into());
     }
 
-    fn learn_escaped(
-        &mut self,
-        value: &[u8],
-        class: Class,
-        what: &dyn Fn() -> String,
-        depth: usize,
-    ) -> Option<Edit> {
-        if let Some(view) = Unescaped::new(value).filter(|_| depth > 0) {
-            return Some(view.encode(self.learn_escaped(&view.text, class, what, depth - 1)?));
-        }
-        let is_number = value.iter().all(u8::is_ascii_digit);
+    /// Learns a value that has no escapes, and returns its number unless it is a placeholder.
+    pub fn learn(&mut self, value: &[u8], class: Class, reason: &Reason) -> Option<usize> {
         // It cannot be sought, so hiding it would part `{"id": 7}` from a later `/users/7`.
-        if class == Class::Identity && is_number && !is_distinctive(value, class) {
+        if class == Class::Identity && is_number(value) && value.len() < SHORTEST_SOUGHT {
             return None;
         }
         let number = match self.numbers.get(value) {
             Some(&number) => number,
+            None if self.found.contains(value) => return None,
+            None if looks_hidden(value) => {
+                self.reserve(value);
+                return None;
+            }
             None => {
-                let placeholder = self.placeholder(value, depth)?;
-                self.add(value, placeholder, what())
+                self.learn_claims(value);
+                self.add(value, class, reason)
             }
         };
-        if !self.entries[number].sought && is_distinctive(value, class) {
-            self.seek_all_spellings(value, number, class);
+        let secret = &mut self.all[number];
+        if class > secret.class {
+            secret.class = class;
+            self.revision += 1;
         }
-        Some(self.edit(number, 0))
+        if class.is_sought(value) || matches!(reason, Reason::Given(_)) && value.len() >= 8 {
+            self.seek_all_spellings(number, reason);
+        }
+        Some(number)
     }
 
-    fn placeholder(&mut self, value: &[u8], depth: usize) -> Option<Vec<u8>> {
-        if let Some(jwt) = self.jwt_placeholder(value, depth) {
-            return (jwt != value).then_some(jwt);
+    fn learn_claims(&mut self, value: &[u8]) {
+        let Some(jwt) = Jwt::parse(value) else { return };
+        for (claim, class) in jwt.secret_claims() {
+            let claim = views::unescape(&jwt.claims.bytes[claim]);
+            self.learn(&claim, class, &Reason::Other("a JWT's claim"));
         }
-        if is_placeholder(value) {
-            self.taken.insert(value.into());
-            return None;
+        self.learn(&value[jwt.signature], Class::Credential, &Reason::Other("a JWT's signature"));
+    }
+
+    /// Leaves `value` in the traffic, unless it is a credential.
+    pub fn keep(&mut self, number: usize) {
+        self.revision += u64::from(!self.all[number].is_kept);
+        self.all[number].is_kept = true;
+    }
+
+    /// Replaces `value` with `replacement`, which has its shape, wherever it appears.
+    pub fn substitute(&mut self, value: &[u8], replacement: &[u8], reason: &Reason) {
+        let known = self.numbers.get(value).copied();
+        let number = known.unwrap_or_else(|| self.add(value, Class::Private, reason));
+        self.seek(number);
+        let old = self.all[number].placeholder.replace(replacement.into());
+        self.revision += u64::from(old.as_deref() != Some(replacement));
+    }
+
+    /// Takes every placeholder back, to give them out again in another order.
+    pub fn renumber(&mut self) {
+        self.all.iter_mut().for_each(|secret| secret.placeholder = None);
+        self.serials.clear();
+        self.given.clear();
+    }
+
+    fn add(&mut self, value: &[u8], class: Class, reason: &Reason) -> usize {
+        let value = Arc::<[u8]>::from(value);
+        self.revision += 1;
+        self.numbers.insert(value.clone(), self.all.len());
+        self.all.push(Secret {
+            value,
+            class,
+            reason: reason.clone(),
+            placeholder: None,
+            spelling_of: None,
+            is_sought: false,
+            is_kept: false,
+            is_sent: false,
+        });
+        self.all.len() - 1
+    }
+
+    /// A form spells a space as `+`, and an address or an id may come back in another case.
+    fn seek_all_spellings(&mut self, number: usize, reason: &Reason) {
+        let Secret { value, class, is_sought: false, .. } = &self.all[number] else { return };
+        let value = value.clone();
+        let class = *class;
+        self.seek(number);
+        self.discoveries += u64::from(class != Class::Signature && !reason.is_by_look());
+
+        let swap = |from, to| Vec::from_iter(value.iter().map(|&b| if b == from { to } else { b }));
+        let mut spellings =
+            vec![(swap(b' ', b'+'), Some(number)), (swap(b'+', b' '), Some(number))];
+        if class == Class::Identity && !reason.is_by_look() {
+            spellings.push((value.to_ascii_lowercase(), None));
+            spellings.push((value.to_ascii_uppercase(), None));
         }
+        for (spelling, spelling_of) in spellings {
+            if !self.numbers.contains_key(&spelling[..]) {
+                let other = self.add(&spelling, class, reason);
+                self.all[other].spelling_of = spelling_of;
+                self.seek(other);
+            }
+        }
+    }
+
+    fn seek(&mut self, number: usize) {
+        let secret = &mut self.all[number];
+        let Some(start) = secret.value.first_chunk() else { return };
+        if secret.value.len() <= LONGEST_SOUGHT && !secret.is_sought {
+            secret.is_sought = true;
+            let (word, bit) = filter_position(start);
+            if self.filter.is_empty() {
+                self.filter = vec![0; 1 << (FILTER_BITS - 6)];
+            }
+            self.filter[word] |= bit;
+            self.revision += 1;
+        }
+    }
+
+    /// Whether a secret that a rule of `class` found here is to stay.
+    pub fn is_kept(&self, number: usize, class: Class) -> bool {
+        let secret = &self.all[self.all[number].spelling_of.unwrap_or(number)];
+        secret.is_kept && class.is_personal() && secret.class.is_personal()
+    }
+
+    /// The edit that hides a secret at `at`.
+    pub fn edit(&mut self, secret: usize, at: usize, kind: SecretKind) -> Edit {
+        let bytes = self.placeholder(secret).to_vec();
+        Edit { at, weight: bytes.len(), bytes, secret, kind }
+    }
+
+    pub fn placeholder(&mut self, number: usize) -> Arc<[u8]> {
+        if let Some(placeholder) = &self.all[number].placeholder {
+            return placeholder.clone();
+        }
+        let value = self.all[number].value.clone();
+        let placeholder: Arc<[u8]> = if let Some(original) = self.all[number].spelling_of {
+            let original = self.placeholder(original);
+            let spell = |(&own, &other)| if b" +".contains(&own) { own } else { other };
+            value.iter().zip(original.iter()).map(spell).collect()
+        } else if let Some(jwt) = Jwt::parse(&value) {
+            self.jwt_placeholder(&value, jwt).into()
+        } else {
+            self.unused_placeholder(&value).into()
+        };
+        self.given.insert(placeholder.clone());
+        self.all[number].placeholder.insert(placeholder).clone()
+    }
+
+    fn unused_placeholder(&mut self, value: &[u8]) -> Vec<u8> {
         let shape = Shape::of(value);
         let serial = self.serials.entry(shape.clone()).or_insert(0);
         loop {
             *serial += 1;
-            let placeholder = shape.numbered(*serial);
-            if *serial >= shape.capacity() || !self.taken.contains(&placeholder[..]) {
-                return Some(placeholder);
+            // Only a shape of a character or two can run out.
+            let Some(placeholder) = shape.numbered(*serial) else { return shape.into_blank() };
+            let text = &placeholder[..];
+            if !(self.given.contains(text)
+                || self.found.contains(text)
+                || self.numbers.contains_key(text))
+            {
+                return placeholder;
             }
         }
     }
 
-    /// A JWT stays one that a client can decode: its claims are hidden one by one.
-    fn jwt_placeholder(&mut self, value: &[u8], depth: usize) -> Option<Vec<u8>> {
-        let depth = depth.checked_sub(1).filter(|_| value.starts_with(b"eyJ"))?;
-        let mut parts = value.splitn(3, |&byte| byte == b'.');
-        let (header, payload) = (parts.next()?, parts.next()?);
-        let start = header.len() + 1;
-        let claims = Base64::decode(value, start..start + payload.len())?.url_safe();
-        if !claims.bytes.starts_with(b"{") || Base64::decode(value, 0..header.len()).is_none() {
-            return None;
-        }
-        let mut edits = Vec::new();
-        for claim in json::nodes(&claims.bytes) {
-            let (key, text) = (claim.key(&claims.bytes), &claims.bytes[claim.value()]);
-            let class = match (key, claim.kind) {
-                (_, Kind::Object | Kind::Array | Kind::Literal) => continue,
-                (b"exp" | b"iat" | b"nbf" | b"iss" | b"aud" | b"scope", _) => continue,
-                (_, Kind::Number) if !text.iter().all(u8::is_ascii_digit) => continue,
-                (b"sub", _) => Class::Identity,
-                _ if [&b"id"[..], b"name", b"email", b"phone", b"phone_number"]
-                    .iter()
-                    .any(|end| key.ends_with(end)) =>
-                {
-                    Class::Identity
-                }
-                _ => Class::Private,
-            };
-            let edit = self.learn_escaped(text, class, &|| "a JWT's claim".into(), depth);
-            edits.extend(edit.map(|edit| edit.moved(claim.value().start)));
-        }
-        let mut edits: Vec<_> = claims.encode(edits).collect();
-        if let Some(signature) = parts.next() {
-            let what = || "a JWT's signature".into();
-            let edit = self.learn_escaped(signature, Class::Credential, &what, depth);
-            edits.extend(edit.map(|edit| edit.moved(value.len() - signature.len())));
-        }
+    fn jwt_placeholder(&mut self, value: &[u8], jwt: Jwt) -> Vec<u8> {
+        let mut hide = |escaped: &[u8], at: usize| {
+            let edit = views::edit_unescaped(escaped, |text| {
+                let number = *self.numbers.get(text)?;
+                Some(self.edit(number, 0, SecretKind::Credential))
+            });
+            edit.map(|edit| edit.moved(at))
+        };
+        let claims = jwt.secret_claims().into_iter();
+        let claims =
+            claims.filter_map(|(claim, _)| hide(&jwt.claims.bytes[claim.clone()], claim.start));
+        let claims = claims.collect();
+        let mut edits: Vec<_> = jwt.claims.encode(claims).collect();
+        edits.extend(hide(&value[jwt.signature.clone()], jwt.signature.start));
         let mut placeholder = value.to_vec();
-        super::views::apply(&mut edits, &mut placeholder);
-        Some(placeholder)
+        views::apply(&mut edits, &mut placeholder);
+        placeholder
     }
 
-    fn add(&mut self, value: &[u8], placeholder: Vec<u8>, what: String) -> usize {
-        self.entries.push(Entry { placeholder, what, sought: false });
-        self.numbers.insert(value.into(), self.entries.len() - 1);
-        self.entries.len() - 1
-    }
-
-    /// A form spells a space as `+`, and an address or an id may come back in another case.
-    fn seek_all_spellings(&mut self, value: &[u8], number: usize, class: Class) {
-        self.seek(value, number);
-        self.identities += usize::from(class == Class::Identity);
-        let placeholder = self.entries[number].placeholder.clone();
-        let swap = |text: &[u8], from, to| -> Vec<u8> {
-            text.iter().map(|&byte| if byte == from { to } else { byte }).collect()
-        };
-        let mut spellings = Vec::from(
-            [(b' ', b'+'), (b'+', b' ')]
-                .map(|(from, to)| (swap(value, from, to), swap(&placeholder, from, to))),
-        );
-        if class == Class::Identity && value.len() >= PREFIX {
-            spellings.push((value.to_ascii_lowercase(), placeholder.clone()));
-            spellings.push((value.to_ascii_uppercase(), placeholder));
-        }
-        for (spelling, placeholder) in spellings {
-            if !self.numbers.contains_key(&spelling[..]) {
-                let number = self.add(&spelling, placeholder, self.entries[number].what.clone());
-                self.seek(&spelling, number);
-            }
-        }
-    }
-
-    fn seek(&mut self, value: &[u8], number: usize) {
-        self.entries[number].sought = true;
-        let Some(prefix) = value.first_chunk().map(|bytes| u64::from_le_bytes(*bytes)) else {
-            self.short_starts.get_or_insert([false; 256])[usize::from(value[0])] = true;
-            return;
-        };
-        let (word, bit) = filter_position(prefix);
-        self.filter.resize(1 << (FILTER_BITS - 6), 0);
-        self.filter[word] |= bit;
-        let lengths = self.lengths.entry(prefix).or_default();
-        if !lengths.contains(&value.len()) {
-            lengths.push(value.len());
-        }
-    }
-
-    /// Finds the secrets of eight bytes or more, which no random bytes spell by chance.
-    pub fn find_long(&self, text: &[u8], edits: &mut Vec<Edit>) {
-        if self.lengths.is_empty() {
+    /// Adds an edit for each sought secret in `text` that has at least `shortest` bytes.
+    pub fn find(&mut self, text: &[u8], shortest: usize, edits: &mut Vec<Edit>) {
+        if self.filter.is_empty() {
             return;
         }
         let mut covered = 0;
-        for (at, window) in text.array_windows::<PREFIX>().enumerate() {
-            let prefix = u64::from_le_bytes(*window);
-            let (word, bit) = filter_position(prefix);
-            if self.filter[word] & bit == 0 {
+        for (at, start) in text.array_windows::<SHORTEST_SOUGHT>().enumerate() {
+            let (word, bit) = filter_position(start);
+            if self.filter[word] & bit == 0 || at < covered {
                 continue;
             }
-            for &length in self.lengths.get(&prefix).into_iter().flatten() {
-                // A secret that overlaps itself would otherwise be copied at every offset.
-                if at + length / 2 >= covered
-                    && let Some(edit) = self.edit_at(text, at, length)
-                {
-                    covered = covered.max(at + length);
-                    edits.push(edit);
-                }
+            let Some(number) = self.longest_at(text, at, shortest) else { continue };
+            let Secret { value, class, .. } = &self.all[number];
+            covered = at + value.len();
+            // Away from its cookie, such a value is likelier an id than a login.
+            let class = if *class == Class::Opaque { Class::Private } else { *class };
+            if !self.is_kept(number, class) {
+                edits.push(self.edit(number, at, class.kind()));
             }
         }
     }
 
-    /// Finds the shorter secrets, as whole words.
-    pub fn find_short(&self, text: &[u8], edits: &mut Vec<Edit>) {
-        let Some(starts) = &self.short_starts else { return };
-        for at in (0..text.len()).filter(|&at| starts[usize::from(text[at])]) {
-            edits.extend((3..PREFIX).filter_map(|length| self.edit_at(text, at, length)));
+    /// The longest sought secret that starts at `at`.
+    fn longest_at(&self, text: &[u8], at: usize, shortest: usize) -> Option<usize> {
+        let mut rest = &text[at..text.len().min(at + LONGEST_SOUGHT)];
+        while rest.len() >= shortest.max(SHORTEST_SOUGHT) {
+            // In sorted order, the longest start of `rest` is the last value up to it.
+            let up_to = (Bound::Unbounded, Bound::Included(rest));
+            let (value, &number) = self.numbers.range::<[u8], _>(up_to).next_back()?;
+            let shared = value.iter().zip(rest).take_while(|(a, b)| a == b).count();
+            if shared < value.len() {
+                rest = &rest[..shared];
+            } else if self.all[number].is_sought
+                && shared >= shortest
+                && stands_alone(text, at, shared)
+            {
+                return Some(number);
+            } else {
+                rest = &rest[..shared.saturating_sub(1)];
+            }
         }
+        None
     }
+}
 
-    fn edit_at(&self, text: &[u8], at: usize, length: usize) -> Option<Edit> {
-        let (before, (value, after)) = (&text[..at], text[at..].split_at_checked(length)?);
-        let glued = |is_word: fn(&u8) -> bool| {
-            let pair = |outer: Option<&u8>, inner| outer.is_some_and(is_word) && is_word(inner);
-            pair(before.last(), &value[0]) || pair(after.first(), &value[length - 1])
+/// Whether `value` is a placeholder, as far as its look can tell.
+pub(crate) fn looks_hidden(value: &[u8]) -> bool {
+    let Some(jwt) = Jwt::parse(value) else { return is_filler(value) };
+    let is_hidden = |(claim, _)| is_filler(&views::unescape(&jwt.claims.bytes[claim]));
+    match &value[jwt.signature.clone()] {
+        [] => jwt.secret_claims().into_iter().all(is_hidden),
+        signature => is_filler(signature),
+    }
+}
+
+/// Whether the `length` bytes at `at` are no part of a longer word, a number or an escape.
+fn stands_alone(text: &[u8], at: usize, length: usize) -> bool {
+    let before = &text[..at];
+    let (value, after) = text[at..].split_at(length);
+    if is_number(value) {
+        let continues = |next: Option<&u8>, further: Option<&u8>| match next {
+            Some(b'.') => further.is_some_and(u8::is_ascii_digit),
+            next => next.is_some_and(u8::is_ascii_hexdigit),
         };
-        if length < PREFIX && glued(u8::is_ascii_alphanumeric) {
-            return None;
-        }
-        let number = *self.numbers.get(value).filter(|&&number| self.entries[number].sought)?;
-        let in_longer_number = value.iter().all(u8::is_ascii_digit) && glued(u8::is_ascii_digit);
-        // The password "password" must not take the key of the same name with it.
-        let plain_word = length < 12 && value.iter().all(u8::is_ascii_alphabetic);
-        let in_word_or_key =
-            plain_word && (glued(u8::is_ascii_alphabetic) || after.starts_with(b"\":"));
-        (!in_longer_number && !in_word_or_key).then(|| self.edit(number, at))
+        return !continues(before.last(), before.iter().nth_back(1))
+            && !continues(after.first(), after.get(1));
     }
-
-    fn edit(&self, secret: usize, at: usize) -> Edit {
-        let bytes = self.entries[secret].placeholder.clone();
-        Edit { at, weight: bytes.len(), bytes, secret }
-    }
+    let is_word = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
+    let is_glued = is_word(before.last()) && is_word(value.first())
+        || is_word(value.last()) && is_word(after.first());
+    let is_escaped = before.ends_with(b"\\") && Unescaped::starts_with_escape(&text[at - 1..]);
+    !is_escaped && (length >= SHORTEST_IN_WORDS || !is_glued)
 }
 
-fn filter_position(prefix: u64) -> (usize, u64) {
-    let hash = (prefix.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - FILTER_BITS)) as usize;
+fn filter_position(start: &[u8; SHORTEST_SOUGHT]) -> (usize, u64) {
+    let [a, b, c, d, e, f] = *start;
+    let number = u64::from_le_bytes([a, b, c, d, e, f, 0, 0]);
+    let hash = (number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - FILTER_BITS)) as usize;
     (hash >> 6, 1 << (hash & 63))
-}
-
-/// Whether `value` is safe to replace wherever it appears.
-fn is_distinctive(value: &[u8], class: Class) -> bool {
-    if class == Class::Private {
-        let is_snake_case =
-            value.contains(&b'_') && value.iter().all(|&it| it == b'_' || it.is_ascii_lowercase());
-        return (16..=256).contains(&value.len()) && !is_snake_case;
-    }
-    let shortest = if value.iter().all(u8::is_ascii_digit) { 6 } else { 3 };
-    (shortest..=LONGEST_SOUGHT).contains(&value.len())
-        && !COMMON_WORDS.split(' ').any(|word| word.as_bytes().eq_ignore_ascii_case(value))
 }

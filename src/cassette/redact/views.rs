@@ -1,14 +1,19 @@
 //! Decoded views of a text. An edit made in a view can be written back in the same bytes.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use memchr::memchr3;
 
+use crate::cassette::SecretKind;
 use crate::cassette::json::{Kind, Node};
 use crate::sse;
+
+/// Layers of encoding that are looked through.
+pub(super) const MAX_DEPTH: usize = 6;
 
 /// Bytes to write over a secret, or over a part of it.
 #[derive(Clone)]
@@ -19,16 +24,12 @@ pub(super) struct Edit {
     pub secret: usize,
     /// The secret's length. Where edits overlap, the longer secret wins.
     pub weight: usize,
+    pub kind: SecretKind,
 }
 
 impl Edit {
-    /// An edit that changes nothing. It shows where `range` of a view lies in the source.
-    pub fn marker(text: &[u8], range: Range<usize>) -> Self {
-        Self { at: range.start, bytes: text[range].into(), secret: 0, weight: 0 }
-    }
-
-    pub fn is_marker(&self) -> bool {
-        self.weight == 0
+    pub fn span(&self) -> Range<usize> {
+        self.at..self.at + self.bytes.len()
     }
 
     pub fn moved(self, by: usize) -> Self {
@@ -41,6 +42,30 @@ pub(super) fn apply(edits: &mut [Edit], text: &mut [u8]) {
     for edit in edits {
         text[edit.at..][..edit.bytes.len()].copy_from_slice(&edit.bytes);
     }
+}
+
+/// `text` with every layer of escapes removed.
+pub(crate) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
+    let mut text = Cow::Borrowed(text);
+    for _ in 0..MAX_DEPTH {
+        let Some(view) = Unescaped::new(&text) else { break };
+        text = view.text.into();
+    }
+    text
+}
+
+/// Shows `edit` all of `text` without its escapes, and escapes what that returns in the same way.
+pub(super) fn edit_unescaped(
+    text: &[u8],
+    edit: impl FnOnce(&[u8]) -> Option<Edit>,
+) -> Option<Edit> {
+    fn within(text: &[u8], depth: usize, edit: impl FnOnce(&[u8]) -> Option<Edit>) -> Option<Edit> {
+        match Unescaped::new(text).filter(|_| depth < MAX_DEPTH) {
+            Some(view) => Some(view.encode(within(&view.text, depth + 1, edit)?)),
+            None => edit(text),
+        }
+    }
+    within(text, 0, edit)
 }
 
 /// A text with one layer of percent, backslash and HTML escapes removed.
@@ -64,8 +89,10 @@ enum Escaped {
 impl<'a> Unescaped<'a> {
     /// `None` if the text has no escape.
     pub fn new(source: &'a [u8]) -> Option<Self> {
-        let (mut text, mut marks) = (Vec::new(), Vec::new());
-        let (mut copied, mut at) = (0, 0);
+        let mut text = Vec::new();
+        let mut marks = Vec::new();
+        let mut copied = 0;
+        let mut at = 0;
         while let Some(found) = memchr3(b'%', b'\\', b'&', &source[at..]) {
             at += found;
             let Some((escaped, length)) = escape(&source[at..]) else {
@@ -77,7 +104,9 @@ impl<'a> Unescaped<'a> {
             marks.push((text.len() as u32, at as u32));
             match escaped {
                 Escaped::Percent(byte) | Escaped::Fixed(byte) => text.push(byte),
-                Escaped::Unicode(it) => text.extend(it.encode_utf8(&mut [0; 4]).bytes()),
+                Escaped::Unicode(character) => {
+                    text.extend(character.encode_utf8(&mut [0; 4]).bytes())
+                }
             }
             at += length;
             copied = at;
@@ -88,6 +117,10 @@ impl<'a> Unescaped<'a> {
         })
     }
 
+    pub fn starts_with_escape(text: &[u8]) -> bool {
+        escape(text).is_some()
+    }
+
     /// The same edit to the source, escaped where the source is.
     pub fn encode(&self, edit: Edit) -> Edit {
         let (from, at) = self.locate(edit.at);
@@ -95,7 +128,8 @@ impl<'a> Unescaped<'a> {
         let mut wanted = self.text[from..self.text.len().min(end + 3)].to_vec();
         wanted[edit.at - from..end - from].copy_from_slice(&edit.bytes);
 
-        let (mut bytes, mut done) = (Vec::new(), 0);
+        let mut bytes = Vec::new();
+        let mut done = 0;
         while from + done < end {
             let source = &self.source[at + bytes.len()..];
             done += match escape(source) {
@@ -130,9 +164,10 @@ impl<'a> Unescaped<'a> {
     fn locate(&self, at: usize) -> (usize, usize) {
         let before = self.marks.partition_point(|mark| mark.0 as usize <= at);
         let Some(&(text, source)) = self.marks[..before].last() else { return (at, at) };
-        let (text, source) = (text as usize, source as usize);
+        let text = text as usize;
+        let source = source as usize;
         let (width, length) = match escape(&self.source[source..]) {
-            Some((Escaped::Unicode(it), length)) => (it.len_utf8(), length),
+            Some((Escaped::Unicode(character), length)) => (character.len_utf8(), length),
             other => (1, other.map_or(1, |escape| escape.1)),
         };
         if at < text + width { (text, source) } else { (at, source + length + at - text - width) }
@@ -155,7 +190,7 @@ fn escape(text: &[u8]) -> Option<(Escaped, usize)> {
             (code, _) => Some((Escaped::Unicode(char::from_u32(code)?), 6)),
         },
         [b'\\', short, ..] => {
-            let index = br#""\/nrtbf"#.iter().position(|it| it == short)?;
+            let index = br#""\/nrtbf"#.iter().position(|letter| letter == short)?;
             Some((Escaped::Fixed(b"\"\\/\n\r\t\x08\x0c"[index]), 2))
         }
         [b'&', name @ ..] => {
@@ -191,12 +226,13 @@ const URL_SAFE: GeneralPurpose = GeneralPurpose::new(&base64::alphabet::URL_SAFE
 impl Base64 {
     /// The runs of `text` that may be base64, leaving out words, numbers and hex.
     pub fn runs(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-        const SHORTEST: usize = 4;
+        const SHORTEST: usize = 8;
         let mut at = 0;
         std::iter::from_fn(move || {
             while at < text.len() {
-                let (start, mut seen) = (at, 0);
-                while let Some(class @ 1..) = text.get(at).map(|&it| CLASSES[usize::from(it)]) {
+                let start = at;
+                let mut seen = 0;
+                while let Some(class @ 1..) = text.get(at).map(|&byte| CLASSES[usize::from(byte)]) {
                     seen |= class;
                     at += 1;
                 }
@@ -214,12 +250,12 @@ impl Base64 {
     pub fn decode(text: &[u8], mut run: Range<usize>) -> Option<Self> {
         run.end -= usize::from(run.len() % 4 == 1);
         let encoded = &text[run.clone()];
-        let last_special = encoded.iter().rfind(|it| !it.is_ascii_alphanumeric());
+        let last_special = encoded.iter().rfind(|byte| !byte.is_ascii_alphanumeric());
         let url_safe = matches!(last_special, Some(b'-' | b'_'));
         let bytes = match last_special {
             None => STANDARD.decode(encoded),
             // A run may start in a path or a name, and so mix the alphabets.
-            Some(_) => STANDARD.decode(Vec::from_iter(encoded.iter().map(|&it| match it {
+            Some(_) => STANDARD.decode(Vec::from_iter(encoded.iter().map(|&byte| match byte {
                 b'-' => b'+',
                 b'_' => b'/',
                 other => other,
@@ -239,7 +275,7 @@ impl Base64 {
         apply(&mut edits, &mut self.bytes);
         let engine = if self.url_safe { &URL_SAFE } else { &STANDARD };
         edits.into_iter().map(move |edit| {
-            let (start, end) = (edit.at, edit.at + edit.bytes.len());
+            let Range { start, end } = edit.span();
             let group = start / 3;
             let encoded = engine.encode(&self.bytes[group * 3..self.bytes.len().min(end + 3)]);
             let changed = start * 4 / 3..(end * 4).div_ceil(3);
@@ -254,7 +290,8 @@ const UPPER: u8 = 1;
 const LOWER: u8 = 2;
 const DIGIT: u8 = 4;
 const CLASSES: [u8; 256] = {
-    let (mut classes, mut byte) = ([0; 256], 0);
+    let mut classes = [0; 256];
+    let mut byte = 0;
     while byte < 128 {
         classes[byte as usize] = match byte {
             b'A'..=b'Z' => UPPER,
@@ -277,19 +314,25 @@ pub(super) struct Joined {
 
 impl Joined {
     /// One view for each string field that varies over a stream, and one for its plain `data`.
-    pub fn all(text: &[u8], nodes: &[Node], left_out: &[bool]) -> Vec<Self> {
+    /// The strings that start at an offset in `left_out` are whole values, and no deltas.
+    pub fn all(text: &[u8], nodes: &[Node], left_out: &HashSet<usize>) -> Vec<Self> {
         let mut fields: Vec<Vec<Range<usize>>> = vec![plain_data(text).collect()];
         if nodes.iter().filter(|node| node.parent().is_none()).nth(1).is_some() {
-            let (mut numbers, mut paths) = (HashMap::new(), Vec::with_capacity(nodes.len()));
-            for (node, &left_out) in nodes.iter().zip(left_out) {
+            let mut numbers = HashMap::new();
+            let mut paths = Vec::with_capacity(nodes.len());
+            for node in nodes {
                 let path = (node.parent().map(|parent| paths[parent]), node.key(text));
                 let number = *numbers.entry(path).or_insert_with(|| {
                     fields.push(Vec::new());
                     fields.len() - 1
                 });
                 paths.push(number);
-                if node.kind == Kind::String && !left_out && !node.value().is_empty() {
-                    fields[number].push(node.value());
+                let value = node.value();
+                if node.kind == Kind::String
+                    && !value.is_empty()
+                    && !left_out.contains(&value.start)
+                {
+                    fields[number].push(value);
                 }
             }
         }
@@ -307,24 +350,13 @@ impl Joined {
         fields.into_iter().filter(varies).map(join).collect()
     }
 
-    /// Where in the source the piece starts that holds the end of `marker`, up to that end, if a
-    /// reader of that piece alone could take all of it for what is marked.
-    pub fn marked_start(&self, marker: &Edit) -> Option<Range<usize>> {
-        /// The most that is left of a cut escape, such as `u0020`, even in base64.
-        const LONGEST_REST: usize = 8;
-        let end = marker.at + marker.bytes.len();
-        let (start, source) = &self.pieces[self.pieces.partition_point(|piece| piece.0 < end) - 1];
-        let before = self.text.get(*start..marker.at).unwrap_or_default();
-        (before.len() <= LONGEST_REST && before.iter().all(u8::is_ascii_alphanumeric))
-            .then_some(source.start..source.start + end - start)
-    }
-
     /// The same edit to the source: one for each piece that it touches.
     pub fn encode(&self, edit: Edit) -> impl Iterator<Item = Edit> {
         let end = edit.at + edit.bytes.len();
         let first = self.pieces.partition_point(|piece| piece.0 <= edit.at) - 1;
         self.pieces[first..].iter().take_while(move |piece| piece.0 < end).map(move |piece| {
-            let (from, to) = (piece.0.max(edit.at), end.min(piece.0 + piece.1.len()));
+            let from = piece.0.max(edit.at);
+            let to = end.min(piece.0 + piece.1.len());
             let bytes = edit.bytes[from - edit.at..to - edit.at].to_vec();
             Edit { at: piece.1.start + from - piece.0, bytes, ..edit }
         })

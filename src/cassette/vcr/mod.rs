@@ -8,15 +8,12 @@ use bytes::Bytes;
 use chrono::{DateTime, FixedOffset};
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, DATE, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, Uri};
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use percent_encoding::utf8_percent_encode;
 
 use self::tree::Node;
-use super::{Exchange, MAX_BODY_BYTES, Request, Response, decode_base64};
+use super::{Exchange, MAX_BODY_BYTES, Request, Response, UNESCAPED, decode_base64};
 use crate::sse;
 use crate::yaml::MAX_DEPTH;
-
-/// What these tools leave in a URL, and a client would have had to escape.
-const UNESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
 const NOT_BYTES: &str = "a body is stored as an object, not as the bytes that were sent";
 

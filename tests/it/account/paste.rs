@@ -126,7 +126,7 @@ fn a_text_with_no_login_is_explained_and_never_quoted() {
         (b"curl 'https://web.tabbit.ai' -b 'token=SECRET' \\\n", "cut short"),
         (b"curl 'https://web.tabbit.ai' -b 'a=SECRET'", "made while signed in"),
         (br#"{"log":{"entries":[]},"comment":"SECRET"}"#, "with sensitive data"),
-        (br#"{"log":{"entries":"token=SECRET"}}"#, "line 1"),
+        (br#"{"log":{"entries":"token=SECRET"}}"#, "no list of `log.entries`"),
         (b"\xff\xfeS\0E\0C\0R\0E\0T\0", "save it as UTF-8"),
         (&vec![b'a'; paste::MAX_TEXT + 1], "limit of 33554432 bytes"),
     ] {

@@ -1,10 +1,10 @@
 //! Any text is a HAR or a clear error, and a cassette that is exported imports as the same traffic.
 
-use tabtape::cassette::har::{Filter, Har};
+use tabtape::cassette::import::{Archive, Filter};
 use tabtape::cassette::{Cassette, Exchange, Provenance, Redacted, Redactor, Request, Response};
 
 pub fn holds(input: &[u8]) {
-    if let Ok(har) = Har::from_json(input) {
+    if let Ok(har) = Archive::from_har(input) {
         let imported = har.import(&Filter::default(), &mut Redactor::default());
         let mut yaml = Vec::new();
         imported.cassette.write_yaml(&mut yaml).unwrap();
@@ -22,7 +22,8 @@ pub fn holds(input: &[u8]) {
 pub fn comes_back(cassette: &Redacted<Cassette>) {
     let mut har = Vec::new();
     cassette.write_har(&mut har).unwrap();
-    let again = Har::from_json(&har).unwrap().import(&Filter::default(), &mut Redactor::default());
+    let again =
+        Archive::from_har(&har).unwrap().import(&Filter::default(), &mut Redactor::default());
     // An import redacts once more, which may hide more of a text that is all punctuation.
     let expected = Redactor::default().cassette(Cassette::clone(cassette));
     assert_eq!(again.cassette, expected, "skipped: {:?}", again.skipped);

@@ -15,6 +15,8 @@ use crate::support::{replay_seeds, repository, seeded};
 
 const FIXTURE: &str = include_str!("../../fixtures/formats/cassette-1.yaml");
 
+const LONG: &str = r#"{"model":"small","n":1.50,"tools":[],"messages":[{"role":"user","content":"Mail ada@example.org: \"a, b\"\n\u96e8"}]}"#;
+
 const AWKWARD: &[&[u8]] = &[
     b"\n",
     b"\r\n",
@@ -75,7 +77,7 @@ fn format_1_still_opens() {
     assert_eq!(chat.response.end, Ending::Cut);
     assert_eq!(chat.response.headers["x-latin"].as_bytes(), b"\xe9");
     assert_eq!(chat.response.headers.get_all("x-list").iter().collect::<Vec<_>>(), ["a", "b"]);
-    assert_eq!(chat.redacted, ["query.user_id"]);
+    assert_eq!(Vec::from_iter(chat.hidden.iter().map(|hidden| &hidden.place)), ["query.user_id"]);
     assert_eq!(read.matching.ignore, ["body.nonce"]);
     assert_eq!(
         (&upload.request.body[..], text(upload.response.body())),
@@ -89,11 +91,37 @@ fn a_written_cassette_is_readable() {
     let mut traffic = cassette([
         (request("POST /a", &[], r#"{"z":1,"a":"it's"}"#), stream(&events, Ending::Open)),
         (request("GET /b", &[], ""), reply(&[], &[b"\xff\0\x80"])),
+        (request("POST /c", &[("authorization", "Bearer t0ken")], LONG), reply(&[], &[LONG])),
     ]);
     traffic.provenance = Cassette::from_yaml(FIXTURE.as_bytes()).unwrap().provenance;
     let mut yaml = Vec::new();
     Redactor::default().cassette(traffic).write_yaml(&mut yaml).unwrap();
     insta::assert_snapshot!(text(yaml));
+}
+
+#[test]
+fn long_json_is_written_by_field_and_read_back_exactly() {
+    let compact = LONG.replace("ada@example.org", "Ada");
+    let spaced = compact.replace("\":", "\": ").replace(",\"", ", \"");
+    let deep = format!("{}{}", "[".repeat(5000), "]".repeat(5000));
+    for (body, is_laid_out) in [
+        (compact.clone(), true),
+        (format!("{compact}\n"), true),
+        (spaced, true),
+        (deep, true),
+        (compact.replacen(',', " ,", 1), false),
+        (compact.replace("small", "\u{2028}"), false),
+    ] {
+        let mut slow = reply(&[], &[&body]);
+        slow.chunks[0].gap = std::time::Duration::from_secs(2);
+        let redacted =
+            Redactor::default().cassette(cassette([(request("POST /", &[], &body), slow)]));
+        let mut yaml = Vec::new();
+        redacted.write_yaml(&mut yaml).unwrap();
+        assert_eq!(Cassette::from_yaml(&yaml).unwrap(), *redacted);
+        assert_eq!(text(&yaml).matches(" json: |").count(), 2 * usize::from(is_laid_out), "{body}");
+        assert!(yaml.len() < 200 * body.len());
+    }
 }
 
 #[test]
@@ -122,7 +150,8 @@ fn a_file_as_people_save_it_reads_the_same() {
 fn a_mistake_gets_its_file_line_and_cause_but_no_secret() {
     let secret = "sk-0123456789abcdefghijklmn";
     let cases = [
-        ("tabtape: 1", "tabtape: 2\nnew: 1".into(), "format 2 is newer than 1"),
+        ("tabtape: 1", "tabtape: 3\nnew: 1".into(), "format 3 is newer than 2"),
+        ("tabtape: 1", "tabtape: 2".into(), "list placeholders under `hidden` at line 13"),
         ("status: 201", "status: 20".into(), "status is not from 200 to 999 at line 42"),
         ("end: cut", format!("end: {secret}"), "at line 36"),
         ("end: cut", format!("{secret}: 1"), "unknown field"),

@@ -7,8 +7,8 @@ use std::fs;
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use tabtape::cassette::har::{Filter, Har, Imported};
-use tabtape::cassette::{Cassette, Ending, Exchange, Provenance, Redactor};
+use tabtape::cassette::import::{Archive, Filter, Imported};
+use tabtape::cassette::{Cassette, Ending, Exchange, Provenance, Redactor, Rules};
 use tabtape::replay::Player;
 
 use super::{reply, request, run, text};
@@ -17,7 +17,7 @@ use crate::support::{reference_data, replay_seeds, repository, seeded};
 const BROWSER: &str = include_str!("../../fixtures/browser.har");
 
 fn import(har: &[u8], filter: &Filter) -> Imported {
-    Har::from_json(har).unwrap().import(filter, &mut Redactor::default())
+    Archive::from_har(har).unwrap().import(filter, &mut Redactor::default())
 }
 
 /// Imports one entry, which is a plain GET unless it says otherwise.
@@ -37,7 +37,7 @@ proptest! {
     fn a_damaged_har_is_read_or_refused(at in 0..BROWSER.len(), byte in any::<u8>()) {
         let mut har = BROWSER.as_bytes().to_vec();
         har[at] = byte;
-        if let Ok(har) = Har::from_json(&har) {
+        if let Ok(har) = Archive::from_har(&har) {
             let imported = har.import(&Filter::default(), &mut Redactor::default());
             property::comes_back(&imported.cassette);
         }
@@ -76,8 +76,10 @@ fn a_har_with_tabbit_traffic_keeps_only_that_and_its_uploads() {
 fn filters_choose_by_host_and_path() {
     let kept = |hosts: &[&str], paths: &[&str], all| {
         let owned = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect();
-        let imported =
-            import(BROWSER.as_bytes(), &Filter { hosts: owned(hosts), paths: owned(paths), all });
+        let imported = import(
+            BROWSER.as_bytes(),
+            &Filter { hosts: owned(hosts), paths: owned(paths), service: None, all },
+        );
         Vec::from_iter(
             imported.cassette.exchanges.iter().map(|it| it.request.url.path().to_owned()),
         )
@@ -172,14 +174,87 @@ fn a_request_whose_body_was_not_saved_matches_any_body() {
     assert_eq!(player.reply(&request("POST /", &[], r#"{"a":1}"#)).unwrap().status, 204);
 }
 
+#[tokio::test]
+async fn pollys_compressed_chunks_are_decoded_and_redacted() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    for coding in ["gzip", "br"] {
+        let chunks =
+            super::compress(coding, &[br#"{"access_token":"#, br#""Zq8Xk2Lp9Vw4"}"#]).await;
+        let hex = json!(Vec::from_iter(chunks.iter().map(hex::encode))).to_string();
+        let base64 =
+            json!(Vec::from_iter(chunks.iter().map(|chunk| BASE64_STANDARD.encode(chunk))));
+        for content in [
+            json!({"text": hex}),
+            json!({"text": r#"{"access_token":"Zq8Xk2Lp9Vw4"}"#, "encoding": "base64"}),
+            json!({"text": hex, "_isBinary": true}),
+            json!({"text": base64.to_string(), "encoding": "base64"}),
+        ] {
+            let headers = json!([{"name": "content-encoding", "value": coding}]);
+            let response = json!({"status": 200, "headers": headers, "content": content});
+            let response = entry(json!({"response": response})).unwrap().response;
+            assert_eq!(text(response.body()), r#"{"access_token":"xxxxxxxxxxx1"}"#);
+            assert!(response.headers.is_empty());
+        }
+    }
+    let image = json!({"status": 200, "content": {"text": "ff0080", "_isBinary": true}});
+    assert_eq!(entry(json!({"response": image})).unwrap().response.body(), b"\xff\0\x80"[..]);
+}
+
+#[test]
+#[ignore = "the command does not use this yet"]
+fn playwrights_attachments_are_read_from_the_hars_folder_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("har")).unwrap();
+    for (file, text) in [("har/a1.json", "sent"), ("har/b2.txt", "answered"), ("outside", "no")] {
+        fs::write(folder.path().join(file), text).unwrap();
+    }
+    let entry = |file: &str| {
+        json!({
+            "request": {"method": "POST", "url": "https://a.example/", "postData": {"_file": "a1.json"}},
+            "response": {"status": 200, "content": {"_file": file}},
+        })
+    };
+    let outside = folder.path().join("outside");
+    let entries = ["b2.txt", "../outside", outside.to_str().unwrap(), "gone"].map(entry);
+    fs::write(folder.path().join("har/a.har"), json!({"log": {"entries": entries}}).to_string())
+        .unwrap();
+    for (from, har) in [("", "har/a.har"), ("har", "a.har")] {
+        let from = folder.path().join(from);
+        let (code, output) = run(&from, &["cassette", "import", har, "--out", "a.yaml"]);
+        assert!(code == 0 && output.matches("is not in the HAR's folder").count() == 3, "{output}");
+        let exchange = Cassette::load(from.join("a.yaml")).unwrap().exchanges.remove(0);
+        assert_eq!([exchange.response.body(), exchange.request.body], ["answered", "sent"]);
+    }
+}
+
+#[test]
+fn an_odd_entry_costs_at_most_itself() {
+    let odd = json!({
+        "startedDateTime": 7,
+        "request": {"method": "GET", "url": "https://a.example/a b", "cookies": {"sid": "c00kie"}, "bodySize": "0"},
+        "response": {
+            "status": "200",
+            "headers": [{"name": "x-list", "value": ["a", "b"]}, {"name": "x-number", "value": 7}, 7],
+            "content": {"text": "start", "size": null, "mimeType": 7},
+            "_error": {"message": "reset"},
+        },
+    });
+    let har = json!({"log": {"entries": [{"request": 7}, "text", null, odd]}});
+    let imported = import(har.to_string().as_bytes(), &Filter::default());
+    assert_eq!(Vec::from_iter(imported.skipped.iter().map(|remark| remark.entry)), [1, 2, 3]);
+    let Exchange { request, response, .. } = &imported.cassette.exchanges[0];
+    assert_eq!(request.url, "https://a.example/a%20b");
+    assert_eq!(request.headers["cookie"], "sid=xxxxx1");
+    assert_eq!(Vec::from_iter(response.headers.get_all("x-list")), ["a", "b"]);
+    assert_eq!(response.headers["x-number"], "7");
+    assert_eq!(response.end, Ending::Cut);
+}
+
 #[test]
 fn an_error_says_where_and_quotes_nothing() {
-    let error = |har: &str| Har::from_json(har.as_bytes()).err().unwrap().to_string();
-    assert_eq!(
-        error("{\"log\":\n\"hunter2\"}"),
-        "not a HAR file: a value has the wrong type at line 2 column 9"
-    );
-    assert!(error("{}").contains("missing field `log`"));
+    let error = |har: &str| Archive::from_har(har.as_bytes()).err().unwrap().to_string();
+    assert_eq!(error("{\"log\":\n\"hunter2\"}"), "not a HAR file: it has no list of `log.entries`");
+    assert!(error("PK\x03\x04").contains("unpack it"));
     assert!(error(&BROWSER[..300]).contains("EOF"));
 }
 
@@ -204,14 +279,15 @@ fn an_export_imports_as_the_same_cassette() {
 #[test]
 fn an_export_holds_http_urls_whatever_the_origin_or_the_secrets() {
     let link = "https://files.example/private/f1";
-    let listing = reply(&[], &[json!({"user_info": {"avatar": link}}).to_string()]);
+    let listing = reply(&[], &[json!({"avatar": link}).to_string()]);
     let traffic = super::cassette([
         (request("GET /me", &[], ""), listing),
         (request(&format!("GET {link}"), &[], ""), reply(&[], &["picture"])),
     ]);
     for origin in ["httpbin.org", "https://a.example/#top"] {
         let provenance = Provenance::recorded_today(origin);
-        let redacted = Redactor::default().cassette(Cassette { provenance, ..traffic.clone() });
+        let mut redactor = Redactor::new(Rules::default().with_secret(link));
+        let redacted = redactor.cassette(Cassette { provenance, ..traffic.clone() });
         assert_eq!(redacted.exchanges[1].request.url, "https://xxxxx.xxxxxxx/xxxxxxx/x1");
         property::comes_back(&redacted);
     }

@@ -1,6 +1,10 @@
 //! `record`: traffic passes live, and what has ended is on disk whatever happens next.
 #![cfg(unix)]
 
+mod redirects;
+mod stable;
+mod unfinished;
+
 use std::convert::Infallible;
 use std::fs;
 use std::future::ready;
@@ -115,7 +119,7 @@ async fn traffic_passes_unchanged_and_is_stored_redacted_and_readable() {
     let file = fs::read_to_string(file).unwrap();
     assert!(file.contains(r#"{"hello":"xxxxxx-xxxx1"}"#) && !file.contains("s3cret"), "{file}");
     let replay = Server::start(tabtape(folder.path()).args(["replay", "tape.yaml"]));
-    assert_eq!(send(&replay.url).await.text().await.unwrap(), r#"{"hello":"xxxxxx-xxxx1"}"#);
+    assert_eq!(send(&replay.url).await.text().await.unwrap(), r#"{"hello":"s3cret-t0ken"}"#);
 }
 
 #[tokio::test]

@@ -3,6 +3,9 @@
 #[path = "../properties/redactor.rs"]
 mod property;
 
+mod promises;
+mod rules;
+
 use std::fs;
 
 use proptest::prelude::*;
@@ -55,8 +58,8 @@ fn a_placeholder_has_its_secrets_shape() {
         r#"{"user_id":99999991,"phone":"+99 999 9999 9991"}"#,
     );
     check(
-        "?user_id=3f2b8c1e-5a4d-4e6f-9b7a-1c2d3e4f5a6b",
-        "?user_id=00000000-0000-4000-8000-000000000001",
+        r#"{"user_id":"3f2b8c1e-5a4d-4e6f-9b7a-1c2d3e4f5a6b"}"#,
+        r#"{"user_id":"00000000-0000-4000-8000-000000000001"}"#,
     );
     check(r#"{"nickname":"欧阳娜"} 你好欧阳娜"#, r#"{"nickname":"某某１"} 你好某某１"#);
     check("call 13800138000 or ada@example.org", "call 99999999991 or xxx@xxxxxx1.xxx");
@@ -64,7 +67,7 @@ fn a_placeholder_has_its_secrets_shape() {
 
 #[test]
 fn an_encoded_secret_is_replaced_in_its_encoding() {
-    check(r#"{"secret":"a/b!c"} ?q=a%2Fb%21c"#, r#"{"secret":"x/xx1"} ?q=x%2Fx%781"#);
+    check(r#"{"secret":"a/b!cd"} ?q=a%2Fb%21cd"#, r#"{"secret":"x/xxx1"} ?q=x%2Fx%78x1"#);
     check("/go?next=%2Fu%3Fwho%3Dada%2540example.org", "/go?next=%2Fu%3Fwho%3Dxxx%2540xxxxxx1.xxx");
     check(r#"["to:\nada@example.org"]"#, r#"["to:\nxxx@xxxxxx1.xxx"]"#);
     check(
@@ -72,8 +75,8 @@ fn an_encoded_secret_is_replaced_in_its_encoding() {
         r#"{"user_name":"xxx x'xxx1"} xxx+x%27xxx1 xxx x&#39;xxx1"#,
     );
     check("/u/YWRhQGV4YW1wbGUub3Jn", "/u/eHh4QHh4eHh4eDEueHh4");
-    check("(see /in?password=a(b'c), then", "(see /in?password=xxx'1), then");
-    check("https://ada:hunter2@example.org/", "https://xx1:xxxxxx1@example.org/");
+    check("(see /in?password=hunter2), then", "(see /in?password=xxxxxx1), then");
+    check("https://ada:hunter2@example.org/", "https://ada:xxxxxx1@example.org/");
 }
 
 #[test]
@@ -112,9 +115,9 @@ fn an_address_has_one_placeholder_wherever_a_delta_ends() {
 #[test]
 fn events_that_only_seem_to_continue_each_other_keep_no_secret() {
     for (first, second, expected) in [
-        ("50%", "Bearer abc123", "Bearer xxxxx1"),
+        ("50%", "Bearer Zq8Xk2Lp9V", "Bearer xxxxxxxxx1"),
         ("50%", "ab@example.org", "xx@xxxxxx1.xxx"),
-        ("ada@example.org", "bob@example.net", "xxx@xxxxxx1.xxx"),
+        ("ada@example.org", "bob@example.net", "xxx@xxxxxx2.xxx"),
     ] {
         let events = format!("data: {first}\n\ndata: {second}\n\n");
         let hidden = Redactor::default().text(&events);
@@ -123,41 +126,17 @@ fn events_that_only_seem_to_continue_each_other_keep_no_secret() {
 }
 
 #[test]
-fn a_models_tokens_stay_and_any_other_token_is_hidden_everywhere() {
-    for text in [
-        r#"say hello: [{"token":"hello","logprob":-0.1}]"#,
-        r#"say hello: {"token":{"id":7,"text":"hello","logprob":-0.1}}"#,
-        r#"say hello: {"tokens":[{"token":"hello","start_offset":0}]}"#,
-        r#"say hello: {"token":"hello"} {"token":" world"} {"token":"\n"}"#,
-        r#"说你好: {"token":"\u4f60\u597d"} {"token":"吗"}"#,
-    ] {
-        check(text, text);
-    }
-    for text in [
-        r#"bad sesame: {"token":"sesame"}"#,
-        r#"bad sesame: {"token":" sesame"}"#,
-        r#"bad sesame: [{"token":"sesame"},{"token":"other"}]"#,
-        r#"bad sesame: {"token":"sesame","top":[{"token":"a","logprob":0}]}"#,
-        r#"bad sesame1: [{"token":"sesame1","logprob":0},{"token":" a"}]"#,
-        r#"?token=sesame [{"token":"ses","logprob":0},{"token":"sesame","logprob":0}]"#,
-    ] {
-        let hidden = Redactor::default().text(text);
-        assert!(!hidden.contains("sesame"), "{hidden}");
-    }
-}
-
-#[test]
 fn a_secret_is_found_in_python_xml_html_and_hex() {
     check("got {'ok': True, 'password': 'hunter2'}", "got {'ok': True, 'password': 'xxxxxx1'}");
     check(
-        "<a><SessionToken>hunter2</SessionToken></a>",
-        "<a><SessionToken>xxxxxx1</SessionToken></a>",
+        "<a><SessionToken>Zq8Xk2Lp9V</SessionToken></a>",
+        "<a><SessionToken>xxxxxxxxx1</SessionToken></a>",
     );
     check(
-        r#"<input name="csrf_token" value="hunter2">"#,
-        r#"<input name="csrf_token" value="xxxxxx1">"#,
+        r#"<input name="csrf_token" value="Zq8Xk2Lp9V">"#,
+        r#"<input name="csrf_token" value="xxxxxxxxx1">"#,
     );
-    check("?token=hunter22&dump=68756E7465723232", "?token=xxxxxxx1&dump=7878787878787831");
+    check("?password=hunter22&dump=68756E7465723232", "?password=xxxxxxx1&dump=7878787878787831");
 }
 
 #[test]
@@ -217,7 +196,8 @@ fn a_jwt_stays_one_that_a_client_can_read() {
 fn an_upload_becomes_its_size_and_hash() {
     let put = request("PUT https://b.example/f?q-sign-time=17;18&q-signature=5ign", &[], "abc");
     let redacted = Redactor::default().exchange(Exchange::new(put, reply(&[], &[""; 0])));
-    assert_eq!(redacted.request.url, "https://b.example/f?q-sign-time=99;91&q-signature=xxx1");
+    assert_eq!(redacted.request.url, "https://b.example/f?q-sign-time=17;18&q-signature=xxx1");
+    assert_eq!(redacted.ignore, ["query.q-sign-time"]);
     let hash = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
     assert_eq!(text(&redacted.request.body), format!("<file: 3 bytes, sha256 {hash}>"));
 }
@@ -235,11 +215,13 @@ fn binary_data_changes_only_where_a_secret_is() {
         let field = format!(
             "\r\n--b\r\nContent-Disposition: form-data; name=\"password\"\r\n\r\n{password}\r\n--b--"
         );
-        [&noise, field.as_bytes()].concat()
+        [b"--b\r\nContent-Disposition: form-data; name=\"f\"\r\n\r\n", &noise[..], field.as_bytes()]
+            .concat()
     };
-    let sent = request("POST /", &[("cookie", "sid=abc")], form("hunter2"));
+    let sent =
+        request("POST /", &[("content-type", "multipart/form-data; boundary=b")], form("hunter"));
     let redacted = Redactor::default().exchange(Exchange::new(sent, reply(&[], &[&noise])));
-    assert!(redacted.request.body == form("xxxxxx1") && redacted.response.body() == noise);
+    assert!(redacted.request.body == form("xxxxx1") && redacted.response.body() == noise);
 }
 
 #[tokio::test]
@@ -286,8 +268,8 @@ fn users_add_rules_of_their_own() {
     let rules = "credentials: [x-badge]\nprivate: [diary]\npatterns: {ticket: 'TKT-(\\d+)'}";
     let mut redactor = Redactor::new(Rules::from_yaml(rules.as_bytes()).unwrap());
     assert_eq!(
-        redactor.text(r#"{"X_Badge":"open","diary":[{"day":"wet"}],"token":"a"} TKT-4711"#),
-        r#"{"X_Badge":"xxx1","diary":[{"day":"xx1"}],"token":"x"} TKT-9991"#
+        redactor.text(r#"{"X_Badge":"open","diary":[{"day":"wet"}],"secret":"a"} TKT-4711"#),
+        r#"{"X_Badge":"xxx1","diary":[{"day":"xx1"}],"secret":"x"} TKT-9991"#
     );
     let error = Rules::from_yaml(b"patterns: {mine: 'hunter2('}").unwrap_err().to_string();
     assert_eq!(error, "the pattern `mine` is not a regular expression: unclosed group");

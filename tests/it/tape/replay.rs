@@ -1,5 +1,9 @@
 //! Matching, misses, playback and injected faults.
 
+mod corpus;
+mod hidden;
+mod hosts;
+
 use std::fs;
 use std::time::Duration;
 
@@ -12,13 +16,16 @@ use crate::support::{Server, client, tabtape};
 
 const EVENTS: [&str; 3] = ["data: 1\n\n", "data: 2\n\n", "data: 3\n\n"];
 
-fn player(cassette: Cassette) -> Player {
-    let redacted = Redactor::default().cassette(cassette).into_inner();
-    Player::new([("tape.yaml".into(), redacted)], PlayOptions::default())
+/// A player of `cassette`, as its file has it.
+pub(super) fn player(cassette: Cassette) -> Player {
+    let mut yaml = Vec::new();
+    Redactor::default().cassette(cassette).write_yaml(&mut yaml).unwrap();
+    let read = Cassette::from_yaml(&yaml).unwrap();
+    Player::new([("tape.yaml".into(), read)], PlayOptions::default())
 }
 
 /// The reply's body, or the explanation of the miss.
-fn ask(player: &Player, request: &Request) -> String {
+pub(super) fn ask(player: &Player, request: &Request) -> String {
     player.reply(request).map_or_else(|miss| miss.to_string(), |reply| text(reply.body()))
 }
 
@@ -64,38 +71,6 @@ fn a_cassette_lists_fields_to_ignore_and_headers_to_match() {
     assert!(matches(&matching, &recorded, &sent("1", "Bearer another-0ne", 2, 2, "a")));
     assert!(!matches(&matching, &recorded, &sent("2", "Bearer s3cret", 1, 1, "a")));
     assert!(!matches(&matching, &recorded, &sent("1", "Bearer s3cret", 1, 1, "b")));
-}
-
-#[test]
-fn a_redacted_value_matches_any_other_but_its_surroundings_must_stay() {
-    let sent = |user: &str, key: &str, prompt: &str| {
-        let line = format!("POST https://me:{key}@a.example/users/{user}/chat?user_id={user}");
-        request(&line, &[], format!(r#"{{"key":{{"password":"{key}"}},"prompt":"{prompt}"}}"#))
-    };
-    let check = |sent: Request| {
-        let recorded = request(
-            "POST https://me:hunter2@a.example/users/u-4711/chat?user_id=u-4711",
-            &[],
-            r#"{"key":{"password":"hunter2"},"prompt":"Write to ada@example.org today"}"#,
-        );
-        matches(&Matching::default(), &recorded, &sent)
-    };
-    assert!(check(sent("u-4711", "hunter2", "Write to ada@example.org today")));
-    assert!(check(sent("somebody", "other", "Write to grace@navy.example today")));
-    assert!(!check(sent("u-4711", "hunter2", "Write to ada@example.org tomorrow")));
-}
-
-#[test]
-fn a_placeholder_that_is_sent_back_picks_its_own_recording() {
-    let get = |user: &str| request(&format!("GET /?user_id={user}"), &[], "");
-    let tape = player(cassette([
-        (get("u-4711"), reply(&[], &["first"])),
-        (get("u-4712"), reply(&[], &["second"])),
-    ]));
-    assert_eq!(
-        ["x-xxx2", "x-xxx1", "a", "b"].map(|user| ask(&tape, &get(user))),
-        ["second", "first", "first", "second"]
-    );
 }
 
 #[test]
@@ -150,8 +125,11 @@ async fn a_miss_names_the_nearest_recording_and_the_field() {
         expected
     );
 
-    let leaky =
-        request("POST /chat?api_key=hunter2", &[("cookie", "a=t0ken-b")], chat("small", "t0ken-b"));
+    let leaky = request(
+        "POST /chat?api_key=hunter2",
+        &[("cookie", "sid=t0ken-b")],
+        chat("small", "t0ken-b"),
+    );
     let miss = ask(&tape, &leaky);
     assert!(
         miss.contains("query.api_key") && !miss.contains("hunter2") && !miss.contains("t0ken"),

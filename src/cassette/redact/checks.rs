@@ -1,0 +1,104 @@
+//! Chooses the bits of a hidden value's digest that a cassette stores, so that replay can tell the
+//! recorded values apart.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, Hash, RandomState};
+
+use super::jwt::outline;
+use crate::cassette::Check;
+
+/// Enough for a hundred thousand personal values.
+const PERSONAL_SALTS: u8 = 64;
+/// Salts to try with each number of bits, before a credential gives up one bit more.
+const CREDENTIAL_SALTS: u8 = 32;
+
+#[derive(Default)]
+pub(super) struct Checks {
+    personal: HashSet<Box<[u8]>>,
+    /// For each salt in use, how many of the personal values have each digest.
+    digests: Vec<HashMap<u16, u32>>,
+    hasher: RandomState,
+    rivals: HashMap<u64, Rivals>,
+    /// Counts the values that changed the check of an earlier one.
+    pub revision: u64,
+}
+
+impl Checks {
+    /// Sixteen bits that no other personal value in the traffic has.
+    pub fn personal(&mut self, value: &[u8]) -> Check {
+        let check = |value: &[u8], salt| Check::of(value, Check::MAX_BITS, salt);
+        if self.personal.insert(value.into()) {
+            for (salt, counts) in (0..).zip(&mut self.digests) {
+                let count = counts.entry(check(value, salt).digest).or_default();
+                *count += 1;
+                self.revision += u64::from(*count == 2);
+            }
+        }
+        for salt in 0..PERSONAL_SALTS {
+            if self.digests.len() == usize::from(salt) {
+                let mut counts = HashMap::new();
+                for value in &self.personal {
+                    *counts.entry(check(value, salt).digest).or_default() += 1;
+                }
+                self.digests.push(counts);
+            }
+            if self.digests[usize::from(salt)][&check(value, salt).digest] == 1 {
+                return check(value, salt);
+            }
+        }
+        check(value, 0)
+    }
+
+    /// The fewest bits that tell a credential from the others of its length in the same `place`.
+    /// With no such other, there are none.
+    pub fn credential(&mut self, place: impl Hash, value: &[u8]) -> Option<Check> {
+        let rivals = self.rivals.entry(self.hasher.hash_one((place, outline(value)))).or_default();
+        let before = rivals.choice();
+        rivals.add(value);
+        self.revision += u64::from(rivals.choice() != before);
+        rivals.choice().map(|(bits, salt)| Check::of(value, bits, salt))
+    }
+}
+
+/// Credentials that only a digest tells apart.
+#[derive(Default)]
+struct Rivals {
+    values: HashSet<Box<[u8]>>,
+    /// How many choices of bits and salt have been found to give two values one digest.
+    failed: u32,
+    digests: HashSet<u16>,
+}
+
+impl Rivals {
+    /// The bits and the salt. A token that changes with every request ends up with none.
+    fn choice(&self) -> Option<(u8, u8)> {
+        self.candidate().filter(|_| self.values.len() > 1)
+    }
+
+    fn candidate(&self) -> Option<(u8, u8)> {
+        let salts = u32::from(CREDENTIAL_SALTS);
+        let bits = (1 + self.failed / salts) as u8;
+        (bits <= Check::MAX_BITS).then_some((bits, (self.failed % salts) as u8))
+    }
+
+    fn add(&mut self, value: &[u8]) {
+        let Some((bits, salt)) = self.candidate() else { return };
+        if !self.values.insert(value.into())
+            || self.digests.insert(Check::of(value, bits, salt).digest)
+        {
+            return;
+        }
+        self.failed += 1;
+        while let Some((bits, salt)) = self.candidate() {
+            self.digests.clear();
+            if self
+                .values
+                .iter()
+                .all(|value| self.digests.insert(Check::of(value, bits, salt).digest))
+            {
+                return;
+            }
+            self.failed += 1;
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! One pass of the redactor over an exchange: it searches each part, edits it, and lists the
+//! placeholders.
+
+use std::fmt;
+
+use bytes::Bytes;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use sha2::{Digest, Sha256};
+
+use super::locate::{self, Located, Placeholders, Replaced};
+use super::names::Name;
+use super::search::{Goal, Personal, Piece};
+use super::sites::envelope::Side;
+use super::summary::Reason;
+use super::{Redactor, looks_hidden, views};
+use crate::cassette::fields::{self, AsText};
+use crate::cassette::placeholder::REPLY;
+use crate::cassette::{
+    Exchange, Placeholder, Request, Response, SecretKind, checksums, has_media_type,
+};
+
+/// A part of an exchange. A header has its name, and which of that name's values it is.
+#[derive(Clone)]
+pub(super) enum Part {
+    Url,
+    RequestHeader(HeaderName, usize),
+    RequestBody,
+    ReplyHeader(HeaderName, usize),
+    ReplyBody,
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Url => out.write_str("URL"),
+            Self::RequestHeader(name, _) => write!(out, "request header {name}"),
+            Self::RequestBody => out.write_str("request body"),
+            Self::ReplyHeader(name, _) => write!(out, "response header {name}"),
+            Self::ReplyBody => out.write_str("response body"),
+        }
+    }
+}
+
+/// A part that holds secrets, and the same part without them.
+pub(super) struct Edited {
+    pub part: Part,
+    pub before: Bytes,
+    pub after: Bytes,
+    pub stretches: Vec<Replaced>,
+}
+
+impl Redactor {
+    /// Searches each part of `exchange`, and returns those that change.
+    pub(super) fn search_all(&mut self, exchange: &Exchange, goal: Goal) -> Vec<Edited> {
+        let Exchange { request, response, hidden, .. } = exchange;
+        for placeholder in hidden {
+            self.secrets.reserve(placeholder.text.as_bytes());
+        }
+        let reply = self.reply_piece(exchange);
+        let is_kept = self.rules.compiled().keeps_route(request.url.path());
+        let mut search = self.search(goal);
+        search.personal = if is_kept { Personal::Keep } else { Personal::Hide };
+
+        let mut pieces = vec![(Part::Url, Bytes::from(request.url.to_string()), Piece::Url)];
+        pieces.extend(header_pieces(&request.headers, Part::RequestHeader));
+        pieces.push((Part::RequestBody, request.body.clone(), Piece::Body(&request.headers)));
+        pieces.extend(header_pieces(&response.headers, Part::ReplyHeader));
+        pieces.push((Part::ReplyBody, response.body(), reply));
+
+        let mut edited = Vec::new();
+        for (part, before, piece) in pieces {
+            let is_reply = matches!(part, Part::ReplyHeader(..) | Part::ReplyBody);
+            search.side = if is_reply { Side::Reply } else { Side::Request };
+            let mut edits = if before.is_empty() { Vec::new() } else { search.run(&before, piece) };
+            if goal == Goal::Learn || edits.is_empty() {
+                continue;
+            }
+            let mut after = before.to_vec();
+            views::apply(&mut edits, &mut after);
+            if after != before {
+                let stretches = locate::stretches(&before, edits);
+                edited.push(Edited { part, before, after: after.into(), stretches });
+            }
+        }
+        edited
+    }
+
+    fn reply_piece<'a>(&self, Exchange { request, response, .. }: &'a Exchange) -> Piece<'a> {
+        let lists = &self.rules.compiled().lists;
+        let path = request.url.path().trim_end_matches('/');
+        let is_on = |routes: &[String]| {
+            response.status.is_success()
+                && routes.iter().any(|route| path.ends_with(route.trim_end_matches('/')))
+        };
+        if is_on(&lists.secret_replies) {
+            Piece::SecretReply
+        } else if is_on(&lists.private_replies) {
+            Piece::PrivateReply
+        } else {
+            Piece::Body(&response.headers)
+        }
+    }
+
+    /// `raw` without its secrets.
+    pub(super) fn hide(&mut self, raw: &Exchange) -> Exchange {
+        let mut exchange = raw.clone();
+        for edited in self.search_all(raw, Goal::Hide) {
+            let Exchange { request, response, hidden, .. } = &mut exchange;
+            match &edited.part {
+                Part::ReplyHeader(..) | Part::ReplyBody => {
+                    hidden.extend(self.edit_reply(response, &edited));
+                }
+                Part::Url | Part::RequestHeader(..) | Part::RequestBody => {
+                    let located = edit_request(request, &edited);
+                    hidden
+                        .extend(located.into_iter().map(|found| self.checked(&raw.request, found)));
+                    for stretch in &edited.stretches {
+                        self.secrets.get(stretch.secret).is_sent = true;
+                    }
+                }
+            }
+            let place = edited.part.to_string();
+            let route = route(raw.request.url.path(), exchange.request.url.path());
+            for Replaced { secret, kind, .. } in edited.stretches {
+                self.tally.add(secret, kind, &self.secrets.get(secret).reason, &place, &route);
+            }
+        }
+        self.ignore_signing_times(&mut exchange);
+        exchange
+    }
+
+    /// Gives a placeholder in `request` the check that its kind calls for.
+    fn checked(
+        &mut self,
+        request: &Request,
+        Located { placeholder, value }: Located,
+    ) -> Placeholder {
+        let check = match placeholder.kind {
+            SecretKind::Personal => Some(self.checks.personal(&value)),
+            SecretKind::Credential => {
+                let path = (placeholder.place != "path").then(|| request.url.path());
+                self.checks.credential((&request.method, path, &placeholder.place), &value)
+            }
+            SecretKind::Signature | SecretKind::Unknown => None,
+        };
+        Placeholder { check, ..placeholder }
+    }
+
+    /// Makes an edit to a reply. It lists the placeholders that replay may have to put a value back
+    /// in, and those that a scan could not tell from a secret.
+    fn edit_reply(&mut self, response: &mut Response, edited: &Edited) -> Vec<Placeholder> {
+        let Edited { part, before, after, stretches } = edited;
+        let place = if let Part::ReplyHeader(name, index) = part {
+            set_header(&mut response.headers, name, *index, after);
+            fields::indexed(format!("{REPLY}header.{name}"), *index)
+        } else {
+            response.refill(after.clone());
+            checksums::follow(&mut response.headers, before, after);
+            self.follow_file(&response.headers, before, after);
+            format!("{REPLY}body")
+        };
+        let mut found = Placeholders::new(&place);
+        for stretch in stretches {
+            let text = self.secrets.placeholder(stretch.secret);
+            if self.secrets.get(stretch.secret).is_sent || !looks_hidden(&text) {
+                found.add(&text, stretch.kind, stretch.span.start);
+            }
+        }
+        found.finish(after)
+    }
+
+    /// A package index lists the SHA-256 of each file that it links to, and clients verify it.
+    fn follow_file(&mut self, headers: &HeaderMap, before: &[u8], after: &[u8]) {
+        let never_listed = ["application/json", "text/event-stream", "text/html"];
+        if !never_listed.iter().any(|label| has_media_type(headers, label)) {
+            let [old, new] = [before, after].map(|file| hex::encode(Sha256::digest(file)));
+            let reason = Reason::Other("the checksum of a file that held a secret");
+            self.secrets.substitute(old.as_bytes(), new.as_bytes(), &reason);
+            self.has_edited_file = true;
+        }
+    }
+
+    fn ignore_signing_times(&self, Exchange { request, ignore, .. }: &mut Exchange) {
+        let rules = self.rules.compiled();
+        if !rules.is_presigned(request) {
+            return;
+        }
+        let query = request.url.query().unwrap_or_default().as_bytes();
+        for (name, _) in fields::form_pairs(query, 0..query.len()) {
+            let field = format!("query.{}", String::from_utf8_lossy(&name));
+            if rules.signing_times.has(&Name::new(&name)) && !ignore.contains(&field) {
+                ignore.push(field);
+            }
+        }
+    }
+}
+
+/// The headers by name, since serial numbers must not depend on the order in which they came.
+fn header_pieces(
+    headers: &HeaderMap,
+    part: fn(HeaderName, usize) -> Part,
+) -> impl Iterator<Item = (Part, Bytes, Piece<'_>)> {
+    let mut names: Vec<_> = headers.keys().collect();
+    names.retain(|name| ![CONTENT_LENGTH, CONTENT_TYPE, CONTENT_ENCODING].contains(name));
+    names.sort_by_key(|name| name.as_str());
+    names.into_iter().flat_map(move |name| {
+        headers.get_all(name).iter().enumerate().map(move |(index, value)| {
+            let piece = Piece::Header { name: name.as_str(), is_sensitive: value.is_sensitive() };
+            (part(name.clone(), index), Bytes::copy_from_slice(value.as_bytes()), piece)
+        })
+    })
+}
+
+/// Makes an edit to a request, and finds the fields that it changed.
+fn edit_request(request: &mut Request, edited: &Edited) -> Vec<Located> {
+    let Edited { part, before, after, stretches } = edited;
+    if let Part::RequestHeader(name, index) = part {
+        let value = set_header(&mut request.headers, name, *index, after);
+        let fields = fields::header_fields(name.as_str(), *index, &value);
+        return locate::in_fields(fields, before, after, stretches).unwrap_or_default();
+    }
+    // A secret in a field's name leaves no name to compare by.
+    let layouts = [AsText::default(), AsText { query: true, body: true }].into_iter();
+    if let Part::RequestBody = part {
+        request.body = after.clone();
+        checksums::follow(&mut request.headers, before, after);
+        let mut found = layouts.filter_map(|as_text| {
+            let mut fields = Vec::new();
+            request.add_body_fields(as_text, &mut fields);
+            locate::in_fields(fields, before, after, stretches)
+        });
+        return found.next().unwrap_or_default();
+    }
+
+    // The scheme stays even if the whole URL is a secret. A placeholder keeps what else makes a
+    // URL valid, unless the secret was its port.
+    let scheme = request.url.scheme_str().map_or(0, str::len);
+    let origin = before.len() - request.target().len();
+    request.url = [&before[..scheme], &after[scheme..]].concat().try_into().unwrap_or_default();
+    let in_target = stretches.iter().filter(|stretch| stretch.span.start >= origin);
+    let in_target = Vec::from_iter(in_target.map(|stretch| Replaced {
+        span: stretch.span.start - origin..stretch.span.end - origin,
+        ..*stretch
+    }));
+    let mut found = layouts.filter_map(|as_text| {
+        let mut fields = Vec::new();
+        request.add_url_fields(as_text, &mut fields);
+        locate::in_fields(fields, &before[origin..], &after[origin..], &in_target)
+    });
+    found.next().unwrap_or_default()
+}
+
+fn set_header(
+    headers: &mut HeaderMap,
+    name: &HeaderName,
+    index: usize,
+    bytes: &[u8],
+) -> HeaderValue {
+    let new = HeaderValue::from_bytes(bytes).unwrap_or(HeaderValue::from_static(""));
+    if let http::header::Entry::Occupied(mut values) = headers.entry(name)
+        && let Some(value) = values.iter_mut().nth(index)
+    {
+        *value = new.clone();
+    }
+    new
+}
+
+/// A path as `keep` takes it: up to the first secret in it.
+fn route(raw: &str, redacted: &str) -> String {
+    let shared = raw.bytes().zip(redacted.bytes()).take_while(|(a, b)| a == b).count();
+    if raw == redacted {
+        return raw.into();
+    }
+    let folder = raw.as_bytes()[..shared].iter().rposition(|&byte| byte == b'/').unwrap_or(0);
+    format!("{}/*", &raw[..folder])
+}

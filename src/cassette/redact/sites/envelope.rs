@@ -1,0 +1,332 @@
+//! Secrets that the envelope of a message names: in headers, the query, a form or a JSON field.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use memchr::{memchr, memmem};
+
+use super::super::looks::{is_generated, is_number, is_password, is_stand_in, is_uuid};
+use super::super::names::Name;
+use super::super::rules::{Compiled, Meaning};
+use super::super::secrets::{Class, Secrets};
+use super::super::summary::Reason;
+use super::super::views::unescape;
+use super::{Site, cookies, trim};
+use crate::cassette::fields::{form_pairs, split};
+use crate::cassette::json::{Kind, Node};
+
+/// The members that carry a tool's output, and those that tie it to its call.
+const TOOL_OUTPUTS: [&[u8]; 5] = [b"results", b"result", b"output", b"content", b"data"];
+const CALL_IDS: [&[u8]; 4] = [b"id", b"tool_call_id", b"call_id", b"tool_use_id"];
+/// Below this many objects, a name such as `first_name` is taken to be about someone else.
+const PROFILE_DEPTH: usize = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in super::super) enum Side {
+    Request,
+    Reply,
+}
+
+/// Finds the sites in one header, URL or body.
+pub(in super::super) struct Envelope<'a> {
+    pub rules: &'a Compiled,
+    pub secrets: &'a Secrets,
+    pub text: &'a [u8],
+    pub side: Side,
+    pub found: Vec<Site>,
+    /// The values of the fields that `keep` names.
+    pub kept: Vec<Range<usize>>,
+}
+
+/// What a JSON value passes on to those inside it.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    meaning: Option<Meaning>,
+    is_content: bool,
+    is_kept: bool,
+    in_list: bool,
+    depth: usize,
+    /// The node whose name gave the meaning.
+    named_by: usize,
+}
+
+impl Envelope<'_> {
+    /// The text is the value of the header `name`. No rule keeps a credential here.
+    pub fn header(&mut self, name: &str, is_sensitive: bool) {
+        let whole = 0..self.text.len();
+        let words = Name::new(name.as_bytes());
+        let reason = Reason::Header(name.into());
+        let meaning = self.rules.meaning(&words);
+        let is_credential =
+            is_sensitive || self.side == Side::Request && self.rules.is_credential_header(&words);
+        let class = match meaning {
+            Some(Meaning::Signature) if self.side == Side::Request => Some(Class::Signature),
+            Some(Meaning::Password | Meaning::Credential) => Some(Class::Credential),
+            _ if is_credential => Some(Class::Credential),
+            _ if self.rules.personal_headers.has(&words) => Some(Class::Identity),
+            Some(Meaning::Parameter) | None => None,
+            Some(meaning) => self.class(meaning, &words, self.text),
+        };
+        if self.rules.kept_names.has(&words) {
+            self.kept.push(whole.clone());
+        }
+        if let Some(class) = class {
+            self.secret(&words, whole, class, reason);
+        }
+    }
+
+    /// The text is a value that the user says is secret.
+    pub fn given(&mut self, name: &str) {
+        let words = Name::new(name.as_bytes());
+        self.secret(&words, 0..self.text.len(), Class::Credential, Reason::Given(name.into()));
+    }
+
+    /// The text is a URL.
+    pub fn url(&mut self) {
+        let text = self.text;
+        let query = memchr(b'?', text).unwrap_or(text.len());
+        if let Some(start) = memmem::find(&text[..query], b"://").filter(|_| text[0] != b'/')
+            && let Some(authority) = split(text, start + 3..query, b'/').next()
+            && let Some(at) = memchr::memrchr(b'@', &text[authority.clone()])
+        {
+            for value in split(text, authority.start..authority.start + at, b':') {
+                let reason = Reason::Other("a URL's user or password");
+                self.found.push(Site { value, class: Class::Credential, reason });
+            }
+        }
+        self.form(text.len().min(query + 1)..text.len());
+    }
+
+    /// `range` of the text is a query or a form.
+    pub fn form(&mut self, range: Range<usize>) {
+        for (name, value) in form_pairs(self.text, range) {
+            self.parameter(&name, value);
+        }
+    }
+
+    /// A value in a query, a form or a multipart body.
+    pub fn parameter(&mut self, name: &[u8], value: Range<usize>) {
+        let words = Name::new(name);
+        if self.rules.kept_names.has(&words) {
+            self.kept.push(value.clone());
+        }
+        let meaning = match self.rules.meaning(&words) {
+            Some(Meaning::Parameter) => Some(Meaning::Suspect),
+            meaning => meaning,
+        };
+        self.field(meaning, &words, name, value);
+    }
+
+    /// The text holds JSON. With `is_private`, every string in it is the account holder's own.
+    pub fn json(&mut self, nodes: &[Node], is_private: bool) {
+        let text = self.text;
+        let is_private_call = self.private_calls(nodes);
+        let root =
+            Context { meaning: is_private.then_some(Meaning::Private), ..Context::default() };
+        let mut contexts: Vec<Context> = Vec::with_capacity(nodes.len());
+        for (index, node) in nodes.iter().enumerate() {
+            let Some(parent) = node.parent() else {
+                contexts.push(Context { named_by: index, ..root });
+                continue;
+            };
+            let mut context = contexts[parent];
+            let words = Name::new(node.key(text)).inside(nodes[parent].key(text));
+            if nodes[parent].kind == Kind::Array {
+                context.in_list = true;
+            } else {
+                context = self.member(context, index, node, &words);
+            }
+            if is_private_call[parent] && TOOL_OUTPUTS.contains(&node.key(text)) {
+                context.meaning = Some(Meaning::Private);
+                context.named_by = index;
+            }
+            contexts.push(context);
+
+            let value = &text[node.value()];
+            let is_hideable = match node.kind {
+                // React's flight format refers to its rows as `$1`.
+                Kind::String => !(is_private && value.starts_with(b"$") && value.len() < 16),
+                Kind::Number => {
+                    is_number(value)
+                        && value.len() >= 4
+                        && !matches!(context.meaning, Some(Meaning::Private | Meaning::Suspect))
+                }
+                Kind::Literal | Kind::Object | Kind::Array => false,
+            };
+            if is_hideable {
+                self.kept.extend(context.is_kept.then(|| node.value()));
+                self.field(
+                    context.meaning,
+                    &words,
+                    nodes[context.named_by].key(text),
+                    node.value(),
+                );
+            }
+        }
+    }
+
+    /// The context of an object's member, given the object's own.
+    fn member(&self, object: Context, index: usize, node: &Node, name: &Name) -> Context {
+        let is_turn_list = node.kind == Kind::Array && (name.is("input") || name.is("output"));
+        let mut context = Context {
+            is_content: object.is_content || is_turn_list || self.rules.content.has(name),
+            is_kept: object.is_kept || self.rules.kept_names.has(name),
+            depth: object.depth + 1,
+            ..object
+        };
+        let counts = !context.is_content || self.rules.users_names.has(name);
+        let own = counts.then(|| self.rules.meaning(name)).flatten();
+        let is_about_holder = !context.in_list && context.depth <= PROFILE_DEPTH;
+        context.meaning = match (own, object.meaning) {
+            (None | Some(Meaning::Harmless | Meaning::Parameter), Some(Meaning::Private)) => {
+                return context;
+            }
+            (Some(Meaning::Suspect | Meaning::Signature), Some(Meaning::Private)) => {
+                return context;
+            }
+            (Some(Meaning::Profile), Some(Meaning::Private)) => own,
+            (Some(Meaning::Profile), _) if !is_about_holder => None,
+            (Some(Meaning::Parameter), _) => None,
+            // As in `{"secret": {"value": …}}`.
+            (None, Some(Meaning::Password | Meaning::Credential | Meaning::Suspect))
+                if name.is("value") || name.is("key") =>
+            {
+                Some(Meaning::Suspect)
+            }
+            _ => own,
+        };
+        Context { named_by: index, ..context }
+    }
+
+    fn field(&mut self, meaning: Option<Meaning>, words: &Name, name: &[u8], value: Range<usize>) {
+        let Some(meaning) = meaning else { return };
+        let Some(class) = self.class(meaning, words, &unescape(&self.text[value.clone()])) else {
+            return;
+        };
+        if class.is_personal() || !self.rules.kept_exactly.has(words) {
+            let reason = if name.is_empty() {
+                Reason::Other("a private reply")
+            } else {
+                Reason::field(name)
+            };
+            self.secret(words, value, class, reason);
+        }
+    }
+
+    /// What `value` is, under a name with this `meaning`.
+    fn class(&self, meaning: Meaning, name: &Name, value: &[u8]) -> Option<Class> {
+        let is_sent = self.side == Side::Request;
+        let is_known = self.secrets.is_credential(value);
+        let is_link = value.starts_with(b"http://") || value.starts_with(b"https://");
+        let (is_secret, class) = match meaning {
+            // A reply also uses these names for labels, errors and schemas.
+            Meaning::Password | Meaning::Credential => {
+                let is_header = name.ends_with("cookie") || name.ends_with("authorization");
+                let is_text = !is_header && value.contains(&b' ') && !is_password(value);
+                (is_sent || is_known || !(is_text || is_stand_in(value)), Class::Credential)
+            }
+            Meaning::Suspect if name.is("token") => {
+                (is_sent || is_known || is_password(value), Class::Credential)
+            }
+            Meaning::Suspect => (is_generated(value) && !is_link, Class::Credential),
+            Meaning::Signature => {
+                let is_word = value.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b' ');
+                (
+                    is_sent && (is_generated(value) || !is_word && !value.contains(&b'\n')),
+                    Class::Signature,
+                )
+            }
+            Meaning::Identity | Meaning::Profile => {
+                let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
+                let is_plausible = if name.contains("mail") {
+                    value.contains(&b'@')
+                } else if name.contains("phone") || name.contains("mobile") {
+                    digits >= 7 && !value.iter().any(u8::is_ascii_lowercase)
+                } else {
+                    !is_stand_in(value)
+                };
+                (is_plausible, Class::Identity)
+            }
+            Meaning::Private => (true, Class::Private),
+            Meaning::Harmless | Meaning::Parameter => return None,
+        };
+        (is_secret || self.rules.users_names.has(name)).then_some(class)
+    }
+
+    /// A secret header or field. Of cookies and credentials, the names and the scheme stay.
+    fn secret(&mut self, name: &Name, value: Range<usize>, class: Class, reason: Reason) {
+        let text = &self.text[value.clone()];
+        if name.ends_with("cookie") && text.contains(&b'=') {
+            return self.found.extend(cookies(self.text, value, name));
+        }
+        let scheme = memchr(b' ', text).filter(|&space| {
+            name.ends_with("authorization")
+                && text[..space].iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        });
+        let value = match (scheme, &reason) {
+            (None, Reason::Field(_)) => value,
+            _ => trim(self.text, value.start + scheme.unwrap_or(0)..value.end),
+        };
+        let mut class = class;
+        if matches!(reason, Reason::Header(_)) && self.text[value.clone()].contains(&b',') {
+            // AWS, OAuth 1 and Digest list parameters, one of which signs the request.
+            for pair in split(self.text, value.clone(), b',') {
+                let Some(equals) = memchr(b'=', &self.text[pair.clone()]) else { continue };
+                let name = self.text[pair.start..][..equals].trim_ascii();
+                if self.rules.meaning(&Name::new(name)) == Some(Meaning::Signature)
+                    || name == b"nonce"
+                {
+                    class = Class::Signature;
+                }
+                self.parameter(name, trim(self.text, pair.start + equals + 1..pair.end));
+            }
+        }
+        self.found.push(Site { value, class, reason });
+    }
+
+    /// Which objects are about a private tool: they name it, or have the id of a call that did.
+    fn private_calls(&self, nodes: &[Node]) -> Vec<bool> {
+        let text = self.text;
+        let mut is_private = vec![false; nodes.len()];
+        let names_tool = |node: &&Node| {
+            self.rules.lists.tools.iter().any(|tool| tool.as_bytes() == &text[node.value()])
+        };
+        for parent in nodes.iter().filter(names_tool).filter_map(Node::parent) {
+            is_private[parent] = true;
+            let is_function = nodes[parent].key(text) == b"function";
+            if let Some(call) = nodes[parent].parent().filter(|_| is_function) {
+                is_private[call] = true;
+            }
+        }
+        if is_private.contains(&true) {
+            let is_id =
+                |node: &&Node| CALL_IDS.contains(&node.key(text)) && node.kind == Kind::String;
+            let ids = nodes.iter().filter(is_id);
+            let ids = ids.filter_map(|node| Some((node.parent()?, &text[node.value()])));
+            let calls: HashSet<_> =
+                ids.clone().filter_map(|(object, id)| is_private[object].then_some(id)).collect();
+            for (object, _) in ids.filter(|(_, id)| calls.contains(id)) {
+                is_private[object] = true;
+            }
+        }
+        is_private
+    }
+
+    /// The text rows of a private reply in React's flight format, such as `3:T5,Hello`.
+    pub fn rows(&mut self) {
+        for line in split(self.text, 0..self.text.len(), b'\n') {
+            let text = &self.text[line.clone()];
+            let id = memchr(b':', text).filter(|&at| text[..at].iter().all(u8::is_ascii_hexdigit));
+            let start = id.map_or(0, |at| at + 1);
+            let is_json =
+                |at: &usize| text[*at..].starts_with(b"{\"") || text[*at..].starts_with(b"[");
+            let end = (start..text.len()).find(is_json).unwrap_or(text.len());
+            let value = trim(self.text, line.start + start..line.start + end);
+            // A row that is one UUID is a session just made, whose id the flow goes on to use.
+            if value.len() > 2 && !is_uuid(&self.text[value.clone()]) {
+                let reason = Reason::Other("a private reply");
+                self.found.push(Site { value, class: Class::Private, reason });
+            }
+        }
+    }
+}
