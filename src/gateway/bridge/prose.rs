@@ -86,10 +86,15 @@ pub fn announces_next_step(reply: &str) -> bool {
     if reply.len() > MAX_ANNOUNCEMENT_BYTES || !is_prose || is_question {
         return false;
     }
-    let sentence = last_sentence(reply);
-    // "Let me check: it is 42" has gone on to answer, so only what follows a colon counts.
-    let clause = sentence.rsplit(['：', ':', ';', '；']).next().unwrap_or_default();
-    has_step(clause) && !has(&sentence.replace("请稍等", ""), &WORDS.not_steps)
+    let sentence = last_sentence(reply).replace("请稍等", "").replace(" for you", "");
+    // With a colon it goes on to answer, as in "Let me check: it is 42", or gives something that
+    // was asked for, as in "Translation: I will check".
+    let clause = match sentence.split_once(['：', ':']) {
+        Some((heading, clause)) if WORDS.openings.has(heading) => clause,
+        Some(_) => return false,
+        None => &sentence,
+    };
+    has_step(clause.rsplit([';', '；']).next().unwrap_or(clause)) && !has(clause, &WORDS.not_steps)
 }
 
 const SENTENCE_ENDS: [char; 7] = ['.', '!', '?', '。', '！', '？', '…'];

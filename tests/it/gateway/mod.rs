@@ -5,6 +5,7 @@ mod bindings;
 mod bridge;
 mod client;
 mod decoders;
+mod labelled;
 mod media;
 mod operating;
 mod prompt;
