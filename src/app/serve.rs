@@ -11,7 +11,7 @@ use tokio::net::TcpListener;
 use super::account::settings::{Selection, Settings};
 use crate::cassette::Rules;
 use crate::fake::{self, Cassettes, Fake};
-use crate::gateway::{self, Alias, Aliases, Config};
+use crate::gateway::{self, Alias, Aliases, AllowedOrigin, Config};
 use crate::net::server;
 use crate::platform::{files, signal};
 use crate::replay::{RecordOptions, Recorder};
@@ -39,6 +39,9 @@ pub struct Options {
     /// Another name for a model, such as 'claude-*=Default'; may be repeated
     #[arg(long, value_name = "NAME=MODEL", env = "TABTAPE_MODEL_ALIASES", value_delimiter = ',')]
     alias: Vec<Alias>,
+    /// Let web pages at this origin call the gateway, as local ones may; may be repeated
+    #[arg(long, value_name = "ORIGIN", env = "TABTAPE_ALLOW_ORIGINS", value_delimiter = ',')]
+    allow_origin: Vec<AllowedOrigin>,
     /// Act as if `account probe` had measured nothing
     #[arg(long)]
     ignore_probe: bool,
@@ -104,6 +107,7 @@ pub async fn run(
         totals_file: (!options.fake).then(|| profile.totals_path()),
         protocol: options.protocol,
         aliases: Aliases(options.alias.clone()),
+        allowed_origins: options.allow_origin.clone(),
         spare_life: Duration::from_millis(limits.spare_ms),
         first_hold: limits.hold_ms.map_or(usual_hold, Duration::from_millis),
         max_turns: limits.max_turns.into(),

@@ -96,8 +96,15 @@ impl Gateway {
         let may_continue = binding.is_none()
             && self.config.protocol == Protocol::V3
             && measured.is_some_and(|measured| Contents::default().is_recalled(measured));
-        let prefixes = may_continue
-            .then(|| self.continuations.prefixes(&scope, &model.display_name, conversation));
+        let prefixes = if may_continue {
+            Some(
+                self.continuations
+                    .prefixes(&scope, &model.display_name, conversation.clone())
+                    .await,
+            )
+        } else {
+            None
+        };
         Ok(Job {
             gateway: self,
             conversation,

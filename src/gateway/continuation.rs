@@ -6,13 +6,14 @@
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
 use super::bindings::Scope;
 use super::conversation::{Call, Conversation, Output, Part, Role};
+use super::offload;
 use crate::tabbit::{self, Measured, Room, SessionId, Standby};
 
 /// How many sessions are kept, how many of the latest stay joined, and for how long one is kept.
@@ -63,17 +64,27 @@ struct Kept {
 }
 
 impl Continuations {
-    pub fn prefixes(&self, scope: &Scope, model: &str, conversation: &Conversation) -> Prefixes {
-        let Conversation { tools, format, agent_mode, task_name, messages, .. } = conversation;
-        let schema = format.as_ref().map(|format| format.schema());
+    pub async fn prefixes(
+        &self,
+        scope: &Scope,
+        model: &str,
+        conversation: Arc<Conversation>,
+    ) -> Prefixes {
         let mut hasher = self.hasher.build_hasher();
-        (scope, model, agent_mode, task_name, schema).hash(&mut hasher);
-        (&tools.offered, tools.usable(), tools.one_at_a_time).hash(&mut hasher);
-        let prefixes = messages.iter().map(|message| {
-            message.hash(&mut hasher);
-            hasher.finish()
-        });
-        Prefixes(prefixes.collect())
+        (scope, model).hash(&mut hasher);
+        offload::sized(conversation.size(), move || {
+            let Conversation { tools, format, agent_mode, task_name, messages, .. } =
+                &*conversation;
+            let schema = format.as_ref().map(|format| format.schema());
+            (agent_mode, task_name, schema).hash(&mut hasher);
+            (&tools.offered, tools.usable(), tools.one_at_a_time).hash(&mut hasher);
+            let prefixes = messages.iter().map(|message| {
+                message.hash(&mut hasher);
+                hasher.finish()
+            });
+            Prefixes(prefixes.collect())
+        })
+        .await
     }
 
     /// Takes out the session that `conversation` extends, with the index of the first message that

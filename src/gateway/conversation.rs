@@ -39,7 +39,12 @@ pub enum Role {
     System,
     User,
     Assistant,
-    Tool { call_id: String, is_error: bool },
+    /// A result. One that answers no call may still have its tool's name.
+    Tool {
+        call_id: Option<String>,
+        name: Option<ToolName>,
+        is_error: bool,
+    },
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -90,13 +95,27 @@ pub struct Tool {
 }
 
 /// How the client wants a tool's calls. The model sees every tool as a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Form {
+    #[default]
     Function,
     /// It takes raw text, which the model passes as the argument `input`.
     Freeform,
+    /// The same, for a client that wants the text as a function's arguments.
+    FreeformAsFunction,
     /// It finds further tools, which the client has held back to keep the prompt short.
     Search,
+    /// OpenAI's own tools, each of which has its own kind of call.
+    Shell,
+    LocalShell,
+    ApplyPatch,
+}
+
+impl Form {
+    pub fn is_freeform(self) -> bool {
+        matches!(self, Self::Freeform | Self::FreeformAsFunction)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -127,8 +146,6 @@ pub enum Output {
 pub struct Finish {
     pub reason: StopReason,
     pub usage: Usage,
-    /// The model that answered, if the backend said that it was not the one asked for.
-    pub answered_by: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -205,7 +222,12 @@ impl Message {
                     }
             }
         };
-        let role = if let Role::Tool { call_id, .. } = &self.role { call_id.len() } else { 0 };
+        let role = match &self.role {
+            Role::Tool { call_id, name, .. } => {
+                length(call_id) + name.as_ref().map_or(0, |name| name.qualified().len())
+            }
+            _ => 0,
+        };
         size_of::<Self>()
             + role
             + self.parts.iter().map(|part| size_of::<Part>() + size(part)).sum::<usize>()
@@ -243,19 +265,25 @@ impl ToolName {
 
 impl Call {
     /// The JSON Schema through which the model sees a freeform tool.
-    pub const FREEFORM_SCHEMA: &str =
-        r#"{"type":"object","properties":{"input":{"type":"string"}},"required":["input"]}"#;
+    pub const FREEFORM_SCHEMA: &str = concat!(
+        r#"{"type":"object","properties":{"input":{"type":"string"}},"required":["input"],"#,
+        r#""additionalProperties":false}"#
+    );
 
     pub fn freeform_arguments(input: &str) -> String {
         serde_json::json!({"input": input}).to_string()
     }
 
-    /// The raw text of a freeform call.
-    pub fn input(&self) -> Option<String> {
+    /// The arguments as the client takes them: JSON, or a freeform call's raw text.
+    pub fn client_text(&self) -> Cow<'_, str> {
         #[derive(serde::Deserialize)]
-        struct Arguments {
+        struct Freeform {
             input: String,
         }
-        serde_json::from_str(&self.arguments).ok().map(|Arguments { input }| input)
+        if !self.form.is_freeform() {
+            return self.arguments.as_str().into();
+        }
+        let freeform = serde_json::from_str::<Freeform>(&self.arguments);
+        freeform.expect("the bridge held the call to its schema").input.into()
     }
 }

@@ -47,6 +47,7 @@ kinds! {
     WrongKey = 401 "invalid_api_key",
     SignedOut = 401 "upstream_signed_out",
     QuotaSpent = 402 "insufficient_quota",
+    ForeignOrigin = 403 "origin_not_allowed",
     Blocked = 403 "upstream_blocked",
     Premium = 403 "model_not_permitted",
     Outdated = 403 "browser_outdated",

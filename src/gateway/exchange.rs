@@ -10,7 +10,7 @@ use super::hold::Pass;
 use super::outlet::Outlet;
 use super::reply::{Next, Reply};
 use super::widgets::{self, MAX_WIDGETS};
-use super::{Gateway, bindings};
+use super::{Gateway, bindings, offload};
 use crate::tabbit::{Prompt, Reason, Room, TurnEvent};
 use crate::text::quoted;
 
@@ -62,7 +62,15 @@ impl Exchange<'_> {
             for code in received.widgets {
                 notes.push(widgets::save(&self.gateway.config.home.join("widgets"), code).await?);
             }
-            let next = reply.end_turn(&notes)?;
+            let has_work = reply.has_work();
+            let end_turn = move || (reply.end_turn(&notes), reply);
+            let next;
+            (next, reply) = if has_work {
+                self.outlet.until(offload::run(end_turn)).await?
+            } else {
+                end_turn()
+            };
+            let next = next?;
             self.pass_on(&mut reply);
             let follow_up = match next {
                 Next::Finish(finish) => {
@@ -146,6 +154,7 @@ impl Exchange<'_> {
             }
             TurnEvent::OtherModel(name) => {
                 tracing::warn!("Tabbit says that another model answers: {}", quoted(name));
+                self.outlet.name_model(name);
                 self.progress.said = None;
             }
             _ => {}

@@ -12,10 +12,12 @@ mod aliases;
 mod answer;
 pub mod api;
 pub mod bindings;
+mod body;
 pub mod bridge;
 mod catalogue;
 mod continuation;
 pub mod conversation;
+mod cors;
 mod error;
 mod exchange;
 mod hold;
@@ -25,6 +27,7 @@ mod limiter;
 mod log;
 pub mod media;
 mod memory;
+mod offload;
 mod outgoing;
 mod outlet;
 pub mod prompt;
@@ -44,6 +47,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 pub use aliases::{Alias, Aliases};
+pub use cors::AllowedOrigin;
 pub use error::{Error, Kind};
 
 use crate::net;
@@ -62,6 +66,7 @@ pub struct Config {
     pub totals_file: Option<PathBuf>,
     pub protocol: Protocol,
     pub aliases: Aliases,
+    pub allowed_origins: Vec<AllowedOrigin>,
     /// What `account probe` has measured, and at which origin.
     pub measurements: Option<(Origin, Measurements)>,
     /// How long a session is kept ready for a request. With zero, none is.
@@ -98,6 +103,7 @@ impl Config {
             totals_file: None,
             protocol: Protocol::default(),
             aliases: Aliases::default(),
+            allowed_origins: Vec::new(),
             measurements: None,
             spare_life: Self::SPARE_LIFE,
             first_hold: Self::FIRST_HOLD,

@@ -1,5 +1,8 @@
 //! The message that a request sends first: its text and its files, within the limits.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use http::HeaderValue;
 
 use super::continuation::Contents;
@@ -7,7 +10,7 @@ use super::conversation::{Conversation, estimate_tokens};
 use super::error::{Error, Kind};
 use super::memory::Share;
 use super::prompt::Flattened;
-use super::{Gateway, media};
+use super::{Gateway, media, offload};
 use crate::tabbit::{Category, File, Measured, Model};
 
 /// What an image is taken to add to a session: the model is given a description of it.
@@ -24,7 +27,7 @@ impl Gateway {
     /// The message for a session that has seen the messages before `first_new`.
     pub(super) async fn compose(
         &self,
-        conversation: &Conversation,
+        conversation: &Arc<Conversation>,
         first_new: usize,
         model: &Model,
         share: &mut Share,
@@ -38,31 +41,46 @@ impl Gateway {
             media::load(conversation, first_new, model, &self.config.fetcher, share).await?;
         drop(download);
 
-        let whole = Flattened::new(conversation, &omitted);
-        let input_tokens = whole.tokens();
-        let limit = self.config.max_prompt_tokens;
-        if input_tokens > limit {
-            let detail = format!("{input_tokens} tokens > {limit} maximum");
-            return Err(Error::too_long(Kind::PromptTooLong, detail));
-        }
-        let flattened = if first_new == 0 {
-            whole
-        } else {
-            Flattened::continuing(conversation, &omitted, first_new)
-        };
-        let name = flattened.attachment_name();
-        let (content, attachment) = flattened.into_content(self.client.length_limit());
-        if let Some(text) = attachment {
-            share.grow_by(text.len())?;
-            files.push(File {
-                category: Category::Document,
-                name,
-                content_type: HeaderValue::from_static("text/plain"),
-                bytes: text.into(),
-            });
-        }
-        Ok(Outgoing { content, files, input_tokens })
+        let conversation = conversation.clone();
+        let max_tokens = self.config.max_prompt_tokens;
+        let max_units = self.client.length_limit();
+        let size = conversation.size();
+        let write = move || write(&conversation, &omitted, first_new, max_tokens, max_units);
+        let mut outgoing = offload::sized(size, write).await?;
+        share.grow_by(outgoing.files.iter().map(|file| file.bytes.len()).sum())?;
+        files.append(&mut outgoing.files);
+        Ok(Outgoing { files, ..outgoing })
     }
+}
+
+/// The message's text, with no file but the one that holds a long conversation.
+fn write(
+    conversation: &Conversation,
+    omitted: &HashMap<usize, String>,
+    first_new: usize,
+    max_tokens: u64,
+    max_units: usize,
+) -> Result<Outgoing, Error> {
+    let whole = Flattened::new(conversation, omitted);
+    let input_tokens = whole.tokens();
+    if input_tokens > max_tokens {
+        let detail = format!("{input_tokens} tokens > {max_tokens} maximum");
+        return Err(Error::too_long(Kind::PromptTooLong, detail));
+    }
+    let flattened = if first_new == 0 {
+        whole
+    } else {
+        Flattened::continuing(conversation, omitted, first_new)
+    };
+    let name = flattened.attachment_name();
+    let (content, attachment) = flattened.into_content(max_units);
+    let file = attachment.map(|text| File {
+        category: Category::Document,
+        name,
+        content_type: HeaderValue::from_static("text/plain"),
+        bytes: text.into(),
+    });
+    Ok(Outgoing { content, files: Vec::from_iter(file), input_tokens })
 }
 
 impl Outgoing {

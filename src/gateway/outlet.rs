@@ -102,6 +102,10 @@ impl Outlet {
         Ok(work.await)
     }
 
+    pub fn name_model(&mut self, model: &str) {
+        self.encoder.name_model(model);
+    }
+
     pub fn push(&mut self, outputs: impl Iterator<Item = Output>) {
         for output in outputs {
             self.open();

@@ -1,29 +1,29 @@
 //! HTTP in and out: the key, the routes, and the status of a refusal.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::request::Parts;
-use http::{HeaderMap, HeaderValue, Method, Request, Response, header};
+use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, header};
 use hyper::body::Incoming;
 use secrecy::ExposeSecret;
 use serde_json::json;
 use subtle::ConstantTimeEq;
 
 use super::answer::Terms;
-use super::api::{self, Decoded, Family, chat, messages, responses};
+use super::api::{self, Count, Decoded, Family, chat, messages, responses};
 use super::bindings::MAX_ID_BYTES;
+use super::body::Unread;
 use super::conversation::new_id;
 use super::error::{Error, Kind};
 use super::log::{Outcome, Purpose, Record};
 use super::memory::Share;
 use super::outlet::{self, Body, Timing};
-use super::{Gateway, status};
-use crate::net::{self, BodyError};
+use super::prompt::Flattened;
+use super::{Gateway, cors, offload, status};
 
-/// The largest request body.
-const MAX_REQUEST_BYTES: usize = 64 << 20;
 /// The header in which a client limits the time of its turn, not counting the queue.
 const TURN_TIMEOUT: &str = "x-turn-timeout-ms";
 
@@ -31,7 +31,9 @@ enum Route<'a> {
     Chat,
     Responses,
     Messages,
+    Compact,
     CountTokens,
+    CountInputTokens,
     Models,
     Model(&'a str),
     StoredResponse(&'a str),
@@ -45,7 +47,7 @@ impl Gateway {
         let id_header = HeaderValue::try_from(&id).expect("an id is ASCII");
         let mut record = Some(Record::start(id, &head, self.activity.clone()));
 
-        let routed = self.route(&head, body, &mut record).await;
+        let routed = self.clone().route(&head, body, &mut record).await;
         if let Some(record) = &mut record {
             record.outcome = match &routed {
                 Ok(_) => Outcome::Served,
@@ -57,6 +59,7 @@ impl Gateway {
         let mut response = routed.unwrap_or_else(|error| {
             refusal(&error, if anthropic { Family::Anthropic } else { Family::OpenAi })
         });
+        cors::grant(&head, &self.config.allowed_origins, response.headers_mut());
         response.headers_mut().insert("x-request-id", id_header.clone());
         response.headers_mut().insert("request-id", id_header);
         response
@@ -68,6 +71,12 @@ impl Gateway {
         body: Incoming,
         record: &mut Option<Record>,
     ) -> Result<Response<Body>, Error> {
+        if cors::is_preflight(head) {
+            cors::origin(head, &self.config.allowed_origins)?;
+            let mut response = Response::new(Bytes::new().into());
+            *response.status_mut() = StatusCode::NO_CONTENT;
+            return Ok(response);
+        }
         if head.uri.path() == "/health" {
             let health = json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")});
             let mut response = json_reply(health.to_string());
@@ -86,17 +95,33 @@ impl Gateway {
         // Clients probe unknown routes without a key, and that is no sign of a wrong one.
         let route = Route::of(head.uri.path())?;
         self.authorise(&head.headers)?;
-        if matches!(route, Route::Chat | Route::Messages | Route::Responses) {
+        if matches!(route, Route::Chat | Route::Messages | Route::Responses | Route::Compact) {
             note_purpose(Purpose::Answer);
         }
         let mut share = self.memory.share();
-        let body = self.read(body, &mut share);
+        let patience = self.config.patience;
+        let body = Unread { body, headers: &head.headers, share: &mut share, patience };
+        let store = self.responses.clone();
         let decoded = match (route, &head.method) {
-            (Route::Chat, &Method::POST) => chat::decode(&body.await?)?,
-            (Route::Messages, &Method::POST) => messages::decode(&body.await?)?,
-            (Route::Responses, &Method::POST) => responses::decode(&body.await?, &self.responses)?,
+            (Route::Chat, &Method::POST) => body.decode(chat::decode).await?,
+            (Route::Messages, &Method::POST) => body.decode(messages::decode).await?,
+            (Route::Responses, &Method::POST) => {
+                body.decode(move |body| responses::decode(body, &store)).await?
+            }
+            (Route::Compact, &Method::POST) => {
+                body.decode(move |body| responses::decode_compaction(body, &store)).await?
+            }
             (Route::CountTokens, &Method::POST) => {
-                return messages::count_tokens(&body.await?).map(json_reply);
+                return Ok(count_tokens(body.decode(messages::decode_count).await?).await);
+            }
+            (Route::CountInputTokens, &Method::POST) => {
+                let count = body.decode(move |body| responses::decode_count(body, &store));
+                return Ok(count_tokens(count.await?).await);
+            }
+            (Route::StoredResponse(_), &Method::GET) if asks_for_stream(head) => {
+                let why =
+                    "only a background response can be streamed again, and there are none here";
+                return Err(Kind::InvalidRequest.because(why).at("stream"));
             }
             (Route::StoredResponse(id), &Method::GET) => {
                 return self.responses.body(id).map(json_reply);
@@ -178,23 +203,6 @@ impl Gateway {
         }
         Err(Kind::WrongKey.because("the API key is missing or wrong; `tabtape key` prints it"))
     }
-
-    async fn read(&self, body: Incoming, share: &mut Share) -> Result<Bytes, Error> {
-        let patience = self.config.patience;
-        let body = share.charge(body);
-        match tokio::time::timeout(patience, net::read_body(body, MAX_REQUEST_BYTES)).await {
-            Ok(Ok(bytes)) => Ok(bytes),
-            Ok(Err(error @ BodyError::TooLarge(_))) => {
-                Err(Error::too_long(Kind::BodyTooLarge, error))
-            }
-            Ok(Err(BodyError::Cut(cause))) => Err(match cause.downcast::<Error>() {
-                Ok(no_room) => *no_room,
-                Err(cause) => Kind::InvalidRequest.because(BodyError::Cut(cause)),
-            }),
-            Err(_) => Err(Kind::SlowRequest
-                .because(format!("sending the body took over the limit of {patience:?}"))),
-        }
-    }
 }
 
 impl<'a> Route<'a> {
@@ -203,11 +211,19 @@ impl<'a> Route<'a> {
         Ok(match (route, route.split_once('/')) {
             ("chat/completions", _) => Self::Chat,
             ("responses", _) => Self::Responses,
+            ("responses/compact", _) => Self::Compact,
+            ("responses/input_tokens", _) => Self::CountInputTokens,
             ("messages", _) => Self::Messages,
             ("messages/count_tokens", _) => Self::CountTokens,
             ("models", _) => Self::Models,
             (_, Some(("models", id))) => Self::Model(id),
-            (_, Some(("responses", id))) => Self::StoredResponse(id),
+            (_, Some(("responses", rest))) => match rest.split_once('/') {
+                None => Self::StoredResponse(rest),
+                Some((_, action)) => {
+                    let why = format!("this gateway does not serve `/{action:.40}` of a response");
+                    return Err(Kind::NotFound.because(why));
+                }
+            },
             _ => {
                 let known = "/v1/chat/completions, /v1/responses, /v1/messages and /v1/models";
                 return Err(
@@ -216,6 +232,17 @@ impl<'a> Route<'a> {
             }
         })
     }
+}
+
+async fn count_tokens(Count { conversation, mut answer }: Count) -> Response<Body> {
+    let size = conversation.size();
+    let count = move || Flattened::new(&conversation, &HashMap::new()).tokens();
+    answer["input_tokens"] = offload::sized(size, count).await.into();
+    json_reply(answer.to_string())
+}
+
+fn asks_for_stream(head: &Parts) -> bool {
+    head.uri.query().unwrap_or_default().split('&').any(|pair| pair == "stream=true")
 }
 
 fn conversation_id(headers: &HeaderMap) -> Result<Option<String>, Error> {

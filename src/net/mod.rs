@@ -1,6 +1,8 @@
 //! HTTP plumbing that every server and client here shares.
 
 pub mod client;
+#[cfg(feature = "cli")]
+pub mod encoding;
 pub mod intercept;
 pub mod server;
 

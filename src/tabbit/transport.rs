@@ -7,21 +7,19 @@ use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use async_compression::tokio::bufread::{BrotliDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder};
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use futures_util::{FutureExt, Stream, StreamExt, TryStreamExt};
-use http::{HeaderMap, StatusCode, header};
+use http::{HeaderMap, StatusCode};
 use hyper::body::Body;
 use serde::de::DeserializeOwned;
-use tokio::io::AsyncRead;
 use tokio::sync::OnceCell;
 use tokio::time::timeout;
 use tokio_util::io::{ReaderStream, StreamReader};
 use url::Url;
 
 use super::Error;
-use crate::net::client;
+use crate::net::{client, encoding};
 use crate::text::quoted;
 
 /// The longest reply that is read whole.
@@ -172,29 +170,12 @@ impl Stream for RawBody {
 
 /// Undoes a `Content-Encoding`. None is asked for, but an edge may apply one all the same.
 fn decompressed(raw: RawBody, headers: &HeaderMap) -> BoxStream<'static, Result<Bytes, Error>> {
-    let coding = headers.get(header::CONTENT_ENCODING).map_or(&[][..], |coding| coding.as_bytes());
-    let coding = String::from_utf8_lossy(coding).to_ascii_lowercase();
-    if ["", "identity"].contains(&&*coding) || raw.body.size_hint().exact() == Some(0) {
-        return raw.boxed();
-    }
+    let is_empty = raw.body.size_hint().exact() == Some(0);
+    let Some(coding) = encoding::of(headers).filter(|_| !is_empty) else { return raw.boxed() };
     let encoded = StreamReader::new(raw.map_err(io::Error::other).fuse());
-    // With several members allowed, a decoder reads on to the end of the body, as a tap needs.
-    macro_rules! decoder {
-        ($decoder:ident) => {{
-            let mut decoder = $decoder::new(encoded);
-            decoder.multiple_members(true);
-            Box::pin(decoder)
-        }};
-    }
-    let decoder: Pin<Box<dyn AsyncRead + Send>> = match &*coding {
-        "gzip" | "x-gzip" => decoder!(GzipDecoder),
-        "deflate" => decoder!(ZlibDecoder),
-        "br" => decoder!(BrotliDecoder),
-        "zstd" => decoder!(ZstdDecoder),
-        _ => {
-            let fault = format!("the reply has the unknown encoding {}", quoted(&coding));
-            return futures_util::stream::iter([Err(Error::Protocol(fault))]).boxed();
-        }
+    let Some(decoder) = encoding::decoder(&coding, encoded) else {
+        let fault = format!("the reply has the unknown encoding {}", quoted(&coding));
+        return futures_util::stream::iter([Err(Error::Protocol(fault))]).boxed();
     };
     let explain = move |error: io::Error| {
         error.downcast().unwrap_or_else(|error| {

@@ -21,11 +21,20 @@ pub struct Decoded {
     pub encoder: Box<dyn Encoder>,
 }
 
+/// A request to count a conversation's tokens.
+pub struct Count {
+    pub conversation: Conversation,
+    /// Its answer, but for `input_tokens`.
+    pub answer: Value,
+}
+
 /// Writes one answer.
 ///
 /// A stream is `open`, any number of `output` and `keep_alive`, and then `close` or `fail`.
 /// An answer that is not streamed is one call of `whole`.
 pub trait Encoder: Send {
+    /// Says that another model answers than the one asked for. It may come at any time.
+    fn name_model(&mut self, model: &str);
     fn open(&mut self, input_tokens: u64, out: &mut Vec<u8>);
     fn output(&mut self, output: &Output, out: &mut Vec<u8>);
     /// An event that every client counts as activity. Several ignore an SSE comment.

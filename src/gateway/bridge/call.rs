@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::envelope::{self, Fields, NOT_AN_OBJECT, Written};
 use super::tables::SYNTAXES;
 use super::toolbox::{Toolbox, fold};
-use crate::gateway::conversation::{Call, Form, Tool, new_id};
+use crate::gateway::conversation::{Call, Tool, new_id};
 use crate::gateway::schema::{self, Budget, Fault, Schema};
 
 /// The most subschemas in which a tool's argument names are looked for.
@@ -147,7 +147,7 @@ fn unwrapped(mut arguments: Fields, tool: &Tool, declared: &Declared) -> Result<
             break;
         }
         arguments = match envelope::text(inner) {
-            Some(text) if tool.form == Form::Freeform && !text.starts_with("{\"input\"") => {
+            Some(text) if tool.form.is_freeform() && !text.starts_with("{\"input\"") => {
                 vec![("input".into(), inner.clone())]
             }
             Some(text) => envelope::whole_object(&text).map_err(|_| NOT_AN_OBJECT)?,

@@ -14,12 +14,12 @@ use serde_json::Value;
 
 use super::bridge::TAG;
 use super::conversation::{
-    Call, Conversation, Media, Message, Part, Role, Source, estimate_tokens,
+    Call, Conversation, Media, Message, Part, Role, Source, ToolName, estimate_tokens,
 };
 use super::{labels, media};
 use crate::model::Category;
 
-pub use wording::FollowUp;
+pub use wording::{FollowUp, SUMMARY_HEADING, SUMMARY_REQUEST};
 
 /// What an image, or a document behind a URL, is taken to cost.
 const MEDIA_TOKENS: u64 = 1000;
@@ -78,11 +78,6 @@ impl<'a> Flattened<'a> {
         let sections = new.iter().map(|message| writer.message(message)).collect();
         let closing = wording::closing(conversation, known > 0, writer.has_escaped);
         Self { conversation, known, text: writer.text + &closing, sections, closing }
-    }
-
-    /// The length of the text, which is the attachment's if there is one.
-    pub fn bytes(&self) -> usize {
-        self.text.len()
     }
 
     /// The estimated size of the text with its media, and never zero.
@@ -178,10 +173,11 @@ impl<'a> Writer<'a, '_> {
             Role::System => labels::INSTRUCTIONS.into(),
             Role::User => labels::USER.into(),
             Role::Assistant => labels::ASSISTANT.into(),
-            Role::Tool { call_id, is_error } => {
-                let call = self.calls.get(call_id.as_str());
-                let name = call.map_or("a tool".into(), |call| call.name.qualified());
-                labels::result(&name, Some(call_id), *is_error).into()
+            Role::Tool { call_id, name, is_error } => {
+                let call = call_id.as_deref().and_then(|id| self.calls.get(id));
+                let name = call.map(|call| &call.name).or(name.as_ref());
+                let name = name.map_or("a tool".into(), ToolName::qualified);
+                labels::result(&name, call_id.as_deref(), *is_error).into()
             }
         }
     }

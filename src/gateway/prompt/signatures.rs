@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::units;
-use crate::gateway::conversation::{Conversation, Form, Part, Tool};
+use crate::gateway::conversation::{Conversation, Part, Tool};
 use crate::gateway::labels;
 use crate::gateway::schema::{self, Budget, Schema};
 
@@ -89,7 +89,7 @@ fn tool_lines(tool: &Tool, budget: &mut Budget) -> [String; 3] {
 
 fn summary(tool: &Tool) -> String {
     let description = tool.description.trim();
-    if tool.form == Form::Freeform {
+    if tool.form.is_freeform() {
         return format!(" - {description:.FREEFORM_CHARACTERS$}");
     }
     let line = description.lines().find(|line| !line.starts_with('#') && !line.is_empty());

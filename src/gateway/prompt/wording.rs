@@ -6,6 +6,13 @@ use crate::gateway::bridge::TAG;
 use crate::gateway::conversation::{Choice, Conversation, Tool};
 use crate::gateway::labels;
 
+/// Asks for the summary that a client will send in place of the conversation, and then opens it.
+pub const SUMMARY_REQUEST: &str = "Our conversation is about to be replaced by a summary of it. Write \
+    that summary now, so that you could carry on from it alone: the task and my later requests, the \
+    rules that I gave, what has been done and found, with exact names and paths, and what is left to do.";
+pub const SUMMARY_HEADING: &str =
+    "This is your summary of our conversation so far. Carry on from where it ends:";
+
 /// A further turn in the same session, and why it is needed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FollowUp {

@@ -34,7 +34,6 @@ pub struct Reply {
     input_tokens: u64,
     /// The backend's own counts, for the first turn's input and the output of all, if it sent any.
     reported: Option<Usage>,
-    answered_by: Option<String>,
     repaired: bool,
     continuations: usize,
 }
@@ -76,7 +75,6 @@ impl Reply {
             progress: Progress::InMessage,
             input_tokens,
             reported: None,
-            answered_by: None,
             repaired: false,
             continuations: 0,
         }
@@ -102,12 +100,11 @@ impl Reply {
             }
             TurnEvent::MessageEnd if !has_called => self.progress = Progress::BetweenMessages,
             TurnEvent::ToolCall { name, arguments } => self.handle_call(name, arguments),
-            TurnEvent::OtherModel(name) => self.answered_by = Some(name.to_owned()),
             TurnEvent::Usage { input, output } => {
                 let total = self.reported.get_or_insert(Usage { input, ..Usage::default() });
                 total.output = total.output.saturating_add(output);
             }
-            TurnEvent::MessageEnd | TurnEvent::Widget(_) => {}
+            TurnEvent::MessageEnd | TurnEvent::Widget(_) | TurnEvent::OtherModel(_) => {}
         }
     }
 
@@ -196,7 +193,7 @@ impl Reply {
             estimated: true,
         });
         let reasoning = estimate_tokens(draft.limiter.spent_on_reasoning).min(usage.output);
-        Finish { reason, usage: Usage { reasoning, ..usage }, answered_by: self.answered_by.take() }
+        Finish { reason, usage: Usage { reasoning, ..usage } }
     }
 }
 

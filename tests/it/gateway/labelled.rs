@@ -25,9 +25,7 @@ enum Verdict {
 }
 
 fn judge(labelled: &Labelled, outcome: &Outcome) -> Verdict {
-    let call = |(name, arguments): &(String, String)| {
-        json!({"name": name, "arguments": serde_json::from_str::<Value>(arguments).unwrap()})
-    };
+    let call = |(name, arguments): &(String, String)| json!({"name": name, "arguments": serde_json::from_str::<Value>(arguments).unwrap()});
     let calls = Vec::from_iter(outcome.calls.iter().map(call));
     let outside_spans = String::from_iter(outcome.text.split('`').step_by(2));
     let has_markup = outside_spans.contains(['<', '{']) || outcome.text.contains("```");

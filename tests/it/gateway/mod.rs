@@ -2,6 +2,7 @@
 
 mod announce;
 mod bindings;
+mod bodies;
 mod bridge;
 mod client;
 mod decoders;

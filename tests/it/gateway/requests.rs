@@ -46,7 +46,9 @@ fn a_refusal_names_its_field() {
         json!({"max_tokens": -1}),
         json!({"stop": vec!["a"; 65]}),
         json!({"stop": "a".repeat(1025)}),
-        json!({"tools": [{"type": "custom"}]}),
+        json!({"tools": [{"type": "computer"}]}),
+        json!({"tools": [{"type": "web_search"}], "tool_choice": {"type": "web_search"}}),
+        json!({"messages": [{"role": "assistant", "function_call": {}}]}),
         json!({"tool_choice": "required"}),
         json!({"tool_choice": "always"}),
         json!({"tool_choice": {"type": "function", "function": {"name": "f"}}}),
@@ -88,31 +90,34 @@ fn the_store_drops_its_oldest_responses_and_says_so() {
         let mut encoder = api::responses::decode(request.to_string().as_bytes(), &store)?.encoder;
         let body = encoder.whole(
             &[Output::Text("Hi".into())],
-            &Finish { reason: StopReason::End, usage: Default::default(), answered_by: None },
+            &Finish { reason: StopReason::End, usage: Default::default() },
         );
         Ok::<Value, tabtape::gateway::Error>(serde_json::from_slice(&body).unwrap())
     };
     let follow = |previous: &Value| {
         respond(json!({"model": "m", "input": "More", "previous_response_id": previous["id"]}))
     };
-    // Each response of the chain is charged for the one MiB at its start.
-    let mut chain = vec![respond(json!({"model": "m", "input": "a".repeat(1 << 20)})).unwrap()];
-    for _ in 0..63 {
+    let start = |bytes: usize| respond(json!({"model": "m", "input": "a".repeat(bytes)})).unwrap();
+    let is_kept = |response: &Value| store.body(response["id"].as_str().unwrap()).is_ok();
+    // A chain is charged once for the messages that its responses share.
+    let mut chain = vec![start(1), start(30 << 20)];
+    for _ in 0..16 {
         chain.push(follow(chain.last().unwrap()).unwrap());
     }
-    let kept = Vec::from_iter(
-        chain.iter().map(|response| store.body(response["id"].as_str().unwrap()).is_ok()),
-    );
-    assert_eq!(kept, [&[false][..], &[true; 63]].concat());
-    assert_eq!(follow(&chain[0]).unwrap_err().param.as_deref(), Some("previous_response_id"));
+    assert!(chain.iter().all(is_kept));
+    let newest = start(40 << 20);
+    assert!(!chain.iter().any(is_kept) && is_kept(&newest));
+    let lost = follow(&chain[0]).unwrap_err();
+    assert_eq!(lost.kind.code(), "previous_response_not_found");
+    assert_eq!(lost.param.as_deref(), Some("previous_response_id"));
     let refer = |response: &Value| {
         respond(
             json!({"model": "m", "store": false, "input": [{"id": response["output"][0]["id"]}]}),
         )
     };
     assert_eq!(refer(&chain[0]).unwrap_err().kind, tabtape::gateway::Kind::NotFound);
-    assert!(refer(&chain[1]).is_ok());
-    assert!(store.body(chain[1]["output"][0]["id"].as_str().unwrap()).is_err());
+    assert!(refer(&newest).is_ok());
+    assert!(store.body(newest["output"][0]["id"].as_str().unwrap()).is_err());
 }
 
 #[tokio::test]

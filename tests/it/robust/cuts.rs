@@ -43,8 +43,7 @@ fn right_answer(name: &str) -> Option<Answer> {
 
 /// The chat cassettes of `protocol`, each with the name in its marker.
 fn chats(cassettes: &Cassettes, protocol: Protocol) -> impl Iterator<Item = (&str, &Cassette)> {
-    // A chat stream names the model that answered only in its last chunks, which the reader refuses.
-    cassettes.names().filter(|file| !file.ends_with("other-model")).filter_map(move |file| {
+    cassettes.names().filter_map(move |file| {
         Some((file.strip_prefix(&format!("{protocol}-"))?, cassettes.get(file)?))
     })
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::gateway::api::{Encoder, Family, error_body, unix_seconds, write_json};
-use crate::gateway::conversation::{Finish, Output, StopReason, Usage, new_id};
+use crate::gateway::conversation::{Call, Finish, Form, Output, StopReason, Usage, new_id};
 use crate::gateway::error::Error;
 use crate::gateway::limiter::deltas;
 use crate::sse;
@@ -36,12 +36,6 @@ impl Chunks {
         chunks
     }
 
-    fn name_model(&mut self, model: &str) {
-        let Self { id, created, .. } = self;
-        let model = Value::from(model);
-        self.head = format!(r#"{{"id":"{id}","created":{created},"model":{model},"object":"#);
-    }
-
     /// This is the gateway's hottest path, so only the delta goes through a serialiser.
     fn chunk(&self, delta: &impl Serialize, finish_reason: Option<&str>, out: &mut Vec<u8>) {
         sse::encode(out, None, |out| {
@@ -69,6 +63,12 @@ impl Chunks {
 }
 
 impl Encoder for Chunks {
+    fn name_model(&mut self, model: &str) {
+        let Self { id, created, .. } = self;
+        let model = Value::from(model);
+        self.head = format!(r#"{{"id":"{id}","created":{created},"model":{model},"object":"#);
+    }
+
     fn open(&mut self, _: u64, out: &mut Vec<u8>) {
         self.chunk(&json!({"role": "assistant", "content": ""}), None, out);
     }
@@ -81,11 +81,12 @@ impl Encoder for Chunks {
             }
             Output::Call(call) => call,
         };
-        let (index, function) = (self.calls, json!({"name": call.name.bare, "arguments": ""}));
-        let start =
-            json!({"index": index, "id": call.id, "type": "function", "function": function});
-        let arguments = deltas(&call.arguments)
-            .map(|piece| json!({"index": index, "function": {"arguments": piece}}));
+        let index = self.calls;
+        let mut start = call_json(call, "");
+        start["index"] = index.into();
+        let (kind, key) = call_keys(call);
+        let text = call.client_text();
+        let arguments = deltas(&text).map(|piece| json!({"index": index, kind: {key: piece}}));
         for delta in [start].into_iter().chain(arguments) {
             self.chunk(&Delta::ToolCalls([delta]), None, out);
         }
@@ -97,7 +98,6 @@ impl Encoder for Chunks {
     }
 
     fn close(&mut self, finish: &Finish, out: &mut Vec<u8>) {
-        finish.answered_by.iter().for_each(|model| self.name_model(model));
         self.chunk(&json!({}), Some(finish_reason(finish)), out);
         if self.include_usage {
             sse::encode(out, None, |out| {
@@ -113,7 +113,6 @@ impl Encoder for Chunks {
     }
 
     fn whole(&mut self, outputs: &[Output], finish: &Finish) -> Vec<u8> {
-        finish.answered_by.iter().for_each(|model| self.name_model(model));
         let mut text = String::new();
         let mut reasoning = String::new();
         let mut calls = Vec::new();
@@ -121,10 +120,7 @@ impl Encoder for Chunks {
             match output {
                 Output::Text(more) => text += more,
                 Output::Reasoning(more) => reasoning += more,
-                Output::Call(call) => {
-                    let function = json!({"name": call.name.bare, "arguments": call.arguments});
-                    calls.push(json!({"id": call.id, "type": "function", "function": function}));
-                }
+                Output::Call(call) => calls.push(call_json(call, &call.client_text())),
             }
         }
         let content = (!text.is_empty() || calls.is_empty()).then_some(text);
@@ -145,6 +141,16 @@ impl Encoder for Chunks {
         self.with_usage("chat.completion", &choices, &finish.usage, &mut body);
         body
     }
+}
+
+/// The type of a call, and the key of its arguments.
+fn call_keys(call: &Call) -> (&'static str, &'static str) {
+    if call.form == Form::Freeform { ("custom", "input") } else { ("function", "arguments") }
+}
+
+fn call_json(call: &Call, arguments: &str) -> Value {
+    let (kind, key) = call_keys(call);
+    json!({"id": call.id, "type": kind, kind: {"name": call.name.bare, key: arguments}})
 }
 
 fn finish_reason(finish: &Finish) -> &'static str {

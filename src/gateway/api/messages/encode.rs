@@ -16,9 +16,13 @@ const SIGNATURE: &str = "unsigned";
 pub(super) struct Blocks {
     id: String,
     model: String,
+    /// Whether `model` has changed since a stream said it.
+    is_model_news: bool,
     /// How many blocks have ended, which is the index of the open one.
     index: usize,
     open: Option<Prose>,
+    /// The client wants a thinking block's signature, and not its text.
+    omits_thinking: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,8 +65,15 @@ struct Message<'a> {
 }
 
 impl Blocks {
-    pub fn new(model: &str) -> Self {
-        Self { id: new_id("msg_"), model: model.into(), index: 0, open: None }
+    pub fn new(model: &str, omits_thinking: bool) -> Self {
+        Self {
+            id: new_id("msg_"),
+            model: model.into(),
+            is_model_news: false,
+            index: 0,
+            open: None,
+            omits_thinking,
+        }
     }
 
     fn message<'a>(&'a self, content: Vec<Block<'a>>, stop: Value, usage: Value) -> Message<'a> {
@@ -110,7 +121,13 @@ impl Blocks {
 }
 
 impl Encoder for Blocks {
+    fn name_model(&mut self, model: &str) {
+        self.model = model.to_owned();
+        self.is_model_news = true;
+    }
+
     fn open(&mut self, input_tokens: u64, out: &mut Vec<u8>) {
+        self.is_model_news = false;
         let usage = json!({"input_tokens": input_tokens, "output_tokens": 0});
         let message =
             self.message(Vec::new(), json!({"stop_reason": null, "stop_sequence": null}), usage);
@@ -139,6 +156,9 @@ impl Encoder for Blocks {
             self.start(empty, out);
             self.open = Some(prose);
         }
+        if prose == Prose::Thinking && self.omits_thinking {
+            return;
+        }
         self.delta(delta, out);
     }
 
@@ -149,8 +169,8 @@ impl Encoder for Blocks {
     fn close(&mut self, finish: &Finish, out: &mut Vec<u8>) {
         self.end_prose(out);
         let mut delta = stop(finish);
-        if let Some(model) = &finish.answered_by {
-            delta["model"] = json!(model);
+        if self.is_model_news {
+            delta["model"] = json!(self.model);
         }
         write_typed(out, "message_delta", json!({"delta": delta, "usage": usage(finish)}));
         write_typed(out, "message_stop", json!({}));
@@ -163,12 +183,12 @@ impl Encoder for Blocks {
     }
 
     fn whole(&mut self, outputs: &[Output], finish: &Finish) -> Vec<u8> {
-        if let Some(model) = &finish.answered_by {
-            self.model.clone_from(model);
-        }
         let content = outputs.iter().map(|output| match output {
             Output::Text(text) => Block::Text { text },
-            Output::Reasoning(thinking) => Block::Thinking { thinking, signature: SIGNATURE },
+            Output::Reasoning(thinking) => {
+                let thinking = if self.omits_thinking { "" } else { thinking };
+                Block::Thinking { thinking, signature: SIGNATURE }
+            }
             Output::Call(call) => Block::ToolUse {
                 id: &call.id,
                 name: &call.name.bare,

@@ -6,28 +6,14 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::echo;
+use super::item::{self, Content, Item, Prose, Status};
 use super::store::{History, Store, Stored};
 use crate::gateway::api::json::Object;
 use crate::gateway::api::{Encoder, Family, error_body, unix_seconds, write_typed};
-use crate::gateway::conversation::{
-    Call, Finish, Form, Message, Output, Part, Role, StopReason, new_id,
-};
+use crate::gateway::conversation::{Call, Finish, Form, Output, StopReason, new_id};
 use crate::gateway::error::{Error, Kind};
 use crate::gateway::limiter::deltas;
-
-/// The request's fields that a response repeats, with their defaults.
-const ECHOED: [(&str, &str); 10] = [
-    ("instructions", "null"),
-    ("tools", "[]"),
-    ("tool_choice", "\"auto\""),
-    ("parallel_tool_calls", "true"),
-    ("metadata", "null"),
-    ("temperature", "null"),
-    ("top_p", "null"),
-    ("max_output_tokens", "null"),
-    ("previous_response_id", "null"),
-    ("store", "true"),
-];
 
 pub(super) struct Events {
     id: String,
@@ -35,33 +21,39 @@ pub(super) struct Events {
     /// The fields of the response object that never change, as the start of that object.
     head: String,
     sequence: u64,
-    /// The items that are done, and the text or reasoning that is being written.
     done: Vec<Item>,
+    /// The text or reasoning that is being written.
     open: Option<Item>,
+    /// For a compaction, the text so far. It is sent as one item, at the end.
+    summary: Option<String>,
     /// Where to keep the response, and the input that led to it.
     keep: Option<(Arc<Store>, History)>,
 }
 
-struct Item {
-    id: String,
-    content: Output,
-    status: &'static str,
-}
-
 /// The names that text and reasoning use for the same steps.
-struct Prose {
-    part: [&'static str; 2],
-    text: [&'static str; 2],
+struct ProseEvents {
+    part_added: &'static str,
+    delta: &'static str,
+    done: &'static str,
+    part_done: &'static str,
 }
 
-const TEXT: Prose = Prose {
-    part: ["response.content_part.added", "response.content_part.done"],
-    text: ["response.output_text.delta", "response.output_text.done"],
-};
-const REASONING: Prose = Prose {
-    part: ["response.reasoning_summary_part.added", "response.reasoning_summary_part.done"],
-    text: ["response.reasoning_summary_text.delta", "response.reasoning_summary_text.done"],
-};
+fn events_of(prose: Prose) -> ProseEvents {
+    match prose {
+        Prose::Text => ProseEvents {
+            part_added: "response.content_part.added",
+            delta: "response.output_text.delta",
+            done: "response.output_text.done",
+            part_done: "response.content_part.done",
+        },
+        Prose::Reasoning => ProseEvents {
+            part_added: "response.reasoning_summary_part.added",
+            delta: "response.reasoning_summary_text.delta",
+            done: "response.reasoning_summary_text.done",
+            part_done: "response.reasoning_summary_part.done",
+        },
+    }
+}
 
 /// Any event. Only the fields that are set are written.
 #[derive(Default, Serialize)]
@@ -86,16 +78,25 @@ struct Fields<'a> {
 }
 
 impl Events {
-    pub fn new(request: &Object, model: String, keep: Option<(Arc<Store>, History)>) -> Self {
-        let (id, created) = (new_id("resp_"), unix_seconds());
-        let mut head = format!(r#"{{"id":"{id}","object":"response","created_at":{created},"#);
-        for (key, default) in ECHOED {
-            head.extend(["\"", key, "\":"]);
-            // An event is one line, and a raw line break in JSON is only ever white space.
-            let value = request.get(key).map_or(default, |value| value.text());
-            head.extend(value.split('\n').flat_map(|line| line.split('\r')).chain([","]));
-        }
-        Self { id, model, head, sequence: 0, done: Vec::new(), open: None, keep }
+    pub fn new(
+        request: &Object,
+        model: &str,
+        keep: Option<(Arc<Store>, History)>,
+        is_compaction: bool,
+    ) -> Result<Self, Error> {
+        let id = new_id("resp_");
+        let created = unix_seconds();
+        let settings = echo::settings(request)?;
+        Ok(Self {
+            head: format!(r#"{{"id":"{id}","object":"response","created_at":{created},{settings}"#),
+            id,
+            model: model.to_owned(),
+            sequence: 0,
+            done: Vec::new(),
+            open: None,
+            summary: is_compaction.then(String::new),
+            keep,
+        })
     }
 
     fn event(&mut self, name: &str, fields: Fields, out: &mut Vec<u8>) {
@@ -109,6 +110,7 @@ impl Events {
         let mut tail = json!({
             "model": self.model,
             "status": "in_progress",
+            "completed_at": null,
             "error": null,
             "incomplete_details": null,
             "usage": null,
@@ -135,94 +137,73 @@ impl Events {
         Fields {
             output_index: Some(self.done.len()),
             item_id: Some(&item.id),
-            content_index: matches!(item.content, Output::Text(_)).then_some(0),
-            summary_index: matches!(item.content, Output::Reasoning(_)).then_some(0),
+            content_index: matches!(item.content, Content::Prose(Prose::Text, _)).then_some(0),
+            summary_index: matches!(item.content, Content::Prose(Prose::Reasoning, _)).then_some(0),
             ..Fields::default()
         }
     }
 
-    fn prose(&mut self, kind: fn(String) -> Output, delta: &str, out: &mut Vec<u8>) {
-        let empty = kind(String::new());
-        let mut item = match self
-            .open
-            .take_if(|open| std::mem::discriminant(&open.content) == std::mem::discriminant(&empty))
-        {
-            Some(item) => item,
-            None => {
-                let item = self.start(empty, out);
-                let rest = Some(json!({"part": item.part()}));
-                self.event(item.prose().part[0], Fields { rest, ..self.within(&item) }, out);
-                item
-            }
-        };
-        let fields = self.within(&item);
+    fn prose(&mut self, prose: Prose, delta: &str, out: &mut Vec<u8>) {
+        let events = events_of(prose);
+        let is_same =
+            |open: &mut Item| matches!(open.content, Content::Prose(its, _) if its == prose);
+        let mut item = self.open.take_if(is_same).unwrap_or_else(|| {
+            let item = self.start(Content::Prose(prose, String::new()), out);
+            let rest = Some(json!({"part": prose.part("")}));
+            self.event(events.part_added, Fields { rest, ..self.within(&item) }, out);
+            item
+        });
+        let logprobs = (prose == Prose::Text).then_some([]);
         self.event(
-            item.prose().text[0],
-            Fields { delta: Some(delta), logprobs: fields.content_index.map(|_| []), ..fields },
+            events.delta,
+            Fields { delta: Some(delta), logprobs, ..self.within(&item) },
             out,
         );
-        if let Output::Text(text) | Output::Reasoning(text) = &mut item.content {
+        if let Content::Prose(_, text) = &mut item.content {
             text.push_str(delta);
         }
         self.open = Some(item);
     }
 
     fn call(&mut self, call: &Call, out: &mut Vec<u8>) {
-        let mut item =
-            self.start(Output::Call(Call { arguments: String::new(), ..call.clone() }), out);
-        let streamed = match call.form {
-            Form::Function => {
-                Some(("response.function_call_arguments", "arguments", call.arguments.clone()))
-            }
-            Form::Freeform => {
-                Some(("response.custom_tool_call_input", "input", call.input().unwrap_or_default()))
-            }
-            Form::Search => None,
+        let item = self.start(Content::Call(call.clone()), out);
+        let (events, key) = match call.form {
+            Form::Function => ("response.function_call_arguments", "arguments"),
+            form if form.is_freeform() => ("response.custom_tool_call_input", "input"),
+            // The others are whole from the start.
+            _ => return self.end(item, Status::Completed, out),
         };
-        if let Some((name, key, text)) = streamed {
-            for delta in deltas(&text) {
-                self.event(
-                    &format!("{name}.delta"),
-                    Fields { delta: Some(delta), ..self.within(&item) },
-                    out,
-                );
-            }
-            let rest = Some(json!({"name": call.name.bare, key: text}));
-            self.event(&format!("{name}.done"), Fields { rest, ..self.within(&item) }, out);
+        let text = call.client_text();
+        for delta in deltas(&text) {
+            let fields = Fields { delta: Some(delta), ..self.within(&item) };
+            self.event(&format!("{events}.delta"), fields, out);
         }
-        item.content = Output::Call(call.clone());
-        self.end(item, "completed", out);
+        let rest = Some(json!({"name": call.name.bare, key: text}));
+        self.event(&format!("{events}.done"), Fields { rest, ..self.within(&item) }, out);
+        self.end(item, Status::Completed, out);
     }
 
-    fn start(&mut self, content: Output, out: &mut Vec<u8>) -> Item {
-        self.end_prose("completed", out);
-        let prefix = match &content {
-            Output::Text(_) => "msg_",
-            Output::Reasoning(_) => "rs_",
-            Output::Call(Call { form: Form::Function, .. }) => "fc_",
-            Output::Call(Call { form: Form::Freeform, .. }) => "ctc_",
-            Output::Call(Call { form: Form::Search, .. }) => "tsc_",
-        };
-        let item = Item { id: new_id(prefix), content, status: "in_progress" };
+    fn start(&mut self, content: Content, out: &mut Vec<u8>) -> Item {
+        self.end_prose(Status::Completed, out);
+        let item = Item::new(content);
         self.item_event("response.output_item.added", &item, out);
         item
     }
 
-    fn end_prose(&mut self, status: &'static str, out: &mut Vec<u8>) {
+    fn end_prose(&mut self, status: Status, out: &mut Vec<u8>) {
         let Some(item) = self.open.take() else { return };
-        let (part, fields) = (item.part(), self.within(&item));
-        let (rest, logprobs) =
-            (Some(json!({"text": part["text"]})), fields.content_index.map(|_| []));
-        self.event(item.prose().text[1], Fields { rest, logprobs, ..fields }, out);
-        self.event(
-            item.prose().part[1],
-            Fields { rest: Some(json!({"part": part})), ..self.within(&item) },
-            out,
-        );
+        if let Content::Prose(prose, text) = &item.content {
+            let events = events_of(*prose);
+            let logprobs = (*prose == Prose::Text).then_some([]);
+            let rest = Some(json!({"text": text}));
+            self.event(events.done, Fields { rest, logprobs, ..self.within(&item) }, out);
+            let rest = Some(json!({"part": prose.part(text)}));
+            self.event(events.part_done, Fields { rest, ..self.within(&item) }, out);
+        }
         self.end(item, status, out);
     }
 
-    fn end(&mut self, item: Item, status: &'static str, out: &mut Vec<u8>) {
+    fn end(&mut self, item: Item, status: Status, out: &mut Vec<u8>) {
         let item = Item { status, ..item };
         self.item_event("response.output_item.done", &item, out);
         self.done.push(item);
@@ -231,24 +212,17 @@ impl Events {
     /// Ends the last item, and stores the response if the client wants that.
     fn conclude(&mut self, finish: &Finish, out: &mut Vec<u8>) -> Box<RawValue> {
         let status = status(finish);
-        let usage = finish.usage;
-        if let Some(model) = &finish.answered_by {
-            self.model.clone_from(model);
-        }
         self.end_prose(status, out);
+        if let Some(summary) = self.summary.take() {
+            let item = self.start(Content::Summary(summary), out);
+            self.end(item, status, out);
+        }
+        let is_whole = status == Status::Completed;
         let response = self.response(json!({
-            "status": status,
-            "incomplete_details": (finish.reason == StopReason::Length).then(|| json!({
-                "reason": "max_output_tokens",
-            })),
-            "usage": {
-                "input_tokens": usage.input,
-                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
-                "output_tokens": usage.output,
-                "output_tokens_details": {"reasoning_tokens": usage.reasoning},
-                "total_tokens": usage.input.saturating_add(usage.output),
-                "estimated": usage.estimated,
-            },
+            "status": status.name(),
+            "completed_at": is_whole.then(unix_seconds),
+            "incomplete_details": (!is_whole).then(|| json!({"reason": "max_output_tokens"})),
+            "usage": item::usage(&finish.usage),
         }));
         if let Some((store, input)) = self.keep.take() {
             let output = self.done.drain(..).map(Item::into_stored).collect();
@@ -264,6 +238,10 @@ impl Events {
 }
 
 impl Encoder for Events {
+    fn name_model(&mut self, model: &str) {
+        self.model = model.to_owned();
+    }
+
     fn open(&mut self, _: u64, out: &mut Vec<u8>) {
         let response = self.response(Value::Null);
         for name in ["response.created", "response.in_progress"] {
@@ -272,10 +250,11 @@ impl Encoder for Events {
     }
 
     fn output(&mut self, output: &Output, out: &mut Vec<u8>) {
-        match output {
-            Output::Text(text) => self.prose(Output::Text, text, out),
-            Output::Reasoning(text) => self.prose(Output::Reasoning, text, out),
-            Output::Call(call) => self.call(call, out),
+        match (output, &mut self.summary) {
+            (Output::Text(text), Some(summary)) => summary.push_str(text),
+            (Output::Text(text), None) => self.prose(Prose::Text, text, out),
+            (Output::Reasoning(text), _) => self.prose(Prose::Reasoning, text, out),
+            (Output::Call(call), _) => self.call(call, out),
         }
     }
 
@@ -286,7 +265,7 @@ impl Encoder for Events {
     fn close(&mut self, finish: &Finish, out: &mut Vec<u8>) {
         let response = self.conclude(finish, out);
         self.event(
-            &format!("response.{}", status(finish)),
+            &format!("response.{}", status(finish).name()),
             Fields { response: Some(&response), ..Fields::default() },
             out,
         );
@@ -331,80 +310,6 @@ impl Encoder for Events {
     }
 }
 
-impl Item {
-    fn prose(&self) -> Prose {
-        if let Output::Reasoning(_) = self.content { REASONING } else { TEXT }
-    }
-
-    fn part(&self) -> Value {
-        match &self.content {
-            Output::Text(text) => {
-                json!({"type": "output_text", "text": text, "annotations": [], "logprobs": []})
-            }
-            Output::Reasoning(text) => json!({"type": "summary_text", "text": text}),
-            Output::Call(_) => Value::Null,
-        }
-    }
-
-    fn json(&self) -> Value {
-        let Self { id, status, .. } = self;
-        let parts = || Vec::from_iter((*status != "in_progress").then(|| self.part()));
-        let call = match &self.content {
-            Output::Text(_) => {
-                return json!({
-                    "id": id,
-                    "type": "message",
-                    "role": "assistant",
-                    "status": status,
-                    "content": parts(),
-                });
-            }
-            Output::Reasoning(_) => {
-                return json!({"id": id, "type": "reasoning", "summary": parts()});
-            }
-            Output::Call(call) => call,
-        };
-        let mut item = match call.form {
-            Form::Function => {
-                json!({"id": id, "type": "function_call", "arguments": call.arguments})
-            }
-            Form::Freeform => {
-                json!({
-                    "id": id,
-                    "type": "custom_tool_call",
-                    "input": call.input().unwrap_or_default(),
-                })
-            }
-            Form::Search => {
-                let arguments = serde_json::from_str(&call.arguments).unwrap_or(json!({}));
-                json!({
-                    "id": id,
-                    "type": "tool_search_call",
-                    "execution": "client",
-                    "arguments": arguments,
-                })
-            }
-        };
-        (item["status"], item["call_id"]) = (json!(status), json!(call.id));
-        if call.form != Form::Search {
-            item["name"] = json!(call.name.bare);
-        }
-        if let Some(namespace) = &call.name.namespace {
-            item["namespace"] = json!(namespace);
-        }
-        item
-    }
-
-    fn into_stored(self) -> (String, Option<Arc<Message>>) {
-        let part = match self.content {
-            Output::Text(text) => Some(Part::Text(text)),
-            Output::Call(call) => Some(Part::Call(call)),
-            Output::Reasoning(_) => None,
-        };
-        (self.id, part.map(|part| Message::new(Role::Assistant, vec![part])))
-    }
-}
-
-fn status(finish: &Finish) -> &'static str {
-    if finish.reason == StopReason::Length { "incomplete" } else { "completed" }
+fn status(finish: &Finish) -> Status {
+    if finish.reason == StopReason::Length { Status::Incomplete } else { Status::Completed }
 }

@@ -1,5 +1,6 @@
 //! Recent responses, for `previous_response_id` and `item_reference`. It is in memory and bounded.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -15,14 +16,16 @@ pub const MAX_STORED_BYTES: usize = 64 << 20;
 const MAX_STORED_RESPONSES: usize = 4096;
 
 #[derive(Default)]
-pub struct Store(Mutex<Shelf>);
+pub struct Store(Mutex<Contents>);
 
 #[derive(Default)]
-struct Shelf {
-    /// Each response with its size, oldest first.
-    order: VecDeque<(Arc<Stored>, usize)>,
+struct Contents {
+    /// Oldest first.
+    order: VecDeque<Arc<Stored>>,
     /// By the id of the response, and by that of each of its items.
     by_id: HashMap<String, Arc<Stored>>,
+    /// How many responses hold each message, by its address. It is charged for once.
+    holders: HashMap<usize, usize>,
     bytes: usize,
 }
 
@@ -50,9 +53,9 @@ impl Store {
 
     pub fn delete(&self, id: &str) -> Result<String, Error> {
         let stored = self.response(id)?;
-        let mut shelf = self.shelf();
-        if let Some(place) = shelf.order.iter().position(|(other, _)| Arc::ptr_eq(other, &stored)) {
-            shelf.remove(place);
+        let mut contents = self.lock();
+        if let Some(place) = contents.order.iter().position(|other| Arc::ptr_eq(other, &stored)) {
+            contents.remove(place);
         }
         Ok(json!({"id": id, "object": "response", "deleted": true}).to_string())
     }
@@ -66,8 +69,8 @@ impl Store {
     }
 
     pub(super) fn item(&self, id: &str) -> Result<Option<Arc<Message>>, Error> {
-        let shelf = self.shelf();
-        let item = shelf
+        let contents = self.lock();
+        let item = contents
             .by_id
             .get(id)
             .and_then(|stored| stored.output.iter().find(|(item, _)| item == id));
@@ -75,23 +78,17 @@ impl Store {
     }
 
     pub(super) fn insert(&self, stored: Stored) {
-        // Shared messages are charged to every response that holds them, which errs on the safe side.
-        let size = stored.body.len()
-            + stored.messages().map(|message| message.size()).sum::<usize>()
-            + stored.input.tools.iter().map(Tool::size).sum::<usize>();
-        let (stored, mut shelf) = (Arc::new(stored), self.shelf());
-        while !shelf.order.is_empty()
-            && (shelf.bytes + size > MAX_STORED_BYTES || shelf.order.len() >= MAX_STORED_RESPONSES)
+        let mut contents = self.lock();
+        contents.add(Arc::new(stored));
+        while contents.order.len() > 1
+            && (contents.bytes > MAX_STORED_BYTES || contents.order.len() > MAX_STORED_RESPONSES)
         {
-            shelf.remove(0);
+            contents.remove(0);
         }
-        shelf.by_id.extend(stored.ids().map(|id| (id.clone(), stored.clone())));
-        shelf.order.push_back((stored, size));
-        shelf.bytes += size;
     }
 
     fn response(&self, id: &str) -> Result<Arc<Stored>, Error> {
-        self.shelf()
+        self.lock()
             .by_id
             .get(id)
             .filter(|stored| stored.id == id)
@@ -99,15 +96,39 @@ impl Store {
             .ok_or_else(|| unknown(id))
     }
 
-    fn shelf(&self) -> MutexGuard<'_, Shelf> {
+    fn lock(&self) -> MutexGuard<'_, Contents> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Shelf {
+impl Contents {
+    fn add(&mut self, stored: Arc<Stored>) {
+        self.bytes += stored.own_size();
+        for message in stored.messages() {
+            let holders = self.holders.entry(Arc::as_ptr(message).addr()).or_default();
+            *holders += 1;
+            if *holders == 1 {
+                self.bytes += message.size();
+            }
+        }
+        self.by_id.extend(stored.ids().map(|id| (id.clone(), stored.clone())));
+        self.order.push_back(stored);
+    }
+
     fn remove(&mut self, place: usize) {
-        let Some((stored, size)) = self.order.remove(place) else { return };
-        self.bytes -= size;
+        let Some(stored) = self.order.remove(place) else { return };
+        self.bytes -= stored.own_size();
+        for message in stored.messages() {
+            let Entry::Occupied(mut holders) = self.holders.entry(Arc::as_ptr(message).addr())
+            else {
+                continue;
+            };
+            *holders.get_mut() -= 1;
+            if *holders.get() == 0 {
+                holders.remove();
+                self.bytes -= message.size();
+            }
+        }
         for id in stored.ids() {
             self.by_id.remove(id);
         }
@@ -115,6 +136,12 @@ impl Shelf {
 }
 
 impl Stored {
+    /// Its size without its messages, which other responses may share.
+    fn own_size(&self) -> usize {
+        let tools: usize = self.input.tools.iter().map(Tool::size).sum();
+        self.body.len() + size_of_val(&*self.input.messages) + tools
+    }
+
     fn messages(&self) -> impl Iterator<Item = &Arc<Message>> {
         self.input
             .messages

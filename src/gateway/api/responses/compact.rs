@@ -1,0 +1,91 @@
+//! Compaction: the model sums a conversation up, and the client sends that summary in its place.
+//!
+//! The summary travels as an item's `encrypted_content`, which clients treat as opaque. Ours is
+//! plain text after a prefix, so it outlives a restart and its owner can read it.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::item::{self, Content, Item};
+use crate::gateway::api::json::Object;
+use crate::gateway::api::{Encoder, unix_seconds};
+use crate::gateway::conversation::{
+    Choice, Conversation, Finish, Message, Output, Part, Role, new_id,
+};
+use crate::gateway::error::Error;
+use crate::gateway::prompt::{SUMMARY_HEADING, SUMMARY_REQUEST};
+
+const PREFIX: &str = "tabtape-summary:";
+
+pub(super) fn ask_for_summary(conversation: &mut Conversation) {
+    conversation.messages.push(Message::new(Role::User, vec![Part::Text(SUMMARY_REQUEST.into())]));
+    conversation.tools.choice = Choice::None;
+    conversation.format = None;
+    conversation.max_tokens = None;
+    conversation.hide_reasoning = true;
+}
+
+pub(super) fn write(summary: &str) -> String {
+    format!("{PREFIX}{summary}")
+}
+
+/// The message for which a compaction item stands.
+pub(super) fn read(item: &Object) -> Result<Arc<Message>, Error> {
+    let content = item.need("encrypted_content")?;
+    let foreign = "another server wrote this compaction, and it cannot be read here. Start a new conversation";
+    let text = content.read::<String>()?;
+    text.strip_prefix(PREFIX).map(message).ok_or_else(|| content.invalid(foreign))
+}
+
+pub(super) fn message(summary: &str) -> Arc<Message> {
+    Message::new(Role::User, vec![Part::Text(format!("{SUMMARY_HEADING}\n{summary}"))])
+}
+
+/// Writes the answer of `/compact`: the text of the user's messages, and then the summary.
+pub(super) struct Compacted {
+    pub requests: Vec<Arc<Message>>,
+}
+
+/// This route has no stream.
+impl Encoder for Compacted {
+    fn name_model(&mut self, _: &str) {}
+    fn open(&mut self, _: u64, _: &mut Vec<u8>) {}
+    fn output(&mut self, _: &Output, _: &mut Vec<u8>) {}
+    fn keep_alive(&mut self, _: &mut Vec<u8>) {}
+    fn close(&mut self, _: &Finish, _: &mut Vec<u8>) {}
+    fn fail(&mut self, _: &Error, _: &mut Vec<u8>) {}
+
+    fn whole(&mut self, outputs: &[Output], finish: &Finish) -> Vec<u8> {
+        let mut summary = String::new();
+        for output in outputs {
+            if let Output::Text(text) = output {
+                summary += text;
+            }
+        }
+        let mut output = Vec::from_iter(self.requests.iter().map(|request| user_item(request)));
+        output.push(Item::new(Content::Summary(summary)).json());
+        let body = json!({
+            "id": new_id("resp_"),
+            "object": "response.compaction",
+            "created_at": unix_seconds(),
+            "output": output,
+            "usage": item::usage(&finish.usage),
+        });
+        body.to_string().into_bytes()
+    }
+}
+
+fn user_item(request: &Message) -> Value {
+    let content = request.parts.iter().map(|part| {
+        let text = if let Part::Text(text) = part { text } else { "(A file was attached here.)" };
+        json!({"type": "input_text", "text": text})
+    });
+    json!({
+        "id": new_id("msg_"),
+        "type": "message",
+        "role": "user",
+        "status": "completed",
+        "content": Vec::from_iter(content),
+    })
+}

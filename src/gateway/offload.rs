@@ -1,0 +1,34 @@
+//! Keeps work whose cost a request decides off the thread that serves every client.
+
+use std::panic;
+
+use tokio::sync::Semaphore;
+
+/// Work on fewer bytes than this takes about as long as handing it to another thread.
+const MAX_INLINE_BYTES: usize = 32 << 10;
+
+/// Each job's memory is bounded, so this bounds the memory of all.
+static WORKERS: Semaphore = Semaphore::const_new(4);
+
+/// Does `work`, whose cost grows with `bytes`.
+pub async fn sized<T: Send + 'static>(
+    bytes: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> T {
+    if bytes <= MAX_INLINE_BYTES { work() } else { run(work).await }
+}
+
+/// Does `work` on another thread. A job whose client has left still counts until it ends.
+pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let permit = WORKERS.acquire().await.expect("it is never closed");
+    let job = tokio::task::spawn_blocking(move || {
+        let _permit = permit;
+        work()
+    });
+    match job.await.map_err(|error| error.try_into_panic()) {
+        Ok(outcome) => outcome,
+        Err(Ok(panic)) => panic::resume_unwind(panic),
+        // The runtime is shutting down, and is about to drop this task too.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
