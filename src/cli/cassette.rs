@@ -8,17 +8,9 @@ use anyhow::ensure;
 use super::tape_args::{MatchArgs, OutArgs, RulesArg};
 use super::{Outcome, output, verdict};
 use crate::app::tape;
-use crate::cassette::import::{Filter, Remark, Service};
+use crate::cassette::import::{Filter, Remark};
 use crate::cassette::{self, Cassette, Detail};
 use crate::text::count;
-
-const TABBIT: Service = Service {
-    domains: &["tabbit.com", "tabbit.ai", "tabbit-ai.com", "tabbitbrowser.com"],
-    object_stores: &["myqcloud.com"],
-};
-
-const UNFINISHED: &str = "it is unfinished, so it may hold a secret that no rule can find now; \
-    record it again, or read it and delete its `unfinished` line";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -114,7 +106,7 @@ impl CassetteCommand {
                 let scan = cassette::scan(&paths, &rules.load()?)?;
                 let mut text: String = scan.leaks.iter().map(|leak| format!("{leak}\n")).collect();
                 for path in &scan.unfinished {
-                    text += &format!("{}: {}\n", path.display(), UNFINISHED);
+                    text += &format!("{}: {}\n", path.display(), tape::UNFINISHED);
                 }
                 text += &format!(
                     "{} in {}\n",
@@ -136,7 +128,7 @@ impl CassetteCommand {
 
 impl ImportArgs {
     fn run(self) -> anyhow::Result<()> {
-        let service = Some(TABBIT);
+        let service = Some(tape::TABBIT);
         let filter = Filter { hosts: self.host, paths: self.path, service, all: self.all };
         let matching = self.matching.checked()?;
         let rules = self.rules.load()?;

@@ -3,12 +3,22 @@
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 
-use crate::cassette::har::{Filter, Har, Imported};
-use crate::cassette::{Cassette, MAX_FILE_BYTES, Matching, Redacted, Redactor, Rules, store};
+use crate::cassette::import::{Archive, Filter, Imported, Service};
+use crate::cassette::{Cassette, Matching, Redacted, Redactor, Rules, store};
 use crate::platform::files::{self, Readers};
 use crate::replay::{PlayOptions, Player};
+
+/// What an import looks for in a browser's traffic.
+pub const TABBIT: Service = Service {
+    domains: &["tabbit.com", "tabbit.ai", "tabbit-ai.com", "tabbitbrowser.com"],
+    object_stores: &["myqcloud.com"],
+};
+
+/// Why an unfinished cassette is neither passed nor exported.
+pub const UNFINISHED: &str = "it is unfinished, so it may hold a secret that no rule can find now; \
+    record it again, or read it and delete its `unfinished` line";
 
 /// A file to write, and whether the user allows it to replace one.
 pub struct Output<'a> {
@@ -41,19 +51,18 @@ pub fn player(
     Ok(player)
 }
 
-/// Imports a HAR file, and writes the cassette unless it would be empty.
+/// Imports a HAR, vcrpy or VCR file, and writes the cassette unless it would be empty.
 pub fn import(
-    har: &Path,
+    file: &Path,
     out: &Output<'_>,
     filter: &Filter,
     matching: &Matching,
     rules: Rules,
 ) -> anyhow::Result<Imported> {
     out.prepare()?;
-    let mut parsed = Har::from_json(&files::read(har, MAX_FILE_BYTES)?)
-        .with_context(|| har.display().to_string())?;
-    parsed.matching.extend(matching);
-    let imported = parsed.import(filter, &mut Redactor::new(rules));
+    let mut archive = Archive::open(file)?;
+    archive.matching.extend(matching);
+    let imported = archive.import(filter, &mut Redactor::new(rules));
     if !imported.cassette.exchanges.is_empty() {
         imported.cassette.save(out.path)?;
     }
@@ -61,9 +70,10 @@ pub fn import(
 }
 
 /// Writes a cassette as HAR, and returns how many exchanges it holds.
-pub fn export(cassette: &Path, out: &Output<'_>, rules: Rules) -> anyhow::Result<usize> {
+pub fn export(path: &Path, out: &Output<'_>, rules: Rules) -> anyhow::Result<usize> {
     out.prepare()?;
-    let cassette = redacted(cassette, rules)?;
+    let cassette = redacted(path, rules)?;
+    ensure!(!cassette.unfinished, "{}: {UNFINISHED}", path.display());
     files::replace_with(out.path, Readers::Usual, |file| cassette.write_har(BufWriter::new(file)))?;
     Ok(cassette.exchanges.len())
 }

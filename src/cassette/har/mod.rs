@@ -13,15 +13,6 @@ use super::import::Archive;
 use super::json::{self, Kind};
 use super::{Cassette, Request};
 
-pub use super::import::{Archive as Har, Filter, Imported};
-
-impl Archive {
-    /// Reads a HAR file's bytes.
-    pub fn from_json(json: &[u8]) -> Result<Self, HarError> {
-        read(json, None)
-    }
-}
-
 /// Why a file is not a HAR. It never quotes a value.
 #[derive(Debug, thiserror::Error)]
 #[error("not a HAR file: {0}")]

@@ -101,6 +101,15 @@ fn is_odd_pair(first: u8, second: u8) -> Option<bool> {
     }
 }
 
+/// Whether `value` is 24 random bytes or more in base64, which no id or name is.
+pub(super) fn is_key_material(value: &[u8]) -> bool {
+    value.len() >= 32
+        && value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=-_".contains(byte))
+        && value.iter().any(u8::is_ascii_uppercase)
+        && value.iter().any(u8::is_ascii_lowercase)
+        && is_random(value)
+}
+
 pub(super) fn is_uuid(text: &[u8]) -> bool {
     let fits = |(index, byte): (usize, &u8)| match index {
         8 | 13 | 18 | 23 => *byte == b'-',

@@ -126,7 +126,9 @@ pub(super) struct Lists {
     harmless: Vec<String>,
     suspects: Vec<String>,
     parameters: Vec<String>,
+    key_names: Vec<String>,
     credential_headers: Vec<String>,
+    plain_headers: Vec<String>,
     personal_headers: Vec<String>,
     signing_times: Vec<String>,
     content: Vec<String>,
@@ -151,7 +153,9 @@ impl Lists {
         self.harmless.extend(more.harmless);
         self.suspects.extend(more.suspects);
         self.parameters.extend(more.parameters);
+        self.key_names.extend(more.key_names);
         self.credential_headers.extend(more.credential_headers);
+        self.plain_headers.extend(more.plain_headers);
         self.personal_headers.extend(more.personal_headers);
         self.signing_times.extend(more.signing_times);
         self.content.extend(more.content);
@@ -181,6 +185,7 @@ pub(super) enum Meaning {
     Harmless,
     Suspect,
     Parameter,
+    Key,
 }
 
 /// A regular expression that finds secrets.
@@ -198,6 +203,7 @@ pub(super) struct Compiled {
     /// Finds a word that the name of some credential has.
     pub credential_words: Regex,
     credential_headers: Names,
+    pub plain_headers: Names,
     pub personal_headers: Names,
     pub signing_times: Names,
     pub content: Names,
@@ -214,6 +220,8 @@ impl Compiled {
         let named = [&added.passwords, &added.credentials, &added.identities, &added.private];
         let users_names = Names::new(named.into_iter().flatten());
         let lists = BUILTIN_LISTS.clone().and(added);
+        let exact_suspects =
+            Vec::from_iter(lists.suspects.iter().filter(|name| !name.contains('*')).cloned());
         let meanings = [
             (&lists.passwords, Meaning::Password),
             (&lists.credentials, Meaning::Credential),
@@ -221,9 +229,11 @@ impl Compiled {
             (&lists.identities, Meaning::Identity),
             (&lists.profile, Meaning::Profile),
             (&lists.private, Meaning::Private),
+            (&exact_suspects, Meaning::Suspect),
             (&lists.harmless, Meaning::Harmless),
             (&lists.suspects, Meaning::Suspect),
             (&lists.parameters, Meaning::Parameter),
+            (&lists.key_names, Meaning::Key),
         ];
         let personal = [Meaning::Identity, Meaning::Profile, Meaning::Private, Meaning::Harmless];
         let credentials = meanings.iter().filter(|(_, meaning)| !personal.contains(meaning));
@@ -249,6 +259,7 @@ impl Compiled {
             users_names,
             credential_words: regex("names", &format!("(?i){}", words.join("|")))?,
             credential_headers: Names::new(&lists.credential_headers),
+            plain_headers: Names::new(&lists.plain_headers),
             personal_headers: Names::new(&lists.personal_headers),
             signing_times: Names::new(&lists.signing_times),
             content: Names::new(&lists.content),

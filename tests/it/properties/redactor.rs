@@ -1,7 +1,7 @@
 //! A secret that a rule finds once is gone from every place, in every encoding.
 //!
 //! The input chooses the secret, where it is named, and where and how it is echoed. The rest of
-//! it is traffic of no known shape, which must keep its length.
+//! it is traffic of no known shape, which must keep its length and still match its recording.
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use bytes::Bytes;
@@ -56,13 +56,16 @@ pub fn holds(input: &[u8]) {
         "{secret} in {outputs}"
     );
 
-    let mut unknown = exchange("/", &[], noise, &[("content-type", "text/plain")], &[noise]);
-    unknown.response.chunks.retain(|chunk| !chunk.bytes.is_empty());
-    let unknown = Redactor::default().exchange(unknown);
-    assert_eq!(
-        (unknown.request.body.len(), unknown.response.body_len()),
-        (noise.len(), noise.len())
-    );
+    for label in
+        ["text/plain", "application/x-www-form-urlencoded", "multipart/form-data; boundary=b"]
+    {
+        let label = [("content-type", label)];
+        let raw = exchange("/", &label, noise, &label, &[noise]);
+        let unknown = Redactor::default().exchange(raw.clone()).into_inner();
+        assert_eq!([unknown.request.body.len(), unknown.response.body_len()], [noise.len(); 2]);
+        let tape = Cassette::new(redacted.provenance.clone(), vec![unknown]);
+        Player::new([("tape".into(), tape)], PlayOptions::default()).reply(&raw.request).unwrap();
+    }
 }
 
 /// The part of a planted secret that no other text has.

@@ -86,6 +86,16 @@ fn format_1_still_opens() {
 }
 
 #[test]
+fn format_2_opens_and_replays() {
+    let read = Cassette::load(repository("tests/fixtures/formats/cassette-2.yaml")).unwrap();
+    assert_eq!(read.exchanges[0].request.body, r#"{"to": "xxx@xxxxxx1.xxx", "at": 1}"#);
+    let player = tabtape::replay::Player::new([(String::new(), read)], Default::default());
+    let sent = request("POST /mail?key=other", &[], r#"{"to":"ada@example.org","at":2}"#);
+    let answer = player.reply(&sent).unwrap().body();
+    assert_eq!(answer, r#"{"sent":"ada%40example.org","form":"xxx@xxxxxx1.xxx"}"#);
+}
+
+#[test]
 fn a_written_cassette_is_readable() {
     let events: [&[u8]; 2] = [b"event: a\ndata: {\"x\": 1}\n\ndata: \xe9", b"\x9b\xa8\n\n"];
     let mut traffic = cassette([

@@ -201,7 +201,6 @@ async fn pollys_compressed_chunks_are_decoded_and_redacted() {
 }
 
 #[test]
-#[ignore = "the command does not use this yet"]
 fn playwrights_attachments_are_read_from_the_hars_folder_alone() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("har")).unwrap();
@@ -225,6 +224,20 @@ fn playwrights_attachments_are_read_from_the_hars_folder_alone() {
         let exchange = Cassette::load(from.join("a.yaml")).unwrap().exchanges.remove(0);
         assert_eq!([exchange.response.body(), exchange.request.body], ["answered", "sent"]);
     }
+}
+
+#[test]
+fn the_command_imports_a_vcrpy_cassette_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let vcr = "interactions:\n\
+        - request: {method: GET, uri: 'https://a.example/?api_key=hunter2', body: null, headers: {}}\n  \
+          response: {status: {code: 200}, headers: {}, body: {string: ok}}\n";
+    fs::write(folder.path().join("old.yaml"), vcr).unwrap();
+    let (code, output) = run(folder.path(), &["cassette", "import", "old.yaml", "--out", "a.yaml"]);
+    assert!(code == 0 && output.contains("1 credential in URL: the field api_key"), "{output}");
+    let exchange = Cassette::load(folder.path().join("a.yaml")).unwrap().exchanges.remove(0);
+    assert_eq!(exchange.request.url, "https://a.example/?api_key=xxxxxx1");
+    assert_eq!(exchange.response.body(), "ok");
 }
 
 #[test]
@@ -294,8 +307,9 @@ fn an_export_holds_http_urls_whatever_the_origin_or_the_secrets() {
 }
 
 #[test]
+#[ignore = "needs other people's HAR files in TABTAPE_REFERENCE_DATA"]
 fn other_tools_files_import() {
-    let Some(folder) = reference_data("har") else { return };
+    let folder = reference_data("har").expect("TABTAPE_REFERENCE_DATA is set");
     // Each file, its usable entries, and the rest.
     let expected = [
         ("charles", 1, 0),

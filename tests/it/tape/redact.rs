@@ -3,6 +3,7 @@
 #[path = "../properties/redactor.rs"]
 mod property;
 
+mod placed;
 mod promises;
 mod rules;
 

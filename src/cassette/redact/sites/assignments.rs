@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::super::looks::{is_generated, is_password, is_strong_password, is_template};
+use super::super::looks::{
+    is_generated, is_key_material, is_password, is_strong_password, is_template,
+};
 use super::super::names::Name;
 use super::super::rules::{Compiled, Meaning, own_regex};
 use super::super::secrets::Class;
@@ -16,7 +18,7 @@ use super::{Site, cookies};
 
 const LONGEST_NAME: usize = 64;
 /// The most that may lie between a name and its value.
-const LONGEST_LINK: usize = 160;
+const LONGEST_LINK: usize = 256;
 const LONGEST_VALUE: usize = 8 << 10;
 
 /// What leads from a name to its value, in configuration, code, markup and prose.
@@ -25,7 +27,7 @@ static FIRM_LINK: LazyLock<Regex> = LazyLock::new(|| {
         // A type may come between, as in `KEY: str = "…"`.
         r#":[ \t]*[&\w\[\]]+[ \t]+=[ \t]+"#,
         r#"["'`\]*]{0,3}[ \t]*(?:=>|[:?=]?==?|:|：)\*{0,2}[ \t]*(?:[|>]-?\r?\n\s*)?"#,
-        r#"</key>\s*<string>|["']?>\s*(?:<!\[CDATA\[)?"#,
+        r#"</key>\s*<string>|["']?(?: [\w:]+="[^"<>]*")*>\s*(?:<!\[CDATA\[)?"#,
         r#"[`*]{0,2} \| +"#,
         r#"(?: (?:for|to|on|of)(?: [\w.-]+){1,4})? (?:is now|is|was):? +|(?:是|为)(?::|：)? *"#,
     ];
@@ -57,13 +59,18 @@ pub(in super::super) fn find(rules: &Compiled, text: &[u8], found: &mut Vec<Site
         let reason = Reason::field(&text[name.clone()]);
         let is_secret = |site: &Site| is_generated(&text[site.value.clone()]);
         if words.ends_with("cookie") && link.is_firm {
-            let end = link.run(text, |byte| b"\r\n\"'`".contains(&byte));
+            let end = link.run(text, |byte| b"\r\n\"'`({".contains(&byte));
             at = end;
             let is_login = |site: &Site| {
                 site.class == Class::Credential && is_password(&text[site.value.clone()])
             };
             let all = cookies(text, link.start..end, &words);
-            found.extend(all.filter(|site| is_secret(site) || is_login(site)));
+            // A script that handles cookies has operators and lists where their values would be.
+            let is_code = |site: &Site| {
+                let value = &text[site.value.clone()];
+                value.iter().any(|byte| b",)!?[".contains(byte)) || is_variable(value)
+            };
+            found.extend(all.filter(|site| (is_secret(site) || is_login(site)) && !is_code(site)));
         } else if let Some(value) = link.secret(text, &name, meaning) {
             at = value.end;
             let class =
@@ -100,12 +107,26 @@ fn meaning(rules: &Compiled, text: &[u8], name: Range<usize>) -> Option<(Name, M
     let meaning = match rules.meaning(&words) {
         Some(meaning @ (Meaning::Password | Meaning::Credential | Meaning::Suspect)) => meaning,
         Some(meaning @ (Meaning::Signature | Meaning::Parameter)) if is_parameter => meaning,
-        None if spelled.ends_with(b"_KEY") => Meaning::Suspect,
+        Some(Meaning::Key | Meaning::Parameter)
+            if words.ends_with("key") && is_setting(text, &name) =>
+        {
+            Meaning::Suspect
+        }
+        Some(Meaning::Key) => Meaning::Key,
         _ => return None,
     };
     // The shell's working folder.
     let is_folder = spelled == b"PWD" && text[name.end..].starts_with(b"=/") || words.is("oldpwd");
     (!is_folder && !rules.kept_exactly.has(&words)).then_some((words, meaning))
+}
+
+/// Whether code or configuration assigns to `name`. Data has many keys that unlock nothing.
+fn is_setting(text: &[u8], name: &Range<usize>) -> bool {
+    let mut indentation = text[..name.start].iter().rev().take(LONGEST_NAME);
+    let starts_line = indentation.find(|&&byte| byte != b' ').is_none_or(|&byte| byte == b'\n');
+    text[name.clone()].ends_with(b"_KEY")
+        || text[name.end..].starts_with(b" = ")
+        || starts_line && name.len() > "key".len()
 }
 
 fn in_url(text: &[u8], name: &Range<usize>) -> bool {
@@ -161,7 +182,9 @@ impl Link {
         let is_flag = text[name.start] == b'-';
         let is_in_link =
             in_url(text, name) && matches!(meaning, Meaning::Signature | Meaning::Credential);
-        let is_secret = if is_password_name && (self.is_firm || is_flag)
+        let is_secret = if meaning == Meaning::Key {
+            is_key_material(spelled)
+        } else if is_password_name && (self.is_firm || is_flag)
             || is_in_link && spelled.iter().any(u8::is_ascii_digit)
         {
             is_password(spelled)

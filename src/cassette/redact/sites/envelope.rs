@@ -5,12 +5,15 @@ use std::ops::Range;
 
 use memchr::{memchr, memmem};
 
-use super::super::looks::{is_generated, is_number, is_password, is_stand_in, is_uuid};
+use super::super::looks::{
+    is_generated, is_key_material, is_number, is_password, is_stand_in, is_uuid,
+};
 use super::super::names::Name;
 use super::super::rules::{Compiled, Meaning};
 use super::super::secrets::{Class, Secrets};
 use super::super::summary::Reason;
 use super::super::views::unescape;
+use super::patterns::is_mailbox;
 use super::{Site, cookies, trim};
 use crate::cassette::fields::{form_pairs, split};
 use crate::cassette::json::{Kind, Node};
@@ -64,6 +67,7 @@ impl Envelope<'_> {
             Some(Meaning::Password | Meaning::Credential) => Some(Class::Credential),
             _ if is_credential => Some(Class::Credential),
             _ if self.rules.personal_headers.has(&words) => Some(Class::Identity),
+            None if self.is_unknown_credential(name, &words) => Some(Class::Opaque),
             Some(Meaning::Parameter) | None => None,
             Some(meaning) => self.class(meaning, &words, self.text),
         };
@@ -73,6 +77,18 @@ impl Envelope<'_> {
         if let Some(class) = class {
             self.secret(&words, whole, class, reason);
         }
+    }
+
+    /// Some services name the header for their key after themselves, as in `X-Honeycomb-Team`.
+    fn is_unknown_credential(&self, header: &str, words: &Name) -> bool {
+        let is_one_word =
+            self.text.iter().all(|b| b.is_ascii_alphanumeric() || b"+/=-_.".contains(b));
+        self.side == Side::Request
+            && header.starts_with("x-")
+            && !self.rules.plain_headers.has(words)
+            && self.text.len() >= 20
+            && is_one_word
+            && is_generated(self.text)
     }
 
     /// The text is a value that the user says is secret.
@@ -181,7 +197,10 @@ impl Envelope<'_> {
             (None | Some(Meaning::Harmless | Meaning::Parameter), Some(Meaning::Private)) => {
                 return context;
             }
-            (Some(Meaning::Suspect | Meaning::Signature), Some(Meaning::Private)) => {
+            (
+                Some(Meaning::Suspect | Meaning::Key | Meaning::Signature),
+                Some(Meaning::Private),
+            ) => {
                 return context;
             }
             (Some(Meaning::Profile), Some(Meaning::Private)) => own,
@@ -217,18 +236,23 @@ impl Envelope<'_> {
     fn class(&self, meaning: Meaning, name: &Name, value: &[u8]) -> Option<Class> {
         let is_sent = self.side == Side::Request;
         let is_known = self.secrets.is_credential(value);
-        let is_link = value.starts_with(b"http://") || value.starts_with(b"https://");
+        let is_link =
+            [&b"http://"[..], b"https://", b"arn:"].iter().any(|start| value.starts_with(start));
         let (is_secret, class) = match meaning {
             // A reply also uses these names for labels, errors and schemas.
             Meaning::Password | Meaning::Credential => {
                 let is_header = name.ends_with("cookie") || name.ends_with("authorization");
                 let is_text = !is_header && value.contains(&b' ') && !is_password(value);
-                (is_sent || is_known || !(is_text || is_stand_in(value)), Class::Credential)
+                (
+                    is_sent || is_known || !(is_text || is_link || is_stand_in(value)),
+                    Class::Credential,
+                )
             }
             Meaning::Suspect if name.is("token") => {
                 (is_sent || is_known || is_password(value), Class::Credential)
             }
             Meaning::Suspect => (is_generated(value) && !is_link, Class::Credential),
+            Meaning::Key => (is_key_material(value), Class::Credential),
             Meaning::Signature => {
                 let is_word = value.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b' ');
                 (
@@ -239,7 +263,7 @@ impl Envelope<'_> {
             Meaning::Identity | Meaning::Profile => {
                 let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
                 let is_plausible = if name.contains("mail") {
-                    value.contains(&b'@')
+                    memchr(b'@', value).is_some_and(|at| is_mailbox(&value[..at]))
                 } else if name.contains("phone") || name.contains("mobile") {
                     digits >= 7 && !value.iter().any(u8::is_ascii_lowercase)
                 } else {

@@ -89,7 +89,7 @@ static LOOKS: LazyLock<Vec<Look>> = LazyLock::new(|| {
         ),
         credential(
             "a session's id",
-            r"\b(?:PHPSESSID|JSESSIONID|sessionid|connect\.sid|_\w+_session)=([\w.:+/-]+)",
+            r"\b(?:(?i:phpsessid|jsessionid)|sessionid|connect\.sid|_\w+_session)=([\w.:+/-]+)",
             |text, value| is_generated(&text[value]),
         ),
         phone(r"(\+[1-9](?:[ ()-]{0,2}[0-9]){9,14})\b", is_international_number),
@@ -217,6 +217,11 @@ fn is_international_number(text: &[u8], value: Range<usize>) -> bool {
     !(is_sum || is_decimal || is_date) && has_length && brackets(b'(') == brackets(b')')
 }
 
+/// Whether what stands before an `@` may be someone's mailbox.
+pub(super) fn is_mailbox(name: &[u8]) -> bool {
+    !NO_MAILBOXES.iter().any(|other| name.eq_ignore_ascii_case(other.as_bytes()))
+}
+
 /// The e-mail address that `found` starts with, if it is one. `q@k.T` and `logo@2x.png` are not.
 fn address(text: &[u8], found: Range<usize>) -> Option<Range<usize>> {
     let spelled = str::from_utf8(&text[found.clone()]).ok().filter(|text| text.len() <= 254)?;
@@ -243,6 +248,6 @@ fn address(text: &[u8], found: Range<usize>) -> Option<Range<usize>> {
     let mut rest = text[end..].iter().take(256).take_while(|&b| !ends_authority(b) && *b != b'/');
     let is_login_to_host = in_authority && !rest.any(|&byte| byte == b'@');
 
-    let is_no_mailbox = NO_MAILBOXES.contains(&mailbox) || NO_MAIL_DOMAINS.contains(&domain);
+    let is_no_mailbox = !is_mailbox(mailbox.as_bytes()) || NO_MAIL_DOMAINS.contains(&domain);
     (!(is_code || is_login_to_host || is_no_mailbox)).then_some(found.start..end)
 }

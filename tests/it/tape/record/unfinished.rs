@@ -13,7 +13,6 @@ use crate::support::client;
 const SECRET: &str = "Zq8Xk2Lp9Vw4Rt7Ym3Nb";
 
 #[tokio::test]
-#[ignore = "the command does not use this yet"]
 async fn a_value_that_turns_out_to_be_a_credential_is_gone_after_a_kill() {
     let url = upstream(|request| {
         ready(play(match request.url.path() {

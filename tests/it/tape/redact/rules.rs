@@ -45,6 +45,8 @@ fn a_name_alone_says_nothing_in_an_answer_or_a_call() {
         json!({"candidates": [{"chosen": [{"logProbability": -0.1, "token": "Hello"}], "text": "Hello"}]}),
         json!({"delta": {"type": "signature_delta", "signature": KEY}}),
         json!({"total_duration": 14_123_456_789_u64, "next_page_token": KEY, "token_id": KEY}),
+        json!({"cookie": "https://cdn.example/emoji/cookie.png", "previous_token": KEY}),
+        json!({"email": "noreply@github.com", "in_reply_to_user_id": 4_711_000}),
         json!([{"user_id": 4_711_000, "first_name": "Will"}]),
     ] {
         for answered in [
@@ -81,6 +83,7 @@ fn code_and_numbers_stay() {
         "u=\"?token=\"+encodeURIComponent(e.token)+\"&password=\"+f(x1)+\"&a\"",
         "password = get_password2(user)\nlogin(password=password1, api_key=os.environ[\"API_KEY\"])",
         "password: ${DB_PASSWORD}\napi_key: YOUR_API_KEY_HERE\nsecret: <your-secret-1>",
+        "if(\"cookie\"==P(a,ac)){var b=P(a,U),c=nd(a)};d.cookie=zq+xk,Lp9=Vw4;e.cookie=t.xq9Zk.vw4Rt",
         "pub password: Option<String>, token: &'a str, PWD=/home/u1/app",
         "{\"password\": \"Enter your password\"} The password is required. Bearer authentication",
         "tokenizer_sha = \"9f86d081884c7d659a2feaa0c55ad015\"; pip install sk-learn-contrib-lightning",
