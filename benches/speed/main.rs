@@ -8,6 +8,7 @@ mod gateway;
 mod measure;
 mod recording;
 mod robust;
+mod run;
 mod sse;
 #[allow(dead_code)]
 #[path = "../../tests/it/support.rs"]
@@ -49,10 +50,12 @@ const SECTIONS: &[Section] = &[
     ("tape", Runs::ByDefault, |_| measure::block_on(tape::run())),
     ("hidden", Runs::ByDefault, |_| measure::block_on(recording::replay())),
     ("recording", Runs::WhenNamed, |_| measure::block_on(recording::record())),
+    ("run", Runs::ByDefault, |_| run::overhead()),
     ("webproxy", Runs::ByDefault, |_| measure::block_on(webproxy::run())),
     ("check", Runs::ByDefault, |_| check::run()),
     ("growth", Runs::ByDefault, |_| measure::block_on(robust::growth::run())),
     ("load", Runs::ByDefault, |_| measure::block_on(robust::load::rush())),
+    ("vcrpy", Runs::WhenNamed, |_| run::beside_vcrpy()),
     ("limits", Runs::WhenNamed, |_| measure::block_on(robust::limits::run())),
     ("silence", Runs::WhenNamed, |_| measure::block_on(robust::load::silence())),
     ("soak", Runs::WhenNamed, |_| measure::block_on(robust::load::soak())),

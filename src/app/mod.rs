@@ -7,6 +7,7 @@ pub mod capture;
 pub(crate) mod check;
 pub mod diff;
 pub(crate) mod probe;
+pub(crate) mod run;
 pub(crate) mod serve;
 pub(crate) mod tape;
 pub(crate) mod webproxy;

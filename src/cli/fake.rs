@@ -36,7 +36,7 @@ pub struct FakeArgs {
     #[arg(long, value_name = "[ROUTE=]FAULT", long_help = format!("{}\n\n{ROUTES}", Fault::HELP))]
     fault: Vec<Injected>,
     /// Whether to wait between chunks
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = super::tape_args::timing(), default_value = "none")]
     timing: Timing,
     /// Refuse prompts of more characters than this
     #[arg(long, value_name = "N", default_value_t = LENGTH_LIMIT)]

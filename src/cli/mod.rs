@@ -10,6 +10,7 @@ mod fake;
 mod output;
 mod record;
 mod replay;
+mod run;
 mod serve;
 mod tape_args;
 mod webproxy;
@@ -44,6 +45,8 @@ const AFTER_HELP: &str = "\
 Examples:
   tabtape check          Run the suites offline and write REPORT.md
   tabtape serve --fake   Try the gateway with no account
+  tabtape run api.yaml -- pytest
+                         Record a test suite once, and then replay it offline
 
 Exit codes: 0 all is well; 1 a case failed, or drift or a secret was found; 2 could not run,
 or could not tell.";
@@ -58,6 +61,8 @@ enum Command {
     Fake(fake::Command),
     #[command(flatten)]
     Capture(capture::Command),
+    #[command(flatten)]
+    Run(run::Command),
     #[command(flatten)]
     Record(record::Command),
     #[command(flatten)]
@@ -92,20 +97,26 @@ pub enum Outcome {
     Findings,
     /// It could not tell, and has said why: exit code 2.
     Inconclusive,
+    /// The exit code of the command that `run` ran.
+    Exit(u8),
 }
 
 /// Runs the command on the command line.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    crate::platform::files::raise_open_file_limit();
+    // `run` does this once its child has inherited the usual limit.
+    if !matches!(command, Command::Run(_)) {
+        crate::platform::files::raise_open_file_limit();
+    }
     let log = match Log::start(anstream::stderr()) {
         Ok(log) => log,
         Err(error) => return failure(io::stderr(), &error.into()),
     };
-    let code = match start_logging(log.clone()).and_then(|()| run(command)) {
+    let code = match start_logging(log.clone()).and_then(|()| run(command, &log)) {
         Ok(Outcome::Clean) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),
         Ok(Outcome::Inconclusive) => ExitCode::from(2),
+        Ok(Outcome::Exit(code)) => ExitCode::from(code),
         Err(error) => failure(&*log, &error),
     };
     log.drain(LOG_PATIENCE);
@@ -129,7 +140,7 @@ fn start_logging(log: Arc<Log>) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn run(command: Command) -> anyhow::Result<Outcome> {
+fn run(command: Command, log: &Log) -> anyhow::Result<Outcome> {
     // Passing each chunk between threads costs a streaming server more than the chunk itself.
     let mut builder = match command {
         Command::Check(_) | Command::Webproxy(_) => runtime::Builder::new_multi_thread(),
@@ -142,8 +153,9 @@ fn run(command: Command) -> anyhow::Result<Outcome> {
             Command::Serve(command) => command.run().await,
             Command::Fake(command) => command.run().await,
             Command::Capture(command) => command.run().await,
+            Command::Run(command) => command.run(log).await,
             Command::Record(command) => command.run().await,
-            Command::Replay(command) => command.run().await,
+            Command::Replay(command) => command.run(log).await,
             Command::Diff(command) => command.run(),
             Command::Cassette(command) => command.run(),
             Command::Account(command) => command.run().await,

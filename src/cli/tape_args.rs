@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+
 use crate::app::tape::Output;
 use crate::cassette::{Matching, Rules};
+use crate::replay::Timing;
 
 #[derive(clap::Args)]
 pub struct OutArgs {
@@ -50,4 +53,14 @@ impl RulesArg {
     pub fn load(&self) -> anyhow::Result<Rules> {
         Ok(Rules::configured(self.rules.as_deref())?)
     }
+}
+
+/// Reads `--timing`. The library's own types know nothing of clap.
+pub fn timing() -> impl TypedValueParser<Value = Timing> {
+    let names = [
+        PossibleValue::new("none").help("Send every chunk at once"),
+        PossibleValue::new("recorded").help("Keep the recorded gaps"),
+    ];
+    PossibleValuesParser::new(names)
+        .map(|name| if name == "recorded" { Timing::Recorded } else { Timing::None })
 }

@@ -1,5 +1,7 @@
 //! The user's request to stop.
 
+pub mod forward;
+
 use std::io;
 
 use tokio_util::sync::CancellationToken;

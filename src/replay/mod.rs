@@ -3,29 +3,47 @@
 mod echo;
 mod fault;
 mod index;
+#[cfg(feature = "record")]
 mod journal;
+#[cfg(feature = "record")]
+pub(crate) mod live;
 mod mask;
 mod miss;
+#[cfg(feature = "wiremock")]
+mod mount;
 mod playback;
 mod player;
+#[cfg(feature = "record")]
 mod proxy;
+#[cfg(feature = "record")]
 mod recorder;
 mod redirect;
+mod running;
+pub(crate) mod session;
+#[cfg(feature = "record")]
 mod spool;
+#[cfg(feature = "record")]
 mod stable;
+pub(crate) mod summary;
 mod tape;
 mod template;
+#[cfg(feature = "wiremock")]
 mod wiremock;
+#[cfg(feature = "record")]
 mod writer;
 
+#[cfg(feature = "wiremock")]
 pub use self::wiremock::to_wiremock;
 pub use fault::{Fault, FaultError};
 pub use miss::Miss;
 pub use playback::{Playback, Timing, play, prepare};
 pub use player::{PlayOptions, Player, Unused};
+#[cfg(feature = "record")]
 pub use proxy::Proxy;
+#[cfg(feature = "record")]
 pub use recorder::{RecordOptions, Recorded, Recorder, Recording};
-pub use tape::{Mode, RunningTape, Tape, TapeError};
+pub use running::RunningTape;
+pub use tape::{Mode, Tape, TapeError};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

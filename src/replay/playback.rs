@@ -17,12 +17,13 @@ use super::Fault;
 use crate::cassette::{Ending, Response};
 
 /// Whether a replay waits between chunks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Timing {
-    /// Send every chunk at once
+    /// Send every chunk at once.
     #[default]
     None,
-    /// Keep the recorded gaps
+    /// Keep the recorded gaps.
     Recorded,
 }
 

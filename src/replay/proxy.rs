@@ -272,7 +272,7 @@ impl Relay {
 }
 
 /// The upstream's body, on its way to the client.
-pub(super) struct Relayed {
+pub(crate) struct Relayed {
     chunks: mpsc::Receiver<Option<Bytes>>,
     cutter: Cutter,
     is_cut: bool,

@@ -1,32 +1,24 @@
 //! A cassette in a test: replayed if it is there, recorded if it is not.
 
 use std::io;
-use std::net::Ipv4Addr;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
-use http_body_util::{BodyExt, Either, Full};
-use hyper::body::Incoming;
-use tokio_util::sync::{CancellationToken, DropGuard};
-use url::Url;
-use wiremock::{Mock, MockServer, ResponseTemplate};
-
-use super::player::{own_reply, read_request, refusal};
-use super::proxy::Reply;
-use super::{
-    Fault, PlayOptions, Player, Proxy, RecordOptions, Recorder, Timing, play, to_wiremock,
-};
-use crate::cassette::{Cassette, LoadError, Matching, Request, Response, Rules};
-use crate::net;
+#[cfg(feature = "record")]
+use super::live::{Live, Service};
+use super::session::Session;
+use super::summary::Expectations;
+use super::{Fault, PlayOptions, Player, RunningTape, Timing};
+use crate::cassette::{Cassette, LoadError, Matching, Rules, RulesError};
 
 /// When a [`Tape`] may reach the real service.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mode {
     /// Never. A missing cassette is an error.
     None,
     /// Only while the cassette does not exist.
     Once,
-    /// For each request that the cassette does not hold, which is then added to it.
+    /// For each request that the cassette has no unplayed recording of. It is then added.
     NewEpisodes,
     /// For every request. The cassette is replaced.
     All,
@@ -35,25 +27,38 @@ pub enum Mode {
 impl Mode {
     /// The mode that `TABTAPE_RECORD` names; else `None` where `CI` is set, and `Once` elsewhere.
     pub fn from_env() -> Result<Self, TapeError> {
-        let variable = |name| std::env::var(name).unwrap_or_default().to_ascii_lowercase();
-        Ok(match variable("TABTAPE_RECORD").replace('-', "_").as_str() {
-            "" if ["", "0", "false"].contains(&variable("CI").as_str()) => Self::Once,
-            "" | "none" => Self::None,
-            "once" => Self::Once,
-            "new_episodes" => Self::NewEpisodes,
-            "all" => Self::All,
-            _ => return Err(TapeError::Mode),
-        })
+        let variable = |name| std::env::var(name).unwrap_or_default().trim().to_ascii_lowercase();
+        let named = variable("TABTAPE_RECORD");
+        if !named.is_empty() {
+            return Self::named(&named).ok_or(TapeError::Mode);
+        }
+        let is_ci = !["", "0", "false"].contains(&variable("CI").as_str());
+        Ok(if is_ci { Self::None } else { Self::Once })
+    }
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "none" => Some(Self::None),
+            "once" => Some(Self::Once),
+            "new_episodes" | "new-episodes" => Some(Self::NewEpisodes),
+            "all" => Some(Self::All),
+            _ => None,
+        }
     }
 }
 
 /// Why a [`Tape`] could not start.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum TapeError {
     /// The cassette could not be read.
     #[error(transparent)]
     Load(#[from] LoadError),
-    /// The cassette could not be written, or no port could be opened.
+    /// The file that `TABTAPE_RULES` names could not be read.
+    #[error(transparent)]
+    Rules(#[from] RulesError),
+    /// The cassette could not be written, or no port could be opened. While another tape records
+    /// the same cassette, the kind is [`ResourceBusy`](io::ErrorKind::ResourceBusy).
     #[error(transparent)]
     Io(#[from] io::Error),
     /// There is no cassette, and the mode forbids recording one.
@@ -62,6 +67,15 @@ pub enum TapeError {
     /// The mode calls for recording, and there is nothing to record from.
     #[error("{}: to record this cassette, give the tape an upstream URL", .0.display())]
     NoUpstream(PathBuf),
+    /// The mode calls for recording, which this build leaves out.
+    #[error("{}: to record this cassette, turn on tabtape's `record` feature", .0.display())]
+    NoRecordFeature(PathBuf),
+    /// Another tape is recording on the same wiremock server.
+    #[error(
+        "another tape is recording on this server, and a request does not say which service it \
+         is for: record one cassette at a time, or use two servers"
+    )]
+    SecondRecorder,
     /// `TABTAPE_RECORD` names no mode.
     #[error("TABTAPE_RECORD must be none, once, new_episodes or all")]
     Mode,
@@ -74,15 +88,26 @@ pub struct Tape {
     path: PathBuf,
     mode: Option<Mode>,
     upstream: Option<String>,
+    rules: Option<Rules>,
     matching: Matching,
-    options: PlayOptions,
+    timing: Timing,
+    faults: Vec<Fault>,
+    expectations: Expectations,
 }
 
 impl Tape {
     /// The cassette at `path`, in the mode that [`Mode::from_env`] gives.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        let (matching, options) = Default::default();
-        Self { path: path.into(), mode: None, upstream: None, matching, options }
+        Self {
+            path: path.into(),
+            mode: None,
+            upstream: None,
+            rules: None,
+            matching: Matching::default(),
+            timing: Timing::default(),
+            faults: Vec::new(),
+            expectations: Expectations::default(),
+        }
     }
 
     /// The real service, for when the mode calls for recording.
@@ -96,21 +121,19 @@ impl Tape {
     }
 
     /// Whether a replay keeps the recorded gaps.
-    pub fn timing(mut self, timing: Timing) -> Self {
-        self.options.timing = timing;
-        self
+    pub fn timing(self, timing: Timing) -> Self {
+        Self { timing, ..self }
     }
 
     /// Spoils every replayed reply.
     pub fn fault(mut self, fault: Fault) -> Self {
-        self.options.faults.push(fault);
+        self.faults.push(fault);
         self
     }
 
-    /// What counts as a secret, if more than the built-in rules find.
-    pub fn rules(mut self, rules: Rules) -> Self {
-        self.options.rules = rules;
-        self
+    /// What counts as a secret, in place of the rules that `TABTAPE_RULES` names.
+    pub fn rules(self, rules: Rules) -> Self {
+        Self { rules: Some(rules), ..self }
     }
 
     /// Lets a field such as `body.request_id` differ from the recording.
@@ -125,161 +148,134 @@ impl Tape {
         self
     }
 
-    /// Starts a server on a free loopback port. It keeps chunks, gaps, cuts and stalls.
-    pub async fn start(self) -> Result<RunningTape, TapeError> {
-        let deck = Arc::new(self.load()?);
-        let listener = net::server::listen((Ipv4Addr::LOCALHOST, 0).into())?;
-        let uri = format!("http://{}", listener.local_addr()?);
-        let (shutdown, recorder) = (CancellationToken::new(), deck.recorder());
-        let proxy = deck.proxy().transpose()?;
-        // A live reply may be cut at any time.
-        let writes = if proxy.is_some() { Default::default() } else { deck.player.writes() };
-        tokio::spawn(net::server::serve_with(listener, shutdown.clone(), writes, move |request| {
-            let (deck, proxy) = (deck.clone(), proxy.clone());
-            async move { Ok(deck.answer(proxy.as_ref(), request).await) }
-        }));
-        Ok(RunningTape { uri, recorder, _server: Some(shutdown.drop_guard()) })
+    /// Lets the test pass though a request matched no recording.
+    pub fn allow_misses(mut self) -> Self {
+        self.expectations.allow_misses = true;
+        self
     }
 
-    /// Mounts the cassette on `server`, below every mock of the default priority.
+    /// Fails the test if a recording was never asked for.
+    pub fn deny_unused(mut self) -> Self {
+        self.expectations.deny_unused = true;
+        self
+    }
+
+    /// Starts a server on a free loopback port. It keeps chunks, gaps, cuts and stalls.
+    ///
+    /// The server has a thread of its own, so the test may use any runtime, or block.
+    pub async fn start(self) -> Result<RunningTape, TapeError> {
+        self.start_blocking()
+    }
+
+    /// Like [`start`](Self::start), for a test that has no runtime.
+    pub fn start_blocking(self) -> Result<RunningTape, TapeError> {
+        let expectations = self.expectations;
+        Ok(RunningTape::start(self.open_for_test()?, expectations)?)
+    }
+
+    /// Mounts the cassette on `server`, below every mock of the default priority, until the result
+    /// is dropped. Several tapes may share a server, and one of them may record.
     ///
     /// wiremock sends a body in one piece. While recording, it waits for each reply to end.
-    pub async fn mount(self, server: &MockServer) -> Result<RunningTape, TapeError> {
-        let deck = self.load()?;
-        let recorder = deck.recorder();
-        let mock = Mock::given(wiremock::matchers::any()).respond_with(deck);
-        mock.with_priority(u8::MAX).mount(server).await;
-        Ok(RunningTape { uri: server.uri(), recorder, _server: None })
+    #[cfg(feature = "wiremock")]
+    pub async fn mount(self, server: &wiremock::MockServer) -> Result<RunningTape, TapeError> {
+        let expectations = self.expectations;
+        RunningTape::mount(self.open_for_test()?, expectations, server).await
     }
 
-    fn load(self) -> Result<Deck, TapeError> {
-        let Self { path, mode, upstream, matching, options } = self;
-        matching.check().map_err(|cause| io::Error::new(io::ErrorKind::InvalidInput, cause))?;
-        let (mode, exists) = (mode.map_or_else(Mode::from_env, Ok)?, path.exists());
-        let (replays, records) = match mode {
-            Mode::None if !exists => return Err(TapeError::Missing(path)),
-            Mode::None => (true, false),
-            Mode::Once => (exists, !exists),
-            Mode::NewEpisodes => (exists, true),
-            Mode::All => (false, true),
-        };
-        let mut cassettes = if replays { Cassette::load_all(&path)? } else { Vec::new() };
-        cassettes.iter_mut().for_each(|(_, cassette)| cassette.matching.extend(&matching));
+    fn open_for_test(self) -> Result<Session, TapeError> {
+        let mut session = self.load()?.into_session()?;
+        session.keeps_requests = true;
+        Ok(session)
+    }
 
-        let mut source = None;
+    /// Settles the mode, and reads what it lets be replayed.
+    pub(crate) fn load(self) -> Result<Loaded, TapeError> {
+        let invalid = |cause| io::Error::new(io::ErrorKind::InvalidInput, cause);
+        self.matching.check().map_err(invalid)?;
+        let mode = self.mode.map_or_else(Mode::from_env, Ok)?;
+        let exists = holds_something(&self.path);
+        if mode == Mode::None && !exists {
+            return Err(TapeError::Missing(self.path));
+        }
+        let mut cassettes = Vec::new();
+        if exists && mode != Mode::All {
+            cassettes = Cassette::load_all(&self.path)?;
+        }
+        for (_, cassette) in &mut cassettes {
+            cassette.matching.extend(&self.matching);
+        }
+        let rules = self.rules.clone().map_or_else(|| Rules::configured(None), Ok)?;
+        Ok(Loaded {
+            #[cfg(feature = "record")]
+            service: self.upstream.clone().map(Service::Upstream),
+            tape: self,
+            mode,
+            exists,
+            rules,
+            cassettes,
+        })
+    }
+}
+
+/// A tape whose cassettes have been read.
+pub(crate) struct Loaded {
+    tape: Tape,
+    mode: Mode,
+    rules: Rules,
+    /// Whether there was a cassette.
+    pub exists: bool,
+    /// What will be replayed.
+    pub cassettes: Vec<(PathBuf, Cassette)>,
+    #[cfg(feature = "record")]
+    pub service: Option<Service>,
+}
+
+impl Loaded {
+    pub fn into_session(self) -> Result<Session, TapeError> {
+        let records = match self.mode {
+            Mode::None => false,
+            Mode::Once => !self.exists,
+            Mode::NewEpisodes | Mode::All => true,
+        };
+        #[cfg(feature = "record")]
+        let live = records.then(|| self.start_recording()).transpose()?;
+        #[cfg(not(feature = "record"))]
         if records {
-            let upstream = upstream.ok_or_else(|| TapeError::NoUpstream(path.clone()))?;
-            let url = Proxy::upstream(&upstream)?;
-            let options = RecordOptions {
-                origin: url.to_string(),
-                rules: options.rules.clone(),
-                matching,
-                overwrite: true,
-                kept: cassettes.first().map(|(_, cassette)| cassette.clone()),
-                ..RecordOptions::default()
-            };
-            source = Some((url, Recorder::create(&path, options)?));
+            return Err(TapeError::NoRecordFeature(self.tape.path));
         }
-        let named = cassettes.into_iter().map(|(path, it)| (path.display().to_string(), it));
-        Ok(Deck { player: Player::new(named, options), source })
-    }
-}
 
-/// A started or mounted [`Tape`]. Dropping it stops its server and finishes any recording.
-#[must_use = "dropping it stops the server, and ends any recording"]
-pub struct RunningTape {
-    uri: String,
-    recorder: Option<Recorder>,
-    _server: Option<DropGuard>,
-}
-
-impl RunningTape {
-    /// The base URL for the code under test, such as `http://127.0.0.1:49152`.
-    pub fn uri(&self) -> &str {
-        &self.uri
+        let named = self.cassettes.into_iter();
+        let named = named.map(|(path, cassette)| (path.display().to_string(), cassette));
+        let options =
+            PlayOptions { timing: self.tape.timing, faults: self.tape.faults, rules: self.rules };
+        let session = Session::new(Player::new(named, options));
+        #[cfg(feature = "record")]
+        let session = session.recording(live);
+        Ok(session)
     }
 
-    /// Does what dropping does, and returns the error at which that would panic.
-    pub fn finish(mut self) -> io::Result<()> {
-        self.recorder.take().map_or(Ok(()), |recorder| recorder.finish().map(drop))
-    }
-}
-
-impl Drop for RunningTape {
-    fn drop(&mut self) {
-        if let Some(Err(error)) = self.recorder.take().map(|recorder| recorder.finish())
-            && !std::thread::panicking()
-        {
-            panic!("cannot finish the cassette: {error}");
-        }
-    }
-}
-
-/// Replays what it has, and records the rest if it may.
-struct Deck {
-    player: Player,
-    source: Option<(Url, Recorder)>,
-}
-
-impl Deck {
-    fn recorder(&self) -> Option<Recorder> {
-        self.source.as_ref().map(|(_, recorder)| recorder.clone())
-    }
-
-    fn proxy(&self) -> Option<io::Result<Proxy>> {
-        self.source.as_ref().map(|(url, recorder)| Proxy::new(url, recorder.clone()))
-    }
-
-    async fn answer(&self, proxy: Option<&Proxy>, request: http::Request<Incoming>) -> Reply {
-        let response = match (read_request(request).await, proxy) {
-            (Err(error), _) => refusal(&error).into(),
-            (Ok(request), None) => self.player.reply_or_miss(&request),
-            (Ok(request), Some(proxy)) => match self.player.recorded(&request) {
-                Some(response) => response,
-                None => return proxy.forward(to_http(request)).await,
-            },
+    #[cfg(feature = "record")]
+    fn start_recording(&self) -> Result<Live, TapeError> {
+        let path = &self.tape.path;
+        let service = self.service.as_ref().ok_or_else(|| TapeError::NoUpstream(path.clone()))?;
+        let options = super::RecordOptions {
+            rules: self.rules.clone(),
+            matching: self.tape.matching.clone(),
+            // A cassette that another tape has finished since `load` is not this one's to replace.
+            overwrite: self.exists,
+            kept: self.cassettes.first().map(|(_, cassette)| cassette.clone()),
+            ..Default::default()
         };
-        play(response).map(Either::Right)
+        Ok(Live::start(path, service, options)?)
     }
 }
 
-impl wiremock::Respond for Deck {
-    fn respond(&self, request: &wiremock::Request) -> ResponseTemplate {
-        let request = Request::from(request);
-        let Some((url, recorder)) = &self.source else {
-            return to_wiremock(&self.player.reply_or_miss(&request));
-        };
-        if let Some(response) = self.player.recorded(&request) {
-            return to_wiremock(&response);
-        }
-        // wiremock asks from inside its runtime and cannot wait, so another one does the fetching.
-        let fetch = || -> Result<Response, net::BoxError> {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            runtime.block_on(async {
-                let proxy = Proxy::new(url, recorder.clone())?;
-                let (head, body) = proxy.forward(to_http(request)).await.into_parts();
-                let body = Some(body.collect().await?.to_bytes()).filter(|body| !body.is_empty());
-                let chunks = Vec::from_iter(body.map(Into::into));
-                Ok(Response {
-                    status: head.status,
-                    headers: head.headers,
-                    chunks,
-                    ..Response::default()
-                })
-            })
-        };
-        let fetched = std::thread::scope(|scope| scope.spawn(fetch).join());
-        let fetched = fetched.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        to_wiremock(&fetched.unwrap_or_else(|error| {
-            own_reply(http::StatusCode::BAD_GATEWAY, "not-forwarded", &error.to_string())
-        }))
+/// An empty file is what `mktemp` leaves, and is no cassette yet.
+fn holds_something(path: &Path) -> bool {
+    match path.metadata() {
+        Ok(found) => !found.is_file() || found.len() > 0,
+        // Any other error is left for the read to report.
+        Err(error) => error.kind() != io::ErrorKind::NotFound,
     }
-}
-
-fn to_http(request: Request) -> http::Request<Full<bytes::Bytes>> {
-    let mut converted = http::Request::new(Full::new(request.body));
-    *converted.method_mut() = request.method;
-    *converted.uri_mut() = request.url;
-    *converted.headers_mut() = request.headers;
-    converted
 }

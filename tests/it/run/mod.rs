@@ -1,3 +1,6 @@
 //! The intercepting proxy, and `tabtape run`.
 
+#[cfg(unix)]
+mod command;
+mod exit_codes;
 mod intercept;

@@ -1,0 +1,74 @@
+//! How a replay went, and whether that fails the test.
+
+use std::fmt;
+
+use super::{Miss, Unused};
+use crate::text::count;
+
+/// How many misses, and how many unused recordings, are shown. The rest are counted.
+const MAX_SHOWN: usize = 10;
+
+/// What fails a replay. By default a miss does, and a recording that was never asked for does not.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Expectations {
+    pub allow_misses: bool,
+    pub deny_unused: bool,
+}
+
+pub(crate) struct Summary {
+    pub replayed: usize,
+    pub missed: usize,
+    /// The first of those that were missed.
+    pub misses: Vec<Miss>,
+    pub unused: Vec<Unused>,
+}
+
+impl Summary {
+    pub fn meets(&self, expectations: Expectations) -> bool {
+        let misses_fail = self.missed > 0 && !expectations.allow_misses;
+        let unused_fail = !self.unused.is_empty() && expectations.deny_unused;
+        !misses_fail && !unused_fail
+    }
+
+    fn write_misses(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A client that retries makes the same miss again.
+        let mut shown: Vec<(&Miss, usize)> = Vec::new();
+        for miss in &self.misses {
+            if let Some((_, times)) = shown.iter_mut().find(|(earlier, _)| *earlier == miss) {
+                *times += 1;
+            } else if shown.len() < MAX_SHOWN {
+                shown.push((miss, 1));
+            }
+        }
+        let mut remaining = self.missed;
+        for (miss, times) in shown {
+            let repeats = if times > 1 { format!(" ({times} times)") } else { String::new() };
+            writeln!(out, "miss{repeats}: {miss}")?;
+            remaining -= times;
+        }
+        if remaining > 0 {
+            writeln!(out, "miss: and {remaining} more")?;
+        }
+        Ok(())
+    }
+}
+
+/// Whole lines, the last of which has the counts.
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for Unused { source, number, request, .. } in self.unused.iter().take(MAX_SHOWN) {
+            writeln!(out, "unused: {source}, exchange {number}: {request}")?;
+        }
+        if self.unused.len() > MAX_SHOWN {
+            writeln!(out, "unused: and {} more", self.unused.len() - MAX_SHOWN)?;
+        }
+        self.write_misses(out)?;
+        writeln!(
+            out,
+            "tabtape: {} replayed, {} missed, {} unused",
+            count(self.replayed, "request"),
+            self.missed,
+            count(self.unused.len(), "recording"),
+        )
+    }
+}
