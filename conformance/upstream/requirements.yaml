@@ -113,3 +113,11 @@
     A model takes attachments of 50 and 200 KB, and further turns in one session. It reads and
     recalls no less than `account probe` measured, if the profile has its results.
   touches: [references, parent_message_id]
+
+- id: UP-17
+  level: MUST
+  evidence: observed
+  text: >-
+    Each flow that a capture was asked for worked, and its cassettes are there.
+  no_case: >-
+    It is judged from the folder that `--cassettes` names, whichever cases run.

@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use consent::{Spending, account_with};
 pub use report::{Captured, Report};
+pub use scrub::Scrubber;
 
 pub use crate::conformance::upstream::{Account, Flow};
 

@@ -24,7 +24,7 @@ const DROPPED_HEADERS: [&str; 6] =
 
 /// Scrubs the exchanges of one capture, which share their filler.
 #[derive(Default)]
-pub(super) struct Scrubber {
+pub struct Scrubber {
     stand_ins: StandIns,
 }
 
@@ -82,7 +82,7 @@ impl Scrubber {
     }
 
     /// `error` in words. Tabbit's own are kept, less any value that was replaced in the traffic.
-    pub fn reason(&self, error: &FlowError) -> String {
+    pub(super) fn reason(&self, error: &FlowError) -> String {
         let mut error = error.clone();
         if let FlowError::Tabbit(tabbit::Error::Refused(refusal)) = &mut error {
             refusal.message = self.stand_ins.remove_from(&refusal.message);

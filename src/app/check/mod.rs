@@ -161,7 +161,7 @@ impl Check {
             conformance::write_known_failures(target, &mut results)?;
             tracing::info!("wrote {}", target.baseline_file().display());
         }
-        self.shortfalls.add_to(&mut results, &command);
+        self.shortfalls.add_to(&mut results, &command)?;
         Ok(results)
     }
 }

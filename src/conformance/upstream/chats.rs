@@ -11,9 +11,10 @@ use super::questions::{
     random_word,
 };
 use super::{Driver, FlowError};
-use crate::model::{Category, TurnEvent};
+use crate::model::{Category, Model, TurnEvent};
 use crate::sse;
 use crate::tabbit::{self, File, Prompt, Protocol, Reason, Reply, SessionId, v1, v3};
+use crate::text::quoted;
 
 /// Well past every reported length limit.
 const TOO_LONG: usize = 22_000;
@@ -34,6 +35,8 @@ pub(super) struct Answer {
     pub text: String,
     /// Whether a call came as one of Tabbit's tool events, in place of text.
     has_call_event: bool,
+    /// The model that Tabbit says has answered, in place of the one selected.
+    other_model: Option<String>,
 }
 
 impl Answer {
@@ -41,6 +44,7 @@ impl Answer {
         match event {
             TurnEvent::Text(text) => self.text.push_str(text),
             TurnEvent::ToolCall { .. } => self.has_call_event = true,
+            TurnEvent::OtherModel(name) => self.other_model = Some(name.into()),
             _ => {}
         }
     }
@@ -94,6 +98,13 @@ impl Driver {
         }
         self.answers.push(answer.text.clone());
         more?;
+        // The default may be any model.
+        if let Some(other) =
+            answer.other_model.as_ref().filter(|_| !Model::is_default(&chat.prompt.model))
+        {
+            let fault = format!("Tabbit says that another model answered: {}", quoted(other));
+            return Err(FlowError::Unmet(fault));
+        }
         chat.prompt.uploads.clear();
         chat.prompt.parent_message_id = turn.message_id().map(String::from);
         Ok(answer)

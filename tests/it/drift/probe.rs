@@ -1,6 +1,7 @@
 //! `account probe` says what a model lacks, and the profile keeps it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 
@@ -78,7 +79,7 @@ async fn words_that_an_answer_repeated_prove_no_recall_of_their_attachment() {
 }
 
 #[tokio::test]
-async fn results_are_kept_by_model_and_a_failure_loses_none() {
+async fn results_are_kept_apart_by_origin() {
     let user = User::of_mock(Mind { reads_bytes: 40_000, ..SOUND_MIND }).await;
     user.expect(PROBE, 0, &[]).await;
     user.expect("account probe --yes --model Nothing @", 2, &["no model"]).await;
@@ -104,4 +105,37 @@ async fn a_live_check_fails_once_the_model_does_less_than_the_profile_says() {
     let said = ["`serve` relies on 50000", "account probe"];
     user.expect(line, 1, &said).await;
     user.expect("capture attachments --out new --yes @", 1, &said).await;
+}
+
+#[tokio::test]
+async fn another_model_s_answers_are_not_measured() {
+    let stands_in = Layer::all_data(|data| {
+        data.pointer_mut("/payload/model_name")
+            .into_iter()
+            .for_each(|name| *name = "Default".into());
+    });
+    let renamed = Layer::all_data(|data| {
+        data.pointer_mut("/models/1/display_name")
+            .into_iter()
+            .for_each(|name| *name = "Heron".into());
+    });
+    let user = User::of_mock(SOUND_MIND).await.through(stands_in).through(renamed);
+    user.expect("account probe --yes --model Heron @", 1, &["another model answered"]).await;
+    assert_eq!(user.file("home/profiles/default/probe.yaml"), None);
+}
+
+#[tokio::test]
+async fn a_probe_that_fails_keeps_the_earlier_result() {
+    let is_down = Arc::new(AtomicBool::new(false));
+    let seen = is_down.clone();
+    let outage = Layer::default().request(move |call| {
+        let refuses = call.is(PRESIGN) && seen.load(Ordering::Relaxed);
+        refuses.then(|| reply(500, "text/plain", "Try later"))
+    });
+    let user = User::of_mock(Mind { reads_bytes: 40_000, ..SOUND_MIND }).await.through(outage);
+    user.expect(PROBE, 0, &[]).await;
+    is_down.store(true, Ordering::Relaxed);
+    user.expect(PROBE, 1, &["FAILED attachments: ", "reads 37 KB whole"]).await;
+    let stored = user.file("home/profiles/default/probe.yaml").unwrap();
+    assert!(stored.contains("attachment_cut_bytes: 50000"), "{stored}");
 }

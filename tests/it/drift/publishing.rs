@@ -1,5 +1,9 @@
 //! A capture holds nothing of its user, whatever Tabbit calls it and wherever it puts it.
 
+#[path = "../properties/scrub.rs"]
+mod property;
+
+use proptest::prelude::*;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
@@ -9,6 +13,7 @@ use super::middlebox::{Layer, reply};
 use super::upstream::{Mind, SOUND_MIND, Upstream, files};
 use super::user::User;
 use super::wire::SUBMIT;
+use crate::support::{replay_seeds, seeded};
 
 const FIELDS: usize = 150;
 const HEADERS: usize = 50;
@@ -122,4 +127,42 @@ async fn a_refusal_keeps_its_words_less_what_other_replies_showed() {
     let saved = user.file("new/failed-v3.yaml").unwrap();
     assert!(saved.contains("Sorry …, runs are off"), "{saved}");
     assert!(!STRAY_WORDS.iter().any(|word| saved.contains(word)), "{saved}");
+}
+
+/// What replies are made of, with `@` for a private word.
+const PIECES: &[&str] = &[
+    "@",
+    "\"@\"",
+    "\"@\":",
+    "{",
+    "}",
+    "[",
+    "]",
+    ",",
+    "1",
+    "\"content\":",
+    "\"code\":",
+    "{\"content\":\"a @\"}",
+    "data: ",
+    "event: ",
+    "id: ",
+    ": ",
+    "\n",
+    "\n\n",
+    "\r",
+    "\r\n\r\n",
+    "\u{feff}",
+];
+
+proptest! {
+    #![proptest_config(seeded(300))]
+    #[test]
+    fn no_reply_keeps_a_private_word(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..24)) {
+        property::holds(pieces.concat().as_bytes());
+    }
+}
+
+#[test]
+fn fuzz_seeds_pass() {
+    replay_seeds("scrub", property::holds);
 }

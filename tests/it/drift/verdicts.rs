@@ -34,7 +34,7 @@ async fn chats_that_worked_and_now_get_499_are_breaking() {
     ];
     user.expect("diff old new", 1, &said).await;
     user.expect("diff builtin new", 1, &said).await;
-    user.expect(CHECK, 1, &["failed-v3", "Tabbit has changed", JOIN, "499"]).await;
+    user.expect(CHECK, 1, &["UP-17", "Tabbit has changed", COMPLETION, "499"]).await;
 }
 
 #[tokio::test]
@@ -45,7 +45,7 @@ async fn a_492_for_a_header_that_we_lack_is_inconclusive() {
     let said = [SUBMIT, "now gets 429", "492", "Welcome to Tabbit Browser!", "stopped before it"];
     user.expect("diff old new", 2, &said).await;
     user.expect("diff builtin new --json", 2, &[r#""verdict": "inconclusive""#]).await;
-    user.expect(CHECK, 1, &["inconclusive", "Welcome to Tabbit Browser!", "v3-resume"]).await;
+    user.expect(CHECK, 1, &["inconclusive", "Welcome to Tabbit Browser!", "capture/cancel"]).await;
 }
 
 #[tokio::test]
@@ -95,7 +95,7 @@ async fn text_that_comes_in_a_new_event_is_named() {
     let user = user.await;
     user.expect(CAPTURE, 1, &["FAILED  v1 ", "FAILED  v3 ", "text_patch"]).await;
     user.expect("diff old new", 1, &["event text_patch is new"]).await;
-    user.expect(CHECK, 1, &["v3-plain", "text_patch"]).await;
+    user.expect(CHECK, 1, &["Tabbit has changed", "text_patch"]).await;
 }
 
 #[tokio::test]
