@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::difference::{Difference, How, Side, Subject};
 use super::fields::{self, renames};
-use super::shape::{Events, Message, Route, Tree};
+use super::shape::{Events, Message, Route};
+use super::tree::Tree;
 
 /// `is_occasional` tells the events and fields that come and go by themselves.
 pub(super) fn routes(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::shape::{ITEMS, VALUE};
+use super::tree::{ITEMS, VALUE};
 
 /// One difference, before it is weighed against the evidence and the other flows.
 pub(super) struct Difference {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::difference::{How, Path};
-use super::shape::{Tree, VALUE, is_field};
+use super::tree::{Tree, VALUE, is_field};
 
 /// With more candidates than this, no pairing of an old name with a new one is believable.
 const MOST_CANDIDATES: usize = 32;

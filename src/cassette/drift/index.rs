@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Flows;
 use super::difference::{Path, Side, Subject};
-use super::shape::{Flow, Message, Route, Tree};
+use super::shape::{Flow, Message, Route};
+use super::tree::Tree;
 
 pub(super) struct Index<'a> {
     flows: &'a Flows,

@@ -1,6 +1,6 @@
 //! What changed in a protocol between two sets of cassettes.
 //!
-//! Each cassette is reduced to its shape (`shape`), and two shapes are compared route by route
+//! Each cassette is reduced to its shape (`shape`, `tree`), and two shapes are compared route by route
 //! (`compare`, `fields`). Each difference is then weighed (`judge`) against the evidence for the
 //! old cassette and against what the other flows show (`index`).
 
@@ -11,6 +11,7 @@ mod index;
 mod judge;
 mod report;
 mod shape;
+mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -95,7 +95,7 @@ async fn text_that_comes_in_a_new_event_is_named() {
     let user = user.await;
     user.expect(CAPTURE, 1, &["FAILED  v1 ", "FAILED  v3 ", "text_patch"]).await;
     user.expect("diff old new", 1, &["event text_patch is new"]).await;
-    user.expect(CHECK, 1, &["Tabbit has changed", "text_patch"]).await;
+    user.expect(&format!("{CHECK} --verbose"), 1, &["Tabbit has changed", "text_patch"]).await;
 }
 
 #[tokio::test]
