@@ -7,6 +7,7 @@ use futures_util::FutureExt;
 use serde_json::{Value, json};
 use tokio::io::AsyncReadExt;
 
+use super::harmless::greeting;
 use super::middlebox::{Layer, reply};
 use super::mutations::{Way, change_field};
 use super::upstream::{Mind, SOUND_MIND, Upstream};
@@ -180,6 +181,9 @@ async fn a_count_with_a_gap_or_a_repeat_is_not_whole() {
         let user = User::of_mock(SOUND_MIND).await.through(fifth_piece);
         user.expect("capture v1 --out new --yes @", 1, &["the numbers 1 to 30, once each"]).await;
     }
+    // A whole count follows, as when a stream is played again from its start.
+    let user = User::of_mock(SOUND_MIND).await.through(greeting("1 2 3 "));
+    user.expect("capture v1 --out new --yes @", 1, &["the numbers 1 to 30, once each"]).await;
 }
 
 #[tokio::test]
