@@ -5,9 +5,10 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use super::{Outcome, output};
-use crate::fake::{Cassettes, Fake, Injected, LENGTH_LIMIT, Options, Rules};
+use crate::fake::{Cassettes, Fake, FlowEvidence, Injected, LENGTH_LIMIT, Options, Rules};
 use crate::platform::signal;
 use crate::replay::{Fault, Timing};
+use crate::text::printable;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -26,7 +27,7 @@ pub struct FakeArgs {
     /// The address to listen on
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8788")]
     listen: SocketAddr,
-    /// Cassettes that add to or replace the built-in ones, by name
+    /// Cassettes that add to or replace the built-in ones, with any wire.yaml and variants.yaml
     #[arg(long, value_name = "DIR")]
     cassettes: Option<PathBuf>,
     /// Accept what the live service is reported to accept, such as a wrong signature
@@ -41,9 +42,12 @@ pub struct FakeArgs {
     /// Refuse prompts of more characters than this
     #[arg(long, value_name = "N", default_value_t = LENGTH_LIMIT)]
     length_limit: usize,
-    /// List the cassettes and exit
+    /// List the flows and exit
     #[arg(long)]
     list: bool,
+    /// Write every flow to a folder as a cassette, with wire.yaml, and exit
+    #[arg(long, value_name = "DIR", conflicts_with = "list")]
+    export: Option<PathBuf>,
 }
 
 const ROUTES: &str = "\
@@ -67,8 +71,19 @@ impl FakeArgs {
         if self.list {
             for name in cassettes.names() {
                 let title = cassettes.get(name).and_then(|cassette| cassette.title.as_deref());
-                writeln!(out, "{name:<24}{}", title.unwrap_or_default())?;
+                let evidence = cassettes.evidence(name).map_or("", FlowEvidence::name);
+                writeln!(
+                    out,
+                    "{name:<23} {evidence:<14} {}",
+                    printable(title.unwrap_or_default())
+                )?;
             }
+            return Ok(Outcome::Clean);
+        }
+        if let Some(folder) = &self.export {
+            cassettes.export(folder)?;
+            let flows = cassettes.names().count();
+            writeln!(out, "wrote {flows} cassettes and wire.yaml to {}", folder.display())?;
             return Ok(Outcome::Clean);
         }
         let shutdown = signal::shutdown()?;
@@ -84,10 +99,13 @@ impl FakeArgs {
         })
         .await?;
         // One write, so that a script which reads the first line and hangs up does not end it.
-        let (url, cookie, key) = (fake.url(), fake.cookie(), fake.sign_key());
-        out.write_all(
-            format!("listening on {url}\ncookie: {cookie}\nsign key: {key}\n").as_bytes(),
-        )?;
+        let greeting = format!(
+            "listening on {}\ncookie: {}\nsign key: {}\n",
+            fake.url(),
+            fake.cookie(),
+            fake.sign_key()
+        );
+        out.write_all(greeting.as_bytes())?;
         shutdown.cancelled().await;
         Ok(Outcome::Clean)
     }

@@ -78,6 +78,17 @@ pub enum FlowEvidence {
     Derived,
 }
 
+impl FlowEvidence {
+    /// The word for it in lists.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Recorded => "recorded",
+            Self::Reconstructed => "reconstructed",
+            Self::Derived => "derived",
+        }
+    }
+}
+
 /// Whether `path`, in a folder of cassettes, is one. `wire.yaml` and `variants.yaml` are not.
 pub fn is_cassette(path: &Path) -> bool {
     ![WIRE, VARIANTS].contains(&&*name_of(path))

@@ -55,3 +55,25 @@ fn an_overlay_reads_files_as_people_save_them_and_names_a_bad_one() {
     refusal("broken.yaml");
     refusal("line 2");
 }
+
+#[test]
+fn an_export_is_a_folder_in_which_one_rename_renames_the_fake() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str| {
+        let output = tabtape(folder.path()).args(line.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let evidence = |list: String| {
+        let line = list.lines().find(|line| line.starts_with("v3-crlf ")).unwrap();
+        line.split_whitespace().nth(1).unwrap().to_owned()
+    };
+    assert_eq!(evidence(run("fake --list")), "derived");
+    run("fake --export flows");
+    for file in fs::read_dir(folder.path().join("flows")).unwrap() {
+        let path = file.unwrap().path();
+        let text = fs::read_to_string(&path).unwrap();
+        fs::write(path, text.replace("run_completed", "run_finished")).unwrap();
+    }
+    assert_eq!(evidence(run("fake --list --cassettes flows")), "reconstructed");
+}
