@@ -126,10 +126,10 @@ impl Decoder {
     /// Takes the next read and passes each event that it completes to `sink`.
     pub fn feed(&mut self, read: &[u8], mut sink: impl FnMut(Event<&str>)) -> Result<(), TooLong> {
         let Some(&last) = read.last() else { return Ok(()) };
-        let mut read = match mem::replace(&mut self.after_cr, last == b'\r') {
-            true => read.strip_prefix(b"\n").unwrap_or(read),
-            false => read,
-        };
+        let mut read = read;
+        if mem::replace(&mut self.after_cr, last == b'\r') {
+            read = read.strip_prefix(b"\n").unwrap_or(read);
+        }
         if !self.partial_line.is_empty() {
             let Some((_, next)) = line_end(read) else { return self.hold(read) };
             let mut line = mem::take(&mut self.partial_line);
@@ -171,7 +171,9 @@ impl Decoder {
     ) -> Result<(), TooLong> {
         // `from_utf8` is several times faster than the lossy decoder on valid text.
         let text = str::from_utf8(lines).map_or_else(|_| String::from_utf8_lossy(lines), Cow::from);
-        let (mut rest, mut name, mut data) = (&*text, None, None);
+        let mut rest = &*text;
+        let mut name = None;
+        let mut data = None;
         while let Some((end, next)) = line_end(rest.as_bytes()) {
             self.admit(end)?;
             let mut line = &rest[..end];

@@ -9,7 +9,7 @@ use clap::value_parser;
 use tokio::net::TcpListener;
 
 use super::account::settings::{Selection, Settings};
-use crate::cassette::Rules;
+use crate::cassette::{Matching, Rules};
 use crate::fake::{self, Cassettes, Fake};
 use crate::gateway::{self, Alias, Aliases, AllowedOrigin, Config};
 use crate::net::server;
@@ -141,7 +141,9 @@ pub async fn run(
     let recorder = match &options.record {
         Some(path) => {
             let origin = settings.credentials.login().await?.origin.to_string();
+            let ignore = tabbit::RANDOM_FIELDS.iter().map(|&field| field.into()).collect();
             let settings = RecordOptions {
+                matching: Matching { ignore, ..Matching::default() },
                 origin,
                 rules: Rules::configured(None)?,
                 overwrite: options.force,
@@ -170,7 +172,9 @@ pub async fn run(
         );
     }
     gateway::serve(listener, client, config, shutdown).await;
-    recorder.map(|recorder| recorder.finish()).transpose()?;
+    if let (Some(recorder), Some(path)) = (recorder, &options.record) {
+        tracing::info!("{}: {}", path.display(), recorder.finish()?);
+    }
     Ok(())
 }
 

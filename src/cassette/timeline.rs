@@ -57,8 +57,10 @@ impl<Out: Write> Timeline<Out> {
         if !request.body.is_empty() {
             writeln!(self.out, "   > {}", self.shown(&request.body))?;
         }
-        let label =
-            response.headers.get(http::header::CONTENT_TYPE).map(|it| self.shown(it.as_ref()));
+        let label = response
+            .headers
+            .get(http::header::CONTENT_TYPE)
+            .map(|label| self.shown(label.as_ref()));
         let status = format!("{} {}", response.status.as_u16(), label.unwrap_or_default());
         writeln!(self.out, "   < {}", status.trim_end())?;
         self.headers('<', &response.headers)?;
@@ -74,20 +76,22 @@ impl<Out: Write> Timeline<Out> {
             Ending::Cut => "CUT",
             Ending::Open => "left OPEN",
         };
-        let (bytes, chunks) = (response.body_len(), count(response.chunks.len(), "chunk"));
+        let bytes = response.body_len();
+        let chunks = count(response.chunks.len(), "chunk");
         self.at(response.duration(), &format!("-- {ending} after {bytes} bytes in {chunks}"))
     }
 
     fn stream(&mut self, response: &Response) -> io::Result<()> {
-        let (mut decoder, mut now) = (sse::Decoder::default(), Duration::ZERO);
+        let mut decoder = sse::Decoder::default();
+        let mut now = Duration::ZERO;
         let mut is_events = response.is_event_stream();
         for chunk in &response.chunks {
             now = now.saturating_add(chunk.gap);
             let mut lines = Vec::new();
             is_events = is_events
                 && (decoder.feed(&chunk.bytes, |event| {
-                    let (name, data) =
-                        (excerpt(event.name, self.width), excerpt(event.data, self.width));
+                    let name = excerpt(event.name, self.width);
+                    let data = excerpt(event.data, self.width);
                     lines.push(format!("{name}  {data}"));
                 }))
                 .is_ok();
@@ -97,10 +101,10 @@ impl<Out: Write> Timeline<Out> {
             }
             lines.iter().try_for_each(|line| self.at(now, line))?;
         }
-        match is_events && decoder.is_mid_event() {
-            true => self.at(now, "-- an event is unfinished"),
-            false => Ok(()),
+        if is_events && decoder.is_mid_event() {
+            self.at(now, "-- an event is unfinished")?;
         }
+        Ok(())
     }
 
     fn headers(&mut self, side: char, headers: &HeaderMap) -> io::Result<()> {

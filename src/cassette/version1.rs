@@ -28,6 +28,8 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
         ),
         r"\+9(?:[ -]?9){5,}(?:[ -]?[0-7])+|\b(?:9{5,}|9{4}[0-7])[0-7]+\b|\b0{6,}[0-7]+\b"
             .to_owned(),
+        // A value of two characters had no room for one.
+        r"\bxx\b".to_owned(),
     ];
     Regex::new(&format!("(?-u){}", kinds.join("|"))).expect("the pattern compiles")
 });

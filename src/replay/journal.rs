@@ -53,6 +53,7 @@ struct Entry {
     stored: Stored,
     /// `None` for an exchange that is kept.
     position: Option<Position>,
+    request_key: u64,
     /// Where its text starts in the file, or would have if writing had not failed.
     offset: u64,
     text_hash: u64,
@@ -75,7 +76,7 @@ impl Journal {
         for exchange in std::mem::take(&mut head.exchanges) {
             redactor.learn(&exchange);
             let stored = Stored::InMemory(exchange.into());
-            entries.push(Entry { stored, position: None, offset: 0, text_hash: 0 });
+            entries.push(Entry { stored, position: None, request_key: 0, offset: 0, text_hash: 0 });
         }
         let mut journal = Self {
             cassette: cassette.into(),
@@ -129,7 +130,9 @@ impl Journal {
     /// Adds an exchange. If it cannot be written now, it is tried again at the end.
     pub fn append(&mut self, stored: Stored, position: Position) {
         let opened = if self.file.is_none() { self.open() } else { Ok(()) };
-        let text = self.text_of(&stored);
+        let exchange = self.spool.load(&stored).map(|raw| self.redactor.exchange(raw));
+        let request_key = exchange.as_ref().map_or(0, |exchange| stable::request_key(exchange));
+        let text = exchange.and_then(|exchange| exchange.to_appendix());
         if text.as_ref().is_ok_and(|text| self.length + text.len() as u64 > MAX_FILE_BYTES) {
             let path = self.path.display();
             tracing::error!(
@@ -141,16 +144,18 @@ impl Journal {
         self.search_recent();
         let offset = self.length;
         let text_hash = text.as_ref().map_or(0, stable::hash);
-        self.entries.push(Entry { stored, position: Some(position), offset, text_hash });
+        self.entries.push(Entry {
+            stored,
+            position: Some(position),
+            request_key,
+            offset,
+            text_hash,
+        });
         if let Err(error) =
             opened.and(text).and_then(|text| self.write_at(offset, &mut text.as_bytes()))
         {
             tracing::error!("an exchange is not saved until the recording ends: {error}");
         }
-    }
-
-    fn text_of(&mut self, stored: &Stored) -> io::Result<String> {
-        self.redactor.exchange(self.spool.load(stored)?).to_appendix()
     }
 
     fn search_recent(&mut self) {
@@ -169,7 +174,7 @@ impl Journal {
 
     pub fn search_all(&mut self) {
         self.all_searched_at = self.redactor.discoveries();
-        if self.entries.len() > 1 {
+        if self.entries.len() > RECENT {
             self.searched_again_bytes += self.length;
             self.search_again_or_log(0);
         }
@@ -250,6 +255,8 @@ impl Journal {
             self.entries.iter().filter_map(|entry| entry.position.as_ref()).collect();
         let new = stable::order(&positions).into_iter().map(|index| self.kept + index);
         let mut previous = std::mem::take(&mut self.previous);
+        let new =
+            previous.order(new.map(|index| (self.entries[index].request_key, index)).collect());
 
         let mut head_text = Vec::new();
         let head = self.redactor.cassette(Cassette { unfinished: false, ..self.head.clone() });

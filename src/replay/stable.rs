@@ -1,7 +1,7 @@
 //! Keeps chance out of a cassette, so that recording the same traffic again changes no line.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap, HashMap, VecDeque};
+use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::time::Duration;
@@ -9,7 +9,10 @@ use std::time::Duration;
 use http::header::{CONTENT_LENGTH, DATE};
 use http::{HeaderMap, Method};
 
-use crate::cassette::{Cassette, Chunk, Ending, Exchange, Provenance, Response, has_media_type};
+use crate::cassette::fields::AsText;
+use crate::cassette::{
+    Cassette, Chunk, Ending, Exchange, Provenance, Response, SecretKind, has_media_type,
+};
 
 /// A plain reply that takes less is stored without timing.
 const SHORTEST_WAIT: Duration = Duration::from_millis(500);
@@ -75,6 +78,8 @@ pub(super) fn order(positions: &[&Position]) -> Vec<usize> {
 #[derive(Default)]
 pub(super) struct Previous {
     provenance: Option<Provenance>,
+    /// The [`request_key`] of each exchange, in order.
+    requests: Vec<u64>,
     /// By a hash of the request and of the reply's body.
     replies: HashMap<u64, VecDeque<OldReply>>,
     has_changed: bool,
@@ -94,11 +99,25 @@ impl Previous {
         let Some(Ok(old)) = is_short.then(|| Cassette::load(path)) else { return Self::default() };
         let mut previous = Self { provenance: Some(old.provenance), ..Self::default() };
         for exchange in &old.exchanges {
+            previous.requests.push(request_key(exchange));
             let chunks = exchange.response.chunks.iter().map(|c| (c.gap, c.bytes.len())).collect();
             let reply = OldReply { head: head_hash(exchange), chunks };
             previous.replies.entry(traffic_hash(exchange)).or_default().push_back(reply);
         }
         previous
+    }
+
+    /// Puts `new` exchanges, each with its [`request_key`], in the old order if they are the same
+    /// requests. Whether two calls overlap is chance too. Equal requests keep their own order.
+    pub fn order(&self, new: Vec<(u64, usize)>) -> Vec<usize> {
+        let mut by_key = HashMap::<u64, VecDeque<usize>>::new();
+        for &(key, index) in &new {
+            by_key.entry(key).or_default().push_back(index);
+        }
+        let as_before: Option<Vec<_>> =
+            self.requests.iter().map(|key| by_key.get_mut(key)?.pop_front()).collect();
+        let as_before = as_before.filter(|order| order.len() == new.len());
+        as_before.unwrap_or_else(|| new.into_iter().map(|(_, index)| index).collect())
     }
 
     /// The chunks that `exchange`, which is redacted, had before, unless it has changed or now takes
@@ -126,6 +145,17 @@ impl Previous {
         };
         self.provenance.filter(|old| is_same && is_alike(old))
     }
+}
+
+/// A hash of a redacted request, without its placeholders: their numbers depend on the order.
+pub(super) fn request_key(Exchange { request, hidden, .. }: &Exchange) -> u64 {
+    let places: HashSet<_> = hidden.iter().map(|placeholder| &placeholder.place).collect();
+    let fields = request.fields(AsText::default());
+    let plain = fields.iter().filter(|field| !places.contains(&field.name));
+    let plain = Vec::from_iter(plain.map(|field| (&field.name, &field.value)));
+    let personal = hidden.iter().filter(|placeholder| placeholder.kind == SecretKind::Personal);
+    let checks = Vec::from_iter(personal.filter_map(|placeholder| placeholder.check));
+    hash((&request.method, request.url.host(), plain, checks))
 }
 
 fn traffic_hash(Exchange { request, response, .. }: &Exchange) -> u64 {

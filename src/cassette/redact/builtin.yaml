@@ -37,7 +37,7 @@ harmless:
   [access-control-*, "*page_token", "*next_token", "*pagination_token", "*continuation_token",
    "*prev_token", "*previous_token", "*skip_token", "*delta_token", "*scroll_token", "*start_token",
    "*sync_token", "*resume_token", "*cursor*", "*idempotency*",
-   client_request_token, "*public*", "*publishable*", "*site_key", "*cache_key", "*partition_key",
+   client_request_token, "*public*", "*publishable*", "*site_key", "*captchakey", "*cache_key", "*partition_key",
    "*routing_key", "*row_key", "*sort_key", "*object_key", "*s3_key", "*surrogate_key",
    "*variant_key", sec-websocket-key, "*_id", "*_ids", "*_uuid", "*_url", "*_uri", "*_arn", "*_name",
    "*_type", "*_path", "*_file", "*_ref", "*_sha", "*_sha256", "*_address", "*_contract", "*_endpoint",

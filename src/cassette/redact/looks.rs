@@ -65,7 +65,7 @@ pub(super) fn is_generated(value: &[u8]) -> bool {
     value.iter().all(u8::is_ascii_graphic)
         && (is_uuid(value)
             || is_random(value)
-            || words.any(|word| word.len() >= 12 && is_random(word)))
+            || words.any(|word| word.len() >= 12 && !is_number(word) && is_random(word)))
 }
 
 /// About two in three neighbours in random text could not be neighbours in a word.
@@ -150,6 +150,11 @@ fn is_phrase(value: &[u8]) -> bool {
     };
     let is_sentence = value.contains(&b' ') && value[0].is_ascii_uppercase();
     words().count() >= 3 && words().all(is_own) && !is_sentence
+}
+
+/// Whether a `token` says which page of a list comes next, as those of STAC catalogues do.
+pub(super) fn is_cursor(value: &[u8]) -> bool {
+    value.starts_with(b"next:") || value.starts_with(b"prev:")
 }
 
 /// Whether `value` only shows where a secret would go.

@@ -17,7 +17,7 @@ use super::views::{self, Base64, Edit, Joined, MAX_DEPTH, Unescaped};
 use crate::cassette::{SecretKind, fields, has_media_type, json};
 use crate::sse;
 
-/// In binary data, a shorter stretch of valid UTF-8, or a shorter secret, is taken for chance.
+/// In binary data, a shorter stretch of printable UTF-8, or a shorter secret, is taken for chance.
 const SHORTEST_TEXT: usize = 16;
 const SHORTEST_IN_BINARY: usize = 8;
 /// A longer run of base64 is a file, and starts where the run starts.
@@ -205,11 +205,14 @@ impl Search<'_> {
             if depth > 0 && bytes.len() < 64 { SHORTEST_TEXT * 3 / 4 } else { SHORTEST_TEXT };
         let mut at = 0;
         for stretch in bytes.utf8_chunks() {
-            let text = stretch.valid().as_bytes();
-            if text.len() >= shortest {
-                edits.extend(self.text(text, depth + 1).into_iter().map(|edit| edit.moved(at)));
+            let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+            for text in stretch.valid().as_bytes().split_inclusive(is_control) {
+                if text.len() >= shortest {
+                    edits.extend(self.text(text, depth + 1).into_iter().map(|edit| edit.moved(at)));
+                }
+                at += text.len();
             }
-            at += text.len() + stretch.invalid().len();
+            at += stretch.invalid().len();
         }
         self.personal = usual;
         // Anthropic signs the organisation's id into the thinking that a client has to send back.

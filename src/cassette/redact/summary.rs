@@ -88,7 +88,10 @@ impl fmt::Display for Summary {
                 SecretKind::Signature => "signature",
                 SecretKind::Credential | SecretKind::Unknown => "credential",
             };
-            write!(out, "\n  {} in {place}: {what}", count(*values, noun))?;
+            write!(out, "\n  {} in {place}", count(*values, noun))?;
+            if !place.ends_with(what.trim_start_matches("the ")) {
+                write!(out, ": {what}")?;
+            }
             if let Some(entry) = keep {
                 write!(out, " (to keep: `keep: [{entry:?}]`)")?;
             }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::super::looks::{
-    is_generated, is_key_material, is_password, is_strong_password, is_template,
+    is_cursor, is_generated, is_key_material, is_password, is_strong_password, is_template,
 };
 use super::super::names::Name;
 use super::super::rules::{Compiled, Meaning, own_regex};
@@ -176,7 +176,7 @@ impl Link {
         let spelled = &text[value.clone()];
         let is_address = spelled.windows(3).any(|three| three == b"://")
             || [&b"./"[..], b"~/", b"arn:"].iter().any(|start| spelled.starts_with(start));
-        if is_address || is_template(spelled) {
+        if is_address || is_template(spelled) || is_cursor(spelled) {
             return None;
         }
         let is_flag = text[name.start] == b'-';

@@ -6,11 +6,11 @@ use std::ops::Range;
 use memchr::{memchr, memmem};
 
 use super::super::looks::{
-    is_generated, is_key_material, is_number, is_password, is_stand_in, is_uuid,
+    is_cursor, is_generated, is_key_material, is_number, is_password, is_stand_in, is_uuid,
 };
 use super::super::names::Name;
 use super::super::rules::{Compiled, Meaning};
-use super::super::secrets::{Class, Secrets};
+use super::super::secrets::{Class, Secrets, looks_hidden};
 use super::super::summary::Reason;
 use super::super::views::unescape;
 use super::patterns::is_mailbox;
@@ -248,9 +248,10 @@ impl Envelope<'_> {
                     Class::Credential,
                 )
             }
-            Meaning::Suspect if name.is("token") => {
-                (is_sent || is_known || is_password(value), Class::Credential)
-            }
+            Meaning::Suspect if name.is("token") => (
+                (is_sent || is_known || is_password(value)) && !is_cursor(value),
+                Class::Credential,
+            ),
             Meaning::Suspect => (is_generated(value) && !is_link, Class::Credential),
             Meaning::Key => (is_key_material(value), Class::Credential),
             Meaning::Signature => {
@@ -266,6 +267,9 @@ impl Envelope<'_> {
                     memchr(b'@', value).is_some_and(|at| is_mailbox(&value[..at]))
                 } else if name.contains("phone") || name.contains("mobile") {
                     digits >= 7 && !value.iter().any(u8::is_ascii_lowercase)
+                } else if name.is("uid") && !is_sent {
+                    // Many services call the id of any object so.
+                    is_number(value)
                 } else {
                     !is_stand_in(value)
                 };
@@ -291,21 +295,28 @@ impl Envelope<'_> {
             (None, Reason::Field(_)) => value,
             _ => trim(self.text, value.start + scheme.unwrap_or(0)..value.end),
         };
-        let mut class = class;
-        if matches!(reason, Reason::Header(_)) && self.text[value.clone()].contains(&b',') {
-            // AWS, OAuth 1 and Digest list parameters, one of which signs the request.
-            for pair in split(self.text, value.clone(), b',') {
-                let Some(equals) = memchr(b'=', &self.text[pair.clone()]) else { continue };
-                let name = self.text[pair.start..][..equals].trim_ascii();
-                if self.rules.meaning(&Name::new(name)) == Some(Meaning::Signature)
-                    || name == b"nonce"
-                {
-                    class = Class::Signature;
-                }
-                self.parameter(name, trim(self.text, pair.start + equals + 1..pair.end));
+        let is_list =
+            matches!(reason, Reason::Header(_)) && self.text[value.clone()].contains(&b',');
+        let class = if is_list { self.parameter_list(value.clone(), class) } else { Some(class) };
+        self.found.extend(class.map(|class| Site { value, class, reason }));
+    }
+
+    /// The headers of AWS, OAuth 1 and Digest list parameters, one of which signs the request.
+    /// Returns the class of the whole `list`, unless each of its values is a placeholder already.
+    fn parameter_list(&mut self, list: Range<usize>, mut class: Class) -> Option<Class> {
+        let mut is_hidden = true;
+        for pair in split(self.text, list, b',') {
+            let equals = memchr(b'=', &self.text[pair.clone()]).map(|at| pair.start + at);
+            let name = self.text[pair.start..equals.unwrap_or(pair.start)].trim_ascii();
+            let value = trim(self.text, equals.map_or(pair.start, |at| at + 1)..pair.end);
+            if name == b"nonce" || self.rules.meaning(&Name::new(name)) == Some(Meaning::Signature)
+            {
+                class = Class::Signature;
             }
+            is_hidden &= looks_hidden(&unescape(&self.text[value.clone()]));
+            self.parameter(name, value);
         }
-        self.found.push(Site { value, class, reason });
+        (!is_hidden).then_some(class)
     }
 
     /// Which objects are about a private tool: they name it, or have the id of a call that did.

@@ -45,6 +45,30 @@ fn the_same_traffic_changes_no_line() {
 }
 
 #[test]
+fn the_same_requests_keep_their_old_order_and_equal_ones_their_new_replies() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tape.yaml");
+    let file = |calls: [(&str, &str); 3]| {
+        let options = RecordOptions { overwrite: true, ..RecordOptions::default() };
+        let recorder = Recorder::create(&path, options).unwrap();
+        for (address, answer) in calls {
+            let mut recording = recorder.begin(request("POST /", &[], address));
+            recording.head(http::StatusCode::OK, &header_map(&[]));
+            recording.chunk(answer.as_bytes());
+            recording.end(Ending::Finished);
+        }
+        recorder.finish().unwrap();
+        fs::read_to_string(&path).unwrap()
+    };
+    let [ada, bob] = ["ada@example.org", "bob@example.org"];
+    let first = file([(ada, "one"), (bob, "two"), (ada, "three")]);
+    assert_eq!(file([(bob, "two"), (ada, "one"), (ada, "three")]), first);
+    let swapped = file([(ada, "three"), (ada, "one"), (bob, "two")]);
+    let answers = ["three", "two", "one"].map(|answer| swapped.find(&format!("body: {answer}")));
+    assert!(answers[0].is_some() && answers.is_sorted(), "{swapped}");
+}
+
+#[test]
 fn a_draft_leaves_the_cassette_alone_until_it_is_finished() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("tape.yaml");
@@ -61,7 +85,6 @@ fn a_draft_leaves_the_cassette_alone_until_it_is_finished() {
 }
 
 #[tokio::test]
-#[ignore = "the command does not use this yet"]
 async fn what_the_gateway_records_replays_to_the_same_gateway() {
     for protocol in ["v1", "v3"] {
         let folder = tempfile::tempdir().unwrap();

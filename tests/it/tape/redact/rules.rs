@@ -47,6 +47,7 @@ fn a_name_alone_says_nothing_in_an_answer_or_a_call() {
         json!({"total_duration": 14_123_456_789_u64, "next_page_token": KEY, "token_id": KEY}),
         json!({"cookie": "https://cdn.example/emoji/cookie.png", "previous_token": KEY}),
         json!({"email": "noreply@github.com", "in_reply_to_user_id": 4_711_000}),
+        json!({"uid": "rec_c6cd1b0dd7f0c818", "token": "next:L1T_0031227", "recaptchaKey": KEY}),
         json!([{"user_id": 4_711_000, "first_name": "Will"}]),
     ] {
         for answered in [
@@ -160,6 +161,18 @@ fn a_bots_token_an_organisation_and_a_sensitive_header_are_hidden() {
         file(&redacted)
     );
     assert_eq!(redacted.request.headers["x-own"], "xxxx1");
+}
+
+#[test]
+fn a_signed_header_is_hidden_whole_unless_each_value_is_a_placeholder() {
+    let signed = |key: &str, signature: &str| {
+        let header = format!("AWS4-HMAC-SHA256 Credential={key}/99999991, Signature={signature}");
+        Exchange::new(request("GET /", &[("authorization", &header)], ""), reply(&[], &[""]))
+    };
+    let redacted = Redactor::default().exchange(signed(KEY, "5ig"));
+    assert!(!file(&redacted).contains("Zq8") && !file(&redacted).contains("5ig"));
+    assert_eq!(redacted.hidden[0].kind, tabtape::cassette::SecretKind::Signature);
+    assert_eq!(Redactor::default().findings(&signed("xxxxxxxxxxxx", "0000000001")), []);
 }
 
 #[test]

@@ -36,7 +36,9 @@ fn every_recorded_request_gets_its_own_reply() {
         for (number, (raw, stored)) in (1..).zip(raw.iter().zip(&stored.exchanges)) {
             let mut fault =
                 |what: String| faults.push(format!("{}, {number}: {what}", path.display()));
-            fault_if(!Redactor::default().findings(stored).is_empty(), "a scan fails", &mut fault);
+            if !Redactor::default().findings(stored).is_empty() {
+                fault("a scan fails".into());
+            }
             let replayed = match tape.reply(&raw.request) {
                 Ok(reply) => reply,
                 Err(miss) => {
@@ -50,26 +52,21 @@ fn every_recorded_request_gets_its_own_reply() {
             let is_own = replayed.status == raw.response.status
                 && seen.len() == stored.len()
                 && (0..seen.len()).all(is_either);
-            fault_if(!is_own, "another reply", &mut fault);
+            if !is_own {
+                fault("another reply".into());
+            }
             if !raw.response.headers.contains_key("content-encoding") && live != stored {
                 let is_listed = summary.0.iter().any(|row| row.place == "response body");
-                fault_if(
-                    !is_listed || live.len() != stored.len(),
-                    "an unlisted change",
-                    &mut fault,
-                );
+                if !is_listed || live.len() != stored.len() {
+                    fault("an unlisted change".into());
+                }
+                println!("   reply {number}");
                 print_changes(&live, &stored);
             }
         }
     }
     println!("{files} files, {exchanges} exchanges, {} faults", faults.len());
     assert!(files > 0 && faults.is_empty(), "{}", faults.join("\n"));
-}
-
-fn fault_if(is_fault: bool, what: &str, fault: &mut impl FnMut(String)) {
-    if is_fault {
-        fault(what.into());
-    }
 }
 
 /// The exchanges that an import of `path` keeps, as they were.
