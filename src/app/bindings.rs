@@ -48,7 +48,8 @@ impl AccountBindings {
         let unusable = |all: &[Binding]| {
             all.iter().filter(|binding| binding.provenance != Provenance::Created).count()
         };
-        let (count, all_unusable) = (found.len(), unusable(&found));
+        let count = found.len();
+        let all_unusable = unusable(&found);
         let clashing = self.bindings.import(&self.scope, found).await?;
         Ok(Imported {
             count: count - clashing.len(),

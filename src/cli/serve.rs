@@ -66,7 +66,8 @@ impl Bindings {
         let (Self::List { account, .. }
         | Self::Forget { account, .. }
         | Self::Import { account, .. }) = &self;
-        let (bindings, mut out) = (AccountBindings::open(account).await?, output::stdout());
+        let bindings = AccountBindings::open(account).await?;
+        let mut out = output::stdout();
         match self {
             Self::List { json: true, .. } => {
                 writeln!(out, "{}", serde_json::to_string_pretty(&bindings.list().await?)?)?
@@ -74,8 +75,8 @@ impl Bindings {
             Self::List { .. } => {
                 writeln!(out, "{:<12}{:<22}{:<38}CONVERSATION", "PROVENANCE", "BOUND", "SESSION")?;
                 for Listed { binding, bound_at, .. } in bindings.list().await? {
-                    let (provenance, session) =
-                        (binding.provenance.name(), binding.session.to_string());
+                    let provenance = binding.provenance.name();
+                    let session = binding.session.to_string();
                     writeln!(
                         out,
                         "{provenance:<12}{bound_at:<22}{session:<37} {}",

@@ -16,7 +16,7 @@ use super::hold::Pass;
 use super::memory::Share;
 use super::outgoing::Outgoing;
 use super::outlet::Outlet;
-use crate::tabbit::{Measured, Model, Prompt, Protocol, Reason, Room, SessionId};
+use crate::tabbit::{self, Measured, Model, Prompt, Protocol, Reason, Room, SessionId};
 
 const PARALLEL_UPLOADS: usize = 8;
 
@@ -67,7 +67,7 @@ impl Gateway {
 
         let permit = outlet.until(self.admission.turn()).await?;
         let pass = outlet.during(self.hold.enter()).await?;
-        let sending = job.send(destination, outgoing, &pass, outlet);
+        let sending = Box::pin(job.send(destination, outgoing, &pass, outlet));
         let outcome = within(terms.time_limit, sending).await;
         drop(permit);
 
@@ -240,36 +240,40 @@ impl Job<'_> {
         Ok(finish)
     }
 
-    /// Readies the session, and uploads the message's files to it.
+    /// Readies the session and, at the same time, the message's files.
     async fn open(
         &self,
-        destination: Destination,
+        mut destination: Destination,
         outgoing: Outgoing,
     ) -> Result<(Room, Prompt), Error> {
-        let Gateway { client, spare, .. } = self.gateway;
-        let mut parent_message_id = None;
-        let room = match destination {
-            Destination::Empty => spare.take(&self.scope).await?,
-            Destination::Replacement => client.open_session().await?.into(),
-            Destination::Bound(session) => session.into(),
-            Destination::Continued(mut session) => {
-                parent_message_id = session.last_message.take();
-                session.into_room().await?
-            }
+        let client = &self.gateway.client;
+        let parent_message_id = match &mut destination {
+            Destination::Continued(session) => session.last_message.take(),
+            _ => None,
         };
+        let staging = stream::iter(outgoing.files).map(|file| client.stage(file));
+        let staging = staging.buffered(PARALLEL_UPLOADS).try_collect::<Vec<_>>();
+        let (room, staged) = tokio::try_join!(self.room(destination), staging)?;
         let session = room.session().clone();
-        let uploads = stream::iter(outgoing.files)
-            .map(|file| client.upload_once(&session, file))
-            .buffered(PARALLEL_UPLOADS);
+        let attaching = stream::iter(staged).map(|file| client.attach(&session, file));
         let prompt = Prompt {
             model: self.model.display_name.clone(),
             content: outgoing.content,
-            uploads: uploads.try_collect().await?,
+            uploads: attaching.buffered(PARALLEL_UPLOADS).try_collect().await?,
             agent_mode: self.conversation.agent_mode,
             task_name: self.conversation.task_name.clone(),
             parent_message_id,
         };
         Ok((room, prompt))
+    }
+
+    async fn room(&self, destination: Destination) -> Result<Room, tabbit::Error> {
+        match destination {
+            Destination::Empty => self.gateway.spare.take(&self.scope).await,
+            Destination::Replacement => Ok(self.gateway.client.open_session().await?.into()),
+            Destination::Bound(session) => Ok(session.into()),
+            Destination::Continued(session) => session.into_room().await,
+        }
     }
 
     /// Keeps the session for the conversation's next request, if the model will recall it.

@@ -36,7 +36,7 @@ pub use session::SessionId;
 pub use sign::SignKeys;
 pub use transport::{Reply, Tap, Tapped};
 pub use turn::{Batch, Turn};
-pub use upload::{File, Upload};
+pub use upload::{File, Staged, Upload};
 
 /// The fields of a request that the client makes up afresh each time.
 pub const RANDOM_FIELDS: &[&str] = &[

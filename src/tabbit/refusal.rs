@@ -14,8 +14,8 @@ const SECRET_RUN: usize = 32;
 /// The objects in a body that may hold the code and the message, the most specific first.
 const PLACES: [&str; 6] =
     ["/detail/details", "/detail", "/payload/error", "/payload", "/error", ""];
-/// What the host or path of a sign-in page holds.
-const SIGN_IN_WORDS: [&str; 5] = ["login", "signin", "sign-in", "auth", "sso"];
+/// A sign-in page has one of these as a whole part of its host or path.
+const SIGN_IN_WORDS: [&str; 7] = ["login", "signin", "sign-in", "sign_in", "auth", "oauth", "sso"];
 
 /// Tabbit said no.
 #[derive(Clone, Debug, Default, PartialEq, Eq, thiserror::Error)]
@@ -93,7 +93,7 @@ impl Refusal {
             }
         });
         let lowercase = location.as_deref().unwrap_or_default().to_lowercase();
-        let is_sign_in = SIGN_IN_WORDS.iter().any(|word| lowercase.contains(word));
+        let is_sign_in = lowercase.split(['/', '.']).any(|part| SIGN_IN_WORDS.contains(&part));
         Self {
             reason: if is_sign_in { Reason::SignedOut } else { Reason::Moved },
             status: Some(status.as_u16()),

@@ -85,7 +85,7 @@ impl Client {
 
     /// Stays in `room` until it is `wanted`. If that fails, its turn will join it, and say why not.
     async fn keep_joined(&self, room: &mut Room, wanted: &CancellationToken) {
-        while !wanted.is_cancelled() {
+        loop {
             room.stream = Box::pin(self.send(&v3::join(&room.session, None))).await.ok();
             let joined = Instant::now();
             tokio::select! {
@@ -93,7 +93,7 @@ impl Client {
                 () = room.listen() => {}
                 () = wanted.cancelled() => return,
             }
-            if joined.elapsed() < HEALTHY_STREAM {
+            if joined.elapsed() < HEALTHY_STREAM || wanted.is_cancelled() {
                 return;
             }
         }

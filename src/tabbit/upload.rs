@@ -43,6 +43,14 @@ pub struct Upload {
     download_url: Option<String>,
 }
 
+/// A file in the object store, which is yet to be tied to a session.
+pub struct Staged {
+    upload: Upload,
+    digest: [u8; 32],
+    /// The file, if an earlier upload stands in for it.
+    skipped: Option<File>,
+}
+
 /// The files that were uploaded lately, the oldest first.
 #[derive(Default)]
 pub(super) struct StoredFiles(Mutex<VecDeque<StoredFile>>);
@@ -61,17 +69,25 @@ impl Client {
         Ok(upload)
     }
 
-    /// Like [`upload`](Self::upload), but a file that this login has lately uploaded takes only the
-    /// last step, which ties it to `session` and shows that Tabbit still has it.
-    pub async fn upload_once(&self, session: &SessionId, file: File) -> Result<Upload, Error> {
+    /// The steps of an upload that need no session. A file that this login has lately uploaded
+    /// skips them.
+    pub async fn stage(&self, file: File) -> Result<Staged, Error> {
         let digest = file.digest(&self.login().await?).await;
-        if let Some(upload) = self.0.files.find(&digest)
-            && self.complete(session, &upload).await.is_ok()
-        {
-            return Ok(upload);
-        }
-        let upload = self.upload(session, file).await?;
-        self.0.files.remember(digest, upload.clone());
+        Ok(match self.0.files.find(&digest) {
+            Some(upload) => Staged { upload, digest, skipped: Some(file) },
+            None => Staged { upload: self.store(file).await?, digest, skipped: None },
+        })
+    }
+
+    /// The last step, which ties a file to `session`. One that Tabbit has lost is uploaded again.
+    pub async fn attach(&self, session: &SessionId, staged: Staged) -> Result<Upload, Error> {
+        let upload = match (self.complete(session, &staged.upload).await, staged.skipped) {
+            (Ok(()), Some(_)) => return Ok(staged.upload),
+            (Ok(()), None) => staged.upload,
+            (Err(_), Some(file)) => self.upload(session, file).await?,
+            (Err(error), None) => return Err(error),
+        };
+        self.0.files.remember(staged.digest, upload.clone());
         Ok(upload)
     }
 

@@ -83,7 +83,8 @@ impl Bindings {
     }
 
     pub async fn find(&self, scope: &Scope, conversation: &str) -> Result<Option<Binding>, Error> {
-        let (scope, conversation) = (scope.clone(), conversation.to_owned());
+        let scope = scope.clone();
+        let conversation = conversation.to_owned();
         self.with(move |db| Ok(find(db, &scope, &conversation)?)).await
     }
 

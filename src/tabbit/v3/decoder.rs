@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::answer::Answer;
-use super::frame::{Chunk, Delta, Frame, Snapshot, loose, malformed, payload};
+use super::frame::{Chunk, Delta, Frame, Report, Snapshot, loose, malformed, snapshot, text};
 use super::state::State;
 use super::transcript::Join;
 use crate::sse;
@@ -16,6 +16,7 @@ use crate::tabbit::message::Text;
 use crate::tabbit::unknown::UnknownEvents;
 use crate::tabbit::{Error, Refusal, TurnEvent, notice};
 
+const CHUNK_EVENTS: [&str; 2] = ["assistant_message_delta", "event_message_chunk"];
 const PASSED_OVER: [&str; 4] =
     ["run_queued", "run_started", "user_message_created", "session_title_updated"];
 
@@ -76,7 +77,7 @@ impl Decoder {
                 }
             }
             "message_history" if self.state == State::Confirming && !self.stream.is_spent => {
-                let history = payload::<Snapshot>(name, data)?.messages;
+                let history = snapshot(name, data)?.history()?;
                 self.unknown.confirm(&history, self.answer.texts())?;
                 if !self.answer.is_confirmed_by(&history) {
                     return Err(self.cut());
@@ -84,18 +85,16 @@ impl Decoder {
                 self.state = State::Complete;
             }
             _ if self.state == State::Confirming => {}
-            "assistant_message_delta" | "event_message_chunk" => {
-                return self.handle_delta(name, data, sink);
+            _ if CHUNK_EVENTS.contains(&name) => return self.handle_delta(name, data, sink),
+            "snapshot_begin" => self.stream.snapshot = snapshot(name, data)?,
+            "message_history" => self.stream.snapshot.messages = snapshot(name, data)?.messages,
+            "active_runs_snapshot" => self.stream.snapshot.runs = snapshot(name, data)?.runs,
+            "snapshot_end" => {
+                let end: Frame<IgnoredAny> = serde_json::from_str(data).unwrap_or_default();
+                return self.merge_snapshot(end.event_id, sink);
             }
-            "snapshot_begin" => self.stream.snapshot = payload(name, data)?,
-            "message_history" => {
-                self.stream.snapshot.messages = payload::<Snapshot>(name, data)?.messages
-            }
-            "active_runs_snapshot" => {
-                self.stream.snapshot.runs = payload::<Snapshot>(name, data)?.runs
-            }
-            "snapshot_end" => return self.merge_snapshot(&loose(data)["event_id"], sink),
-            _ => return self.handle_state(name, data, sink),
+            "room_reset_required" | "channel_refresh_required" => self.handle_reset(name, data),
+            _ => return self.handle_report(name, data, sink),
         }
         Ok(())
     }
@@ -170,13 +169,7 @@ impl Decoder {
         let frame: Frame<Delta> = match serde_json::from_str(data) {
             Ok(frame) => frame,
             // Vendor tools send chunks of shapes that nobody has published.
-            Err(_)
-                if loose(data)["payload"]["chunk_type"].as_str().is_some_and(|kind| {
-                    !matches!(kind, "thinking" | "message_chunk" | "content")
-                }) =>
-            {
-                return self.handle_state(name, data, sink);
-            }
+            Err(_) if is_other_chunk(data) => return self.handle_report(name, data, sink),
             Err(error) => return Err(malformed(name, &error)),
         };
         let Delta { run_id, message_id, chunk_type, delta, chunk_payload } =
@@ -201,29 +194,23 @@ impl Decoder {
                     None => self.unknown.note_textless(name, "delta", data),
                 }
             }
-            Some(_) => return self.handle_chunk(&loose(data)["payload"], data, sink),
+            Some(_) => return self.handle_notice(name, data, sink),
         }
         Ok(())
     }
 
-    /// A chunk that is neither text nor thinking. Chunk types are named like v1's events.
-    fn handle_chunk(
-        &mut self,
-        payload: &Value,
-        data: &str,
-        sink: &mut impl FnMut(TurnEvent),
-    ) -> Result<(), Error> {
-        let name = payload["chunk_type"].as_str().unwrap_or_default();
-        self.handle_notice(name, &payload["chunk_payload"], data, sink)
-    }
-
+    /// An event that v1 has too, or an unknown one. It may come as a chunk of that type.
     fn handle_notice(
         &mut self,
         name: &str,
-        fields: &Value,
         data: &str,
         sink: &mut impl FnMut(TurnEvent),
     ) -> Result<(), Error> {
+        let payload = &loose(data)["payload"];
+        let (name, fields) = match payload["chunk_type"].as_str() {
+            Some(kind) if CHUNK_EVENTS.contains(&name) => (kind, &payload["chunk_payload"]),
+            _ => (name, payload),
+        };
         let has_text = self.answer.texts().any(|text| !text.is_empty());
         if notice::handle(name, fields, has_text, sink)? {
             return Ok(());
@@ -236,60 +223,57 @@ impl Decoder {
         Ok(())
     }
 
-    fn handle_state(
+    fn handle_reset(&mut self, name: &str, data: &str) {
+        let frame: Frame<Report> = serde_json::from_str(data).unwrap_or_default();
+        let report = frame.payload.unwrap_or_default();
+        self.stream.is_spent = true;
+        self.state = self.state.reset(text(report.status).as_deref());
+        // The same cursor would only be turned away again.
+        if name == "room_reset_required"
+            && self.stream.join == Join::FromCursor
+            && self.seen.len() == self.stream.seen_before
+        {
+            self.forget_cursor();
+        } else {
+            self.move_cursor(&report.last_event_id.unwrap_or_default().to_string());
+        }
+    }
+
+    fn handle_report(
         &mut self,
         name: &str,
         data: &str,
         sink: &mut impl FnMut(TurnEvent),
     ) -> Result<(), Error> {
-        let frame: Result<Frame<Value>, _> = serde_json::from_str(data);
-        let (id, payload) = frame.map_or((None, Value::Null), |frame| {
-            (frame.event_id, frame.payload.unwrap_or_default())
-        });
-        if matches!(name, "room_reset_required" | "channel_refresh_required") {
-            self.stream.is_spent = true;
-            self.state = self.state.reset(payload["status"].as_str());
-            // The same cursor would only be turned away again.
-            if name == "room_reset_required"
-                && self.stream.join == Join::FromCursor
-                && self.seen.len() == self.stream.seen_before
-            {
-                self.forget_cursor();
-            } else {
-                self.move_cursor(&payload["last_event_id"]);
-            }
+        let frame: Frame<Report> = match serde_json::from_str(data) {
+            Ok(frame) => frame,
+            Err(error) if name == "run_completed" => return Err(malformed(name, &error)),
+            Err(_) => Frame::default(),
+        };
+        let report = frame.payload.unwrap_or_default();
+        if !self.admit(frame.event_id, text(report.run_id).as_deref()) {
             return Ok(());
         }
-        if !self.admit(id, payload["run_id"].as_str()) {
-            return Ok(());
-        }
+        let is_success =
+            || text(report.status).is_none_or(|status| status.eq_ignore_ascii_case("COMPLETED"));
         match name {
-            "assistant_message_delta" | "event_message_chunk" => {
-                return self.handle_chunk(&payload, data, sink);
-            }
             "assistant_message_started" => {
-                if let Some(id) = payload["message_id"].as_str() {
-                    self.answer.start_message(id, sink);
+                if let Some(id) = text(report.message_id) {
+                    self.answer.start_message(&id, sink);
                 }
             }
             "assistant_message_finished" => {
-                self.model_name = payload["model_name"].as_str().map(String::from);
+                self.model_name = text(report.model_name).map(String::from);
             }
-            "run_completed"
-                if payload["status"]
-                    .as_str()
-                    .is_none_or(|status| status.eq_ignore_ascii_case("COMPLETED")) =>
-            {
-                serde_json::from_str::<IgnoredAny>(data)
-                    .map_err(|error| malformed(name, &error))?;
-                self.complete_run(&payload["token_usage"], sink);
+            "run_completed" if is_success() => {
+                self.complete_run(&report.token_usage.unwrap_or_default(), sink);
             }
             "run_completed" | "run_failed" | "run_cancelled" | "run_paused" | "run_error"
             | "error" => {
                 return Err(Refusal::from_event(name, data).into());
             }
             _ if PASSED_OVER.contains(&name) => {}
-            _ => return self.handle_notice(name, &payload, data, sink),
+            _ => return self.handle_notice(name, data, sink),
         }
         Ok(())
     }
@@ -317,9 +301,10 @@ impl Decoder {
         is_ours
     }
 
-    fn move_cursor(&mut self, id: &Value) {
-        if !id.is_null() && id != "" {
-            self.cursor = id.to_string();
+    /// Moves to the id whose JSON this is, unless it is null or empty.
+    fn move_cursor(&mut self, id: &str) {
+        if !matches!(id, "null" | "\"\"") {
+            id.clone_into(&mut self.cursor);
         }
     }
 
@@ -337,10 +322,14 @@ impl Decoder {
 
     fn merge_snapshot(
         &mut self,
-        end_id: &Value,
+        end_id: Option<&RawValue>,
         sink: &mut impl FnMut(TurnEvent),
     ) -> Result<(), Error> {
-        let Snapshot { last_event_id, messages, runs } = std::mem::take(&mut self.stream.snapshot);
+        let snapshot = std::mem::take(&mut self.stream.snapshot);
+        let runs = &snapshot.runs;
+        // A room that is idle before our run, as nearly all are, has nothing of ours to tell.
+        let is_needed = self.message_id().is_some() || runs.iter().flatten().next().is_some();
+        let messages = if is_needed { snapshot.history()? } else { Vec::new() };
         let before = self.answer.position();
         if runs.is_some() && self.stream.join != Join::BeforeSubmit {
             self.state = self.state.unlisted();
@@ -361,10 +350,16 @@ impl Decoder {
         // the snapshot's cursor could skip deltas that are still to be replayed.
         if self.cursor.is_empty() || self.answer.position() != before {
             self.forget_cursor();
-            self.move_cursor(end_id);
-            self.move_cursor(&last_event_id);
+            self.move_cursor(end_id.map_or("null", RawValue::get));
+            self.move_cursor(&snapshot.last_event_id.to_string());
             self.answer.handle_cursor_move();
         }
         Ok(())
     }
+}
+
+/// Whether a chunk has a type, and one that is neither text nor thinking.
+fn is_other_chunk(data: &str) -> bool {
+    let kind = &loose(data)["payload"]["chunk_type"];
+    kind.as_str().is_some_and(|kind| !matches!(kind, "thinking" | "message_chunk" | "content"))
 }

@@ -93,7 +93,7 @@ async fn a_redirect_names_its_target_and_a_sign_in_page_means_signed_out() {
     for (location, code, shown) in [
         ("/login?ticket=PRIVATE", "upstream_signed_out", "302 to /login ("),
         ("https://id.example/signin", "upstream_signed_out", "to https://id.example/signin"),
-        ("/api/v4/runs?ticket=PRIVATE", "upstream_error", "302 to /api/v4/runs ("),
+        ("/v4/processor?ticket=PRIVATE", "upstream_error", "302 to /v4/processor ("),
     ] {
         let redirect = ResponseTemplate::new(302).insert_header("location", location);
         refused_at("/runs", redirect).await.assert_error(code, &["/runs", shown]);

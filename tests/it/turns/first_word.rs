@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tabtape::tabbit::{Client, Config, Login, SignKeys};
 use wiremock::ResponseTemplate;
 
-use super::rig::{Gateway, image, until};
+use super::rig::{Gateway, image, until, user};
 use super::scripted::{Script, Scripted};
 use crate::mock::{Mock, Options, cookie};
 
@@ -97,7 +97,7 @@ async fn a_failure_to_make_the_spare_is_not_kept_for_the_next_request() {
     let gateway = Gateway::start(&tabbit.url(), &[]);
     tabbit.replace_next(1, "/panel/session", ResponseTemplate::new(500)).await;
     // This request makes a spare, and fails before it would use it.
-    let unknown = serde_json::json!({"model": "none", "messages": [super::rig::user("Hi")]});
+    let unknown = json!({"model": "none", "messages": [user("Hi")]});
     assert_eq!(gateway.post(unknown).await.status, 404);
     until("the spare was asked for", async || !tabbit.received("/panel").await.is_empty()).await;
     assert_eq!(gateway.ask("Hi").await.text(), "Hello");
@@ -119,4 +119,15 @@ async fn the_key_and_the_catalogue_are_renewed_in_the_background_before_they_exp
     client.refresh(&login);
     until("both were fetched again", async || steps(&mock).len() >= 4).await;
     assert_eq!(steps(&mock)[..4], ["sign-key", "models", "sign-key", "models"]);
+}
+
+#[tokio::test]
+async fn files_are_stored_side_by_side_while_the_session_is_made() {
+    let tabbit = Scripted::start(Script::default()).await;
+    let never = ResponseTemplate::new(200).set_delay(Duration::from_secs(3600));
+    tabbit.replace("/panel/session|/store", never).await;
+    let gateway = Gateway::start(&tabbit.url(), &[]);
+    let images = ["a", "b", "c"].map(image);
+    let _asking = tokio::spawn(gateway.request(json!({"messages": [user(images)]})).send());
+    until("all three are on their way", async || tabbit.received("/store").await.len() == 3).await;
 }
