@@ -7,5 +7,6 @@ mod first_day;
 mod first_word;
 mod limits;
 mod network;
+mod probed;
 mod rig;
 mod scripted;
