@@ -272,7 +272,7 @@ impl Job<'_> {
             Destination::Empty => self.gateway.spare.take(&self.scope).await,
             Destination::Replacement => Ok(self.gateway.client.open_session().await?.into()),
             Destination::Bound(session) => Ok(session.into()),
-            Destination::Continued(session) => session.into_room().await,
+            Destination::Continued(session) => Ok(session.into_room().await),
         }
     }
 

@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::bindings::Scope;
 use super::conversation::{Call, Conversation, Output, Part, Role};
 use super::offload;
-use crate::tabbit::{self, Measured, Room, SessionId, Standby};
+use crate::tabbit::{Measured, Room, SessionId, Standby};
 
 /// How many sessions are kept, how many of the latest stay joined, and for how long one is kept.
 const MAX_SESSIONS: usize = 64;
@@ -151,12 +151,12 @@ impl Kept {
 }
 
 impl Session {
-    pub async fn into_room(self) -> Result<Room, tabbit::Error> {
+    pub async fn into_room(self) -> Room {
         let joined = match self.standby {
-            Some(standby) => standby.take().await?,
+            Some(standby) => standby.take().await,
             None => None,
         };
-        Ok(joined.unwrap_or_else(|| self.id.into()))
+        joined.unwrap_or_else(|| self.id.into())
     }
 }
 

@@ -33,7 +33,7 @@ impl Spare {
     pub async fn take(&self, scope: &Scope) -> Result<Room, tabbit::Error> {
         let ready = self.lock().take_if(|(owner, _)| owner == scope);
         if let Some((_, standby)) = ready
-            && let Some(room) = standby.take().await?
+            && let Some(room) = standby.take().await
         {
             return Ok(room);
         }

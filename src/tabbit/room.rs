@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Client, Error, Protocol, Reply, SessionId, v3};
+use super::{Client, Protocol, Reply, SessionId, v3};
 
 /// A stream that stayed up this long was not a failed attempt, even if it was quiet.
 pub(super) const HEALTHY_STREAM: Duration = Duration::from_secs(5);
@@ -24,7 +24,7 @@ pub struct Room {
 
 /// A [`Room`] that a background task makes ready and keeps so. Dropping it ends the task.
 pub struct Standby {
-    task: AbortOnDropHandle<Result<Room, Error>>,
+    task: AbortOnDropHandle<Option<Room>>,
     wanted: CancellationToken,
     /// By the wall clock, which goes on while the machine sleeps and its connections die.
     lapses: SystemTime,
@@ -70,7 +70,7 @@ impl Client {
         let task = tokio::spawn(async move {
             let mut room = Room::from(match session {
                 Some(session) => session,
-                None => Box::pin(client.open_session()).await?,
+                None => Box::pin(client.open_session()).await.ok()?,
             });
             if protocol == Protocol::V3 {
                 tokio::select! {
@@ -78,7 +78,7 @@ impl Client {
                     () = sleep(life) => room.leave(),
                 }
             }
-            Ok(room)
+            Some(room)
         });
         Standby { task: AbortOnDropHandle::new(task), wanted, lapses: SystemTime::now() + life }
     }
@@ -105,18 +105,13 @@ impl Standby {
         SystemTime::now() > self.lapses
     }
 
-    /// The room, once it is ready. `None` if it has lapsed, or had failed before it was wanted:
-    /// that failure may have passed.
-    pub async fn take(self) -> Result<Option<Room>, Error> {
+    /// The room, once it is ready. `None` if it has lapsed or could not be made: that failure may
+    /// have passed, so the caller tries for itself.
+    pub async fn take(self) -> Option<Room> {
         if self.has_lapsed() {
-            return Ok(None);
+            return None;
         }
-        let had_finished = self.task.is_finished();
         self.wanted.cancel();
-        match self.task.await {
-            Ok(Ok(room)) => Ok(Some(room)),
-            Ok(Err(error)) if !had_finished => Err(error),
-            _ => Ok(None),
-        }
+        self.task.await.ok()?
     }
 }
