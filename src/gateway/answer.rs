@@ -97,11 +97,8 @@ impl Gateway {
             && self.config.protocol == Protocol::V3
             && measured.is_some_and(|measured| Contents::default().is_recalled(measured));
         let prefixes = if may_continue {
-            Some(
-                self.continuations
-                    .prefixes(&scope, &model.display_name, conversation.clone())
-                    .await,
-            )
+            let name = &model.display_name;
+            Some(self.continuations.prefixes(&scope, name, conversation.clone()).await)
         } else {
             None
         };
@@ -203,7 +200,7 @@ impl Job<'_> {
             let outcome = self.send_to(destination, outgoing, pass, outlet, &mut progress).await;
             let is_gone =
                 outcome.as_ref().is_err_and(|error| error.reason == Some(Reason::NotFound));
-            if !(may_be_stale && is_gone && !progress.has_begun) {
+            if !(may_be_stale && is_gone && !progress.is_submitted) {
                 return outcome;
             }
             destination = Destination::Replacement;

@@ -28,8 +28,10 @@ pub(super) struct Exchange<'a> {
 /// What an exchange has brought so far, besides its output.
 #[derive(Default)]
 pub(super) struct Progress {
+    /// Whether Tabbit has accepted a prompt, so that a turn may have been spent.
+    pub is_submitted: bool,
     /// Whether the model has produced anything.
-    pub has_begun: bool,
+    has_begun: bool,
     /// The output, if the session may be continued. It is dropped once the session's memory differs
     /// from what the client got, or is another model's.
     pub said: Option<Said>,
@@ -122,6 +124,7 @@ impl Exchange<'_> {
         let Gateway { client, config, spare, .. } = self.gateway;
         let submit = Box::pin(client.turn_in(config.protocol, room, prompt));
         let mut turn = self.outlet.during(submit).await?;
+        self.progress.is_submitted = true;
         spare.prepare(self.scope);
         loop {
             let batch = self.outlet.during(turn.receive()).await?;

@@ -7,6 +7,7 @@ mod cached;
 mod call;
 mod catalogue;
 mod client;
+mod decoder;
 mod error;
 mod login;
 mod measured;

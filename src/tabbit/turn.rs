@@ -9,8 +9,8 @@ use serde::Deserialize;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::sync::CancellationToken;
 
+use super::decoder::Decoder;
 use super::room::HEALTHY_STREAM;
-use super::unknown::UnknownEvents;
 use super::{
     Call, Client, Error, Login, Model, Prompt, Protocol, Reason, Refusal, Reply, Room, SessionId,
     TurnEvent, v1, v3,
@@ -39,7 +39,6 @@ const GONE_WAIT: Duration = Duration::from_millis(100);
 const MAX_TURN_BYTES: usize = 256 << 20;
 /// How long the events after a turn's end are read, so that the connection can be used again.
 const TAIL_WAIT: Duration = Duration::from_secs(1);
-
 /// The most unknown events that the log names.
 const MAX_LOGGED_EVENTS: usize = 64;
 
@@ -75,11 +74,6 @@ pub struct Batch {
     bytes: Vec<u8>,
     /// Whether the stream goes on after it, or how it broke.
     more: Result<bool, Error>,
-}
-
-enum Decoder {
-    V1(v1::Decoder),
-    V3(Box<v3::Decoder>),
 }
 
 impl Client {
@@ -392,47 +386,6 @@ impl Drop for Turn {
             drop(delivered);
         };
         self.client.0.background.spawn_on(stop, &runtime);
-    }
-}
-
-impl Decoder {
-    fn v3(&self) -> Option<&v3::Decoder> {
-        match self {
-            Self::V1(_) => None,
-            Self::V3(decoder) => Some(decoder),
-        }
-    }
-
-    fn handle(
-        &mut self,
-        event: sse::Event<&str>,
-        sink: &mut impl FnMut(TurnEvent),
-    ) -> Result<(), Error> {
-        match self {
-            Self::V1(decoder) => decoder.handle(event, sink),
-            Self::V3(decoder) => decoder.handle(event, sink),
-        }
-    }
-
-    fn is_complete(&self) -> bool {
-        match self {
-            Self::V1(decoder) => decoder.is_complete(),
-            Self::V3(decoder) => decoder.is_complete(),
-        }
-    }
-
-    fn unknown(&self) -> &UnknownEvents {
-        match self {
-            Self::V1(decoder) => &decoder.unknown,
-            Self::V3(decoder) => &decoder.unknown,
-        }
-    }
-
-    fn cut(&self) -> Error {
-        match self {
-            Self::V1(decoder) => decoder.cut(),
-            Self::V3(decoder) => decoder.cut(),
-        }
     }
 }
 

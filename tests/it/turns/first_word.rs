@@ -92,6 +92,17 @@ async fn a_spare_that_tabbit_has_forgotten_is_replaced_unnoticed() {
 }
 
 #[tokio::test]
+async fn a_session_that_is_lost_after_the_submit_costs_no_second_turn() {
+    let tabbit = Scripted::start(Script::default()).await;
+    let ends_at_once = ResponseTemplate::new(200).set_body_raw("", "text/event-stream");
+    tabbit.replace_next(1, "/join", ends_at_once).await;
+    tabbit.replace_next(1, "/join", ResponseTemplate::new(404)).await;
+    let gateway = Gateway::start(&tabbit.url(), &["--spare-ms", "0"]);
+    gateway.ask("Hi").await.assert_error("upstream_error", &["/join with 404"]);
+    assert_eq!(tabbit.received("/runs").await.len(), 1);
+}
+
+#[tokio::test]
 async fn a_failure_to_make_the_spare_is_not_kept_for_the_next_request() {
     let tabbit = Scripted::start(Script::default()).await;
     let gateway = Gateway::start(&tabbit.url(), &[]);
