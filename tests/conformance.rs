@@ -1,5 +1,6 @@
 //! Every conformance case as a named test, and the seeded faults that prove the cases can fail.
 
+mod explored;
 mod fairness;
 pub mod reference;
 mod seeded;
@@ -48,6 +49,7 @@ fn main() -> ExitCode {
         ))?)
     })];
     trials.extend(seeded::trials(runtime.handle(), suites));
+    trials.extend(explored::trials(runtime.handle(), &setup));
     trials.extend(fairness::trials(runtime.handle(), suites));
     for (suite, cases) in suites.iter().zip(Selection::default().choose(suites)) {
         // The last trial to go drops the session, which ends the suite's processes.

@@ -6,6 +6,7 @@ pub(crate) mod brain;
 pub mod capture;
 pub(crate) mod check;
 pub mod diff;
+pub(crate) mod explore;
 pub(crate) mod probe;
 pub(crate) mod run;
 pub(crate) mod serve;

@@ -6,6 +6,7 @@ mod capture;
 mod cassette;
 mod check;
 mod diff;
+mod explore;
 mod fake;
 mod output;
 mod record;
@@ -55,6 +56,8 @@ or could not tell.";
 enum Command {
     #[command(flatten)]
     Check(check::Command),
+    #[command(flatten)]
+    Explore(explore::Command),
     #[command(flatten)]
     Serve(serve::Command),
     #[command(flatten)]
@@ -150,6 +153,7 @@ fn run(command: Command, log: &Log) -> anyhow::Result<Outcome> {
     let outcome = runtime.block_on(async {
         match command {
             Command::Check(command) => command.run().await,
+            Command::Explore(command) => command.run().await,
             Command::Serve(command) => command.run().await,
             Command::Fake(command) => command.run().await,
             Command::Capture(command) => command.run().await,

@@ -4,8 +4,10 @@ use serde_json::Value;
 
 /// How many of the characters before a difference are quoted.
 const CONTEXT_CHARS: usize = 20;
+/// A shorter start of a piece could be found anywhere by chance.
+const CERTAIN_CHARS: usize = 4;
 
-/// The first difference between two texts, or between the first texts that differ in two values.
+/// The first difference between two texts, or between the first texts or numbers that differ in two values.
 pub fn between(expected: &Value, actual: &Value) -> Option<String> {
     match (expected, actual) {
         (Value::String(expected), Value::String(actual)) => between_texts(expected, actual),
@@ -15,6 +17,9 @@ pub fn between(expected: &Value, actual: &Value) -> Option<String> {
         (Value::Object(expected), Value::Object(actual)) => {
             expected.iter().find_map(|(key, expected)| between(expected, actual.get(key)?))
         }
+        (Value::Number(expected), Value::Number(actual)) => {
+            between_texts(&expected.to_string(), &actual.to_string())
+        }
         _ => None,
     }
 }
@@ -23,8 +28,13 @@ pub fn between(expected: &Value, actual: &Value) -> Option<String> {
 pub fn within(piece: &str, text: &str) -> Option<String> {
     let ends = Vec::from_iter(piece.char_indices().map(|(start, next)| start + next.len_utf8()));
     let found = ends.partition_point(|&end| text.contains(&piece[..end]));
-    let start = text.find(&piece[..ends[found.checked_sub(1)?]])?;
-    between_texts(piece, &text[start..])
+    let kept = &piece[..found.checked_sub(1).map_or(0, |last| ends[last])];
+    let start = text.find(kept)?;
+    if found >= CERTAIN_CHARS {
+        return between_texts(piece, &text[start..]);
+    }
+    let lost = piece[kept.len()..].chars().next();
+    Some(format!("character {} at the latest: expected {}", found + 1, name(lost)))
 }
 
 fn between_texts(expected: &str, actual: &str) -> Option<String> {
@@ -73,9 +83,12 @@ mod tests {
     #[test]
     fn a_piece_is_compared_where_most_of_it_is() {
         assert_eq!(
-            within("ab$$c", "a, ab$c").unwrap(),
-            r#"character 4, after "ab$": expected '$' (U+0024), got 'c' (U+0063)"#
+            within("abc$$d", "a, abc$d").unwrap(),
+            r#"character 5, after "abc$": expected '$' (U+0024), got 'd' (U+0064)"#
         );
-        assert_eq!(within("x", "abc"), None);
+        assert_eq!(
+            within("ax", "abc").unwrap(),
+            "character 2 at the latest: expected 'x' (U+0078)"
+        );
     }
 }

@@ -8,7 +8,7 @@ use regex::Regex;
 pub fn after<'a>(piece: &str, text: &'a str) -> Option<&'a str> {
     let plain = text.find(piece).map(|start| start + piece.len());
     let searched = &text[..plain.unwrap_or(text.len())];
-    let escaped = searched.contains('\\').then(|| Unescaped::new(text).end_of(piece)).flatten();
+    let escaped = searched.contains('\\').then(|| Unescaped::new(searched).end_of(piece)).flatten();
     Some(&text[plain.into_iter().chain(escaped).min()?..])
 }
 

@@ -9,6 +9,7 @@
 pub mod data;
 mod difference;
 mod escapes;
+pub mod explore;
 pub mod gateway;
 mod known;
 mod launch;

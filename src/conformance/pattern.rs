@@ -123,6 +123,11 @@ fn descend(operator: &str, operand: &Value, actual: &Value, path: &str) -> Optio
     let length = |length: usize| compare(operand, &length.into(), &format!("{path} (its length)"));
     Some(match (operator, actual) {
         ("$any", _) => nearest(operand.as_array()?, actual, path)?,
+        ("$all", _) => {
+            let mut found =
+                operand.as_array()?.iter().map(|pattern| compare(pattern, actual, path));
+            found.find(|mismatches| !mismatches.is_empty()).unwrap_or_default()
+        }
         ("$exactly", _) => equals(operand, "exactly ", actual, path),
         ("$conveys", _) => conveys(&pieces(operand)?, actual, path),
         ("$each", Value::Array(items)) => each(std::iter::repeat(operand), items, path),
@@ -302,6 +307,7 @@ mod tests {
             (json!([1, 2]), json!([1, 2]), json!([1, 2, 3])),
             (json!({"$exactly": {"a": 1}}), json!({"a": 1}), json!({"a": 1, "b": 2})),
             (json!({"$any": [1, 2]}), json!(2), json!(3)),
+            (json!({"$all": [{"$min": 1}, {"$max": 2}]}), json!(2), json!(3)),
             (json!({"$type": "string"}), json!(""), json!(1)),
             (json!({}), json!({"a": 1}), json!([])),
             (json!({"$not": 1}), json!(2), json!(1)),

@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::api::Api;
+use super::policy::{Place, Policy};
 use crate::conformance::{Error, Mistake, Target};
 use crate::fake::{Cassettes, Dialect, Protocol};
 
@@ -30,6 +31,8 @@ pub struct Capabilities {
     pub tool_dialect: Option<Dialect>,
     /// What it does beyond plain chats.
     pub features: Vec<Feature>,
+    /// The texts that it changes on purpose, which `explore` then does not expect to arrive exactly.
+    pub policies: Vec<Policy>,
     /// The environment variable behind each setting.
     pub settings: BTreeMap<Setting, String>,
     /// Left out, it is taken from the target's own list.
@@ -57,6 +60,7 @@ impl Default for Capabilities {
             protocols: Vec::new(),
             tool_dialect: None,
             features: Vec::new(),
+            policies: Vec::new(),
             settings: BTreeMap::new(),
             model: None,
             api_key: API_KEY.to_owned(),
@@ -144,6 +148,11 @@ impl Capabilities {
             _ => return Some(format!("the target's `features` lack {}", spelled(feature))),
         };
         Some(reason.to_owned())
+    }
+
+    /// Whether a policy lets the target change `text`.
+    pub fn may_change(&self, place: Place, text: &str) -> bool {
+        self.policies.iter().chain(Policy::common()).any(|policy| policy.covers(place, text))
     }
 
     pub fn grace(&self) -> Duration {

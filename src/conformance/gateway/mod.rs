@@ -11,8 +11,9 @@ mod capabilities;
 mod case;
 mod first_chat;
 mod fixture;
-mod holes;
+pub(super) mod holes;
 mod judge;
+mod policy;
 mod prerequisite;
 mod run;
 mod session;
@@ -23,9 +24,11 @@ mod view;
 use futures_util::future::{BoxFuture, FutureExt};
 use serde_json::json;
 
+pub(super) use self::capabilities::spelled;
 pub use self::capabilities::{Capabilities, Feature};
 pub use self::case::CaseFile;
 pub use self::fixture::placeholders;
+pub use self::policy::{Place, Policy};
 pub use self::session::GatewaySession;
 
 use self::api::Tool;

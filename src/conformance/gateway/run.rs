@@ -115,6 +115,14 @@ impl<'a> Run<'a> {
         self.sent.last().map(|sent| self.view(sent))
     }
 
+    /// Has the fake drop this run's plans and traffic, which would add up over many cases.
+    pub fn forget(mut self) {
+        for sent in self.sent.drain(..) {
+            self.fixture.fake.release(&sent.nonce);
+            self.fixture.fake.forget(&sent.nonce);
+        }
+    }
+
     async fn step(&mut self, step: &'a Step, cited: &[String]) -> Result<(), Stop> {
         let capabilities = &self.tested.capabilities;
         for index in self.act(step).await? {

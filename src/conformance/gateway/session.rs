@@ -203,6 +203,7 @@ impl<'a> GatewaySession<'a> {
     ) -> Result<Verdict, Error> {
         let mut run = Run::new(&self.tested, fixture, variation, case.is_isolated());
         let verdict = run.take(&case.steps, &case.requirements).await;
+        run.forget();
         self.refused_hosts.lock().await.extend(fixture.refused_hosts());
         verdict
     }
