@@ -2,9 +2,9 @@
 
 use std::io;
 
-use async_compression::codecs::{
-    BrotliDecoder, DecodeV2, DeflateDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder,
-};
+#[cfg(feature = "compression")]
+use async_compression::codecs::{BrotliDecoder, ZstdDecoder};
+use async_compression::codecs::{DecodeV2, DeflateDecoder, GzipDecoder, ZlibDecoder};
 use async_compression::core::util::{PartialBuffer, WriteBuffer};
 use bytes::Bytes;
 use http::HeaderMap;
@@ -80,8 +80,14 @@ fn decode(coding: &str, chunks: &mut Vec<Chunk>, end: Ending) -> io::Result<()> 
                 Box::new(ZlibDecoder::new())
             }
             "deflate" => Box::new(DeflateDecoder::new()),
+            #[cfg(feature = "compression")]
             "br" => Box::new(BrotliDecoder::new()),
+            #[cfg(feature = "compression")]
             "zstd" => Box::new(ZstdDecoder::new()),
+            #[cfg(not(feature = "compression"))]
+            "br" | "zstd" => {
+                return Err(io::Error::other("that needs tabtape's `compression` feature"));
+            }
             _ => return Err(io::Error::other("the encoding is not gzip, deflate, br or zstd")),
         },
         scratch: vec![0; 1 << 15],

@@ -6,7 +6,6 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use memchr::memmem;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_saphyr::{FlowMap, LitStr, Spanned};
 
@@ -41,6 +40,7 @@ pub enum FormatError {
     },
 }
 
+#[doc(hidden)]
 impl From<yaml::Error> for FormatError {
     /// The message may name an unknown key, which in the wrong file may be a secret.
     fn from(error: yaml::Error) -> Self {
@@ -84,6 +84,7 @@ impl Cassette {
     }
 
     /// The JSON Schema of the file.
+    #[cfg(feature = "schema")]
     pub fn schema() -> serde_json::Value {
         schemars::schema_for!(File).to_value()
     }
@@ -143,12 +144,13 @@ fn list_item(exchange: &Exchange) -> io::Result<String> {
 }
 
 /// Recorded HTTP traffic, with the chunks and timing of each reply.
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-#[schemars(title = "tabtape cassette")]
+#[cfg_attr(feature = "schema", schemars(title = "tabtape cassette"))]
 struct File {
     /// The version of this format.
-    #[schemars(range(min = 1, max = FORMAT_VERSION))]
+    #[cfg_attr(feature = "schema", schemars(range(min = 1, max = FORMAT_VERSION)))]
     tabtape: u32,
     /// What the flow shows, for a reader.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -164,10 +166,10 @@ struct File {
     unfinished: bool,
     /// The requests and their replies, in order.
     #[serde(skip_serializing, deserialize_with = "Option::deserialize")]
-    #[schemars(
+    #[cfg_attr(feature = "schema", schemars(
         !skip_serializing, required,
         with = "Option<Vec<FileExchange<FileRequest, FileResponse>>>"
-    )]
+    ))]
     exchanges: Option<Vec<ReadExchange>>,
 }
 
@@ -177,9 +179,10 @@ fn checked<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Matching
 }
 
 /// A request and the reply to it.
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "Exchange")]
+#[cfg_attr(feature = "schema", schemars(rename = "Exchange"))]
 struct FileExchange<Sent, Answered> {
     request: Sent,
     /// Fields of this request that may differ, besides those under `match.ignore`.
@@ -226,9 +229,10 @@ impl From<FileExchange<Spanned<FileRequest>, Spanned<FileResponse>>> for ReadExc
 }
 
 /// What a client sent.
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "Request")]
+#[cfg_attr(feature = "schema", schemars(rename = "Request"))]
 struct FileRequest {
     method: String,
     /// Absolute, or from the path on.
@@ -281,11 +285,12 @@ impl FileRequest {
 }
 
 /// What a server answered: a body in one piece, or chunks.
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "Response")]
+#[cfg_attr(feature = "schema", schemars(rename = "Response"))]
 struct FileResponse {
-    #[schemars(range(min = 200, max = 999))]
+    #[cfg_attr(feature = "schema", schemars(range(min = 200, max = 999)))]
     status: u16,
     #[serde(default, skip_serializing_if = "is_default")]
     headers: Headers,
@@ -307,9 +312,10 @@ struct FileResponse {
 }
 
 /// Bytes that arrived together.
-#[derive(Deserialize, Serialize, JsonSchema)]
+#[derive(Deserialize, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "Chunk")]
+#[cfg_attr(feature = "schema", schemars(rename = "Chunk"))]
 struct FileChunk {
     /// Milliseconds since the previous chunk, or since the request.
     #[serde(default, skip_serializing_if = "is_default")]

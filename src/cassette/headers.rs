@@ -1,17 +1,16 @@
 //! Headers as a cassette file spells them: sorted by name, with a list for a repeated one.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Each header's value, or a list of its values.
-#[derive(Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[derive(Default, PartialEq, Deserialize, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub(super) struct Headers(BTreeMap<String, Values>);
 
 impl From<&HeaderMap> for Headers {
@@ -114,13 +113,14 @@ impl<'de> Visitor<'de> for ValuesVisitor {
     }
 }
 
-impl JsonSchema for Values {
-    fn schema_name() -> Cow<'static, str> {
+#[cfg(feature = "schema")]
+impl schemars::JsonSchema for Values {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
         "HeaderValue".into()
     }
 
-    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        json_schema!({
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({
             "description": "Text; a list, if the header repeats; or bytes that are not UTF-8.",
             "anyOf": [
                 { "type": ["string", "integer", "boolean"] },

@@ -24,6 +24,9 @@ pub struct Filter {
     pub service: Option<Service>,
     /// Keep other hosts beside the service's.
     pub all: bool,
+    /// Makes a literal end in `..Default::default()`, so that fields can be added.
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 /// A service that a browser's traffic is searched for.

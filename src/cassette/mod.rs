@@ -2,11 +2,14 @@
 
 pub(crate) mod checksums;
 mod compression;
+#[cfg(feature = "tools")]
 pub mod drift;
 pub(crate) mod fields;
 mod format;
+#[cfg(feature = "tools")]
 pub mod har;
 mod headers;
+#[cfg(feature = "tools")]
 pub mod import;
 pub(crate) mod json;
 pub(crate) mod multipart;
@@ -14,9 +17,12 @@ pub(crate) mod origin;
 pub(crate) mod placeholder;
 mod pretty;
 pub(crate) mod redact;
+#[cfg(feature = "tools")]
 mod scan;
 pub(crate) mod store;
+#[cfg(feature = "tools")]
 mod timeline;
+#[cfg(feature = "tools")]
 pub mod vcr;
 mod version1;
 
@@ -27,14 +33,15 @@ use bytes::Bytes;
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, Method, StatusCode, Uri};
 use percent_encoding::{AsciiSet, CONTROLS};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use format::{FORMAT_VERSION, FormatError};
 pub use placeholder::{Check, Placeholder, SecretKind};
 pub use redact::{Finding, Hidden, RULES_VARIABLE, Redacted, Redactor, Rules, RulesError, Summary};
+#[cfg(feature = "tools")]
 pub use scan::{Leak, Scan, scan};
 pub use store::{LoadError, MAX_FILE_BYTES};
+#[cfg(feature = "tools")]
 pub use timeline::Detail;
 
 /// The longest body that is recorded, matched or decompressed.
@@ -79,7 +86,8 @@ impl Cassette {
 }
 
 /// What went wrong in a recorded flow.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Failure {
     /// Why the flow did not succeed.
@@ -89,7 +97,8 @@ pub struct Failure {
 }
 
 /// A cassette's own rules for telling whether a request is one that it holds.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Matching {
     /// Headers that must be equal. All others are ignored.
@@ -135,8 +144,10 @@ fn add_missing(names: &mut Vec<String>, more: &[String]) {
 }
 
 /// How far a cassette can be trusted.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Provenance {
     /// Seen on the wire.
     Recorded {
@@ -283,8 +294,10 @@ impl From<Bytes> for Chunk {
 }
 
 /// How a reply ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Ending {
     /// The body was complete.
     #[default]

@@ -5,7 +5,6 @@ use std::fmt;
 use std::str::FromStr;
 
 use memchr::memmem;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -13,7 +12,8 @@ use sha2::{Digest, Sha256};
 pub(crate) const REPLY: &str = "reply.";
 
 /// A text that stands in for a hidden value, in one field of an exchange.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Placeholder {
     /// A field of the request, such as `body.prompt`, `header.authorization` or `cookie.sid`; or
@@ -26,7 +26,7 @@ pub struct Placeholder {
     pub kind: SecretKind,
     /// A few bits of the hidden value's digest.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<String>")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub check: Option<Check>,
     /// Its offsets in the field, in bytes. With none, it is wherever the field holds `text`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -49,9 +49,8 @@ impl Placeholder {
 }
 
 /// What a hidden value is, which decides what replay accepts in its place.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum SecretKind {

@@ -2,7 +2,6 @@
 //!
 //! Only the spaces between tokens change. Strings, numbers and the order of keys are copied.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fields::is_json;
@@ -13,7 +12,8 @@ const SHORTEST: usize = 100;
 const MAX_INDENT: usize = 24;
 
 /// How JSON was spaced on the wire.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Spacing {
     /// `{"a":1,"b":2}`

@@ -26,9 +26,11 @@ pub enum LoadError {
     Format(PathBuf, FormatError),
     /// A file is not a HAR.
     #[error("{path}: {cause}", path = .0.display(), cause = .1)]
+    #[cfg(feature = "tools")]
     Har(PathBuf, super::har::HarError),
     /// A file is not a vcrpy or VCR cassette.
     #[error("{path}: not a vcrpy or VCR cassette: {cause}", path = .0.display(), cause = .1)]
+    #[cfg(feature = "tools")]
     Vcr(PathBuf, super::vcr::VcrError),
     /// A HAR file was given in place of a cassette.
     #[error("{}: a HAR is not a cassette; `tabtape cassette import` makes it one", .0.display())]

@@ -11,6 +11,7 @@ use crate::text::{count, excerpt};
 
 /// How much of each exchange a timeline shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Detail {
     /// One line for each body and event.
     Brief,

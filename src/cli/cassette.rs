@@ -129,7 +129,13 @@ impl CassetteCommand {
 impl ImportArgs {
     fn run(self) -> anyhow::Result<()> {
         let service = Some(tape::TABBIT);
-        let filter = Filter { hosts: self.host, paths: self.path, service, all: self.all };
+        let filter = Filter {
+            hosts: self.host,
+            paths: self.path,
+            service,
+            all: self.all,
+            ..Filter::default()
+        };
         let matching = self.matching.checked()?;
         let rules = self.rules.load()?;
         let imported = tape::import(&self.file, &self.out.output(), &filter, &matching, rules)?;

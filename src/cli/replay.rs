@@ -93,8 +93,12 @@ impl PlayArgs {
     }
 
     pub(super) fn load(self) -> anyhow::Result<(PlayOptions, Matching)> {
-        let options =
-            PlayOptions { timing: self.timing, faults: self.fault, rules: self.rules.load()? };
+        let options = PlayOptions {
+            timing: self.timing,
+            faults: self.fault,
+            rules: self.rules.load()?,
+            ..PlayOptions::default()
+        };
         Ok((options, self.matching.checked()?))
     }
 }

@@ -69,6 +69,7 @@ impl Content {
 /// How far a flow can be trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum FlowEvidence {
     /// It was seen on the wire.
     Recorded,

@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 /// A part of an answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "text, or a tool call with `name` and `arguments`")]
+#[non_exhaustive]
 pub enum Piece {
     /// Text, sent as it is.
     Text(String),

@@ -124,6 +124,9 @@ pub struct Options {
     pub length_limit: usize,
     /// Faults for every client.
     pub faults: Vec<Injected>,
+    /// Makes a literal end in `..Default::default()`, so that fields can be added.
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl Default for Options {
@@ -139,6 +142,7 @@ impl Default for Options {
             timing: Timing::None,
             length_limit: LENGTH_LIMIT,
             faults: Vec::new(),
+            _non_exhaustive: (),
         }
     }
 }

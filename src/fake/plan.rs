@@ -63,6 +63,10 @@ pub struct Turn {
     #[serde(skip_serializing_if = "is_default")]
     #[schemars(with = "Vec<String>")]
     pub faults: Vec<Fault>,
+    /// Makes a literal end in `..Default::default()`, so that fields can be added.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _non_exhaustive: (),
 }
 
 /// A point at which a stream waits for [`Fake::release`](super::Fake::release).

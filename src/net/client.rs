@@ -1,5 +1,6 @@
 //! HTTP clients that follow no redirect and keep loopback traffic away from proxies.
 
+use std::error::Error;
 use std::time::Duration;
 
 use url::{Host, Url};
@@ -43,5 +44,7 @@ pub fn is_confidential(url: &Url) -> bool {
 
 /// A transport error with its causes, and without the URL, which may be a secret.
 pub fn describe(error: reqwest::Error) -> String {
-    format!("{:#}", anyhow::Error::new(error.without_url()))
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -1,8 +1,10 @@
 //! HTTP plumbing that every server and client here shares.
 
+#[cfg(feature = "record")]
 pub mod client;
 #[cfg(feature = "cli")]
 pub mod encoding;
+#[cfg(feature = "cli")]
 pub mod intercept;
 pub mod server;
 

@@ -15,6 +15,7 @@ use crate::sse;
 /// One way to spoil a reply. Byte offsets count the body alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 #[serde(try_from = "String", into = "String")]
+#[non_exhaustive]
 pub enum Fault {
     /// `cut:N`: break the connection after N bytes, or after the last of a shorter body.
     Cut(usize),

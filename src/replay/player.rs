@@ -34,6 +34,9 @@ pub struct PlayOptions {
     pub faults: Vec<Fault>,
     /// What to keep out of the explanation of a miss.
     pub rules: Rules,
+    /// Makes a literal end in `..Default::default()`, so that fields can be added.
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 /// Holds cassettes, and the place reached in each run of repeated requests. Of the requests that it

@@ -247,8 +247,12 @@ impl Loaded {
 
         let named = self.cassettes.into_iter();
         let named = named.map(|(path, cassette)| (path.display().to_string(), cassette));
-        let options =
-            PlayOptions { timing: self.tape.timing, faults: self.tape.faults, rules: self.rules };
+        let options = PlayOptions {
+            timing: self.tape.timing,
+            faults: self.tape.faults,
+            rules: self.rules,
+            ..PlayOptions::default()
+        };
         let session = Session::new(Player::new(named, options));
         #[cfg(feature = "record")]
         let session = session.recording(live);

@@ -27,6 +27,7 @@ pub struct Drift {
 /// Whether the protocol changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
     /// Flows were compared, all of them worked, and nothing changed.
     Clear,
@@ -39,6 +40,7 @@ pub enum Verdict {
 /// How much a change matters, the gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Kind {
     /// Something is gone, renamed, moved, refused or of another type.
     Breaking,

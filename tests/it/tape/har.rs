@@ -78,7 +78,13 @@ fn filters_choose_by_host_and_path() {
         let owned = |texts: &[&str]| texts.iter().map(|text| text.to_string()).collect();
         let imported = import(
             BROWSER.as_bytes(),
-            &Filter { hosts: owned(hosts), paths: owned(paths), service: None, all },
+            &Filter {
+                hosts: owned(hosts),
+                paths: owned(paths),
+                service: None,
+                all,
+                ..Filter::default()
+            },
         );
         Vec::from_iter(
             imported.cassette.exchanges.iter().map(|it| it.request.url.path().to_owned()),
