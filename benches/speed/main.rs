@@ -57,6 +57,7 @@ const SECTIONS: &[Section] = &[
     ("load", Runs::ByDefault, |_| measure::block_on(robust::load::rush())),
     ("vcrpy", Runs::WhenNamed, |_| run::beside_vcrpy()),
     ("limits", Runs::WhenNamed, |_| measure::block_on(robust::limits::run())),
+    ("neighbour", Runs::WhenNamed, |_| measure::block_on(robust::neighbour::run())),
     ("silence", Runs::WhenNamed, |_| measure::block_on(robust::load::silence())),
     ("soak", Runs::WhenNamed, |_| measure::block_on(robust::load::soak())),
 ];

@@ -62,6 +62,7 @@ const EXCESSES: &[Excess] = &[
     ("schema patterns", "limit", || {
         let pattern = |index| json!({"pattern": format!(r"(\p{{L}}{{40}}){{5}}{index}")});
         Work::asking(CHAT, json_schema(json!({"anyOf": list(2000, pattern)})))
+            .answered(r#""-""#, 20)
     }),
     ("upstream line", "16777216 bytes", || Work::answer(CHAT, &prose(16 * MIB), 16 * MIB)),
     ("tool call", "8388608 bytes", || Work::answer(CHAT, &call(&prose(8 * MIB)), 64 << 10)),

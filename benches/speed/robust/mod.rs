@@ -8,4 +8,5 @@ pub mod growth;
 mod inputs;
 pub mod limits;
 pub mod load;
+pub mod neighbour;
 mod served;

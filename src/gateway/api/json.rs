@@ -105,16 +105,22 @@ impl<'a> Json<'a> {
     pub fn read<T: Deserialize<'a>>(self) -> Result<T, Error> {
         serde_json::from_str(self.text).map_err(|error| {
             let text = error.to_string();
-            let why = text.rsplit_once(" at line ").map_or(&*text, |(why, _)| why);
+            let place = format!(" at line {} column {}", error.line(), error.column());
+            let why = text.strip_suffix(&place).unwrap_or(&text);
             if self.is_root() {
-                let place = format!("line {} column {}", error.line(), error.column());
-                self.invalid(format_args!("not a JSON object: {why:.200} at {place}"))
-            } else if why == "recursion limit exceeded" {
-                self.invalid(format_args!("it is nested past the limit of {MAX_DEPTH} levels"))
+                self.invalid(format_args!("not a JSON object: {why:.200}{place}"))
             } else {
                 // Its position counts from this value, and would mislead.
                 self.invalid(format_args!("{why:.200}"))
             }
+        })
+    }
+
+    /// The whole value. It is known to be JSON, so only a limit can stop this.
+    pub fn tree(self) -> Result<serde_json::Value, Error> {
+        serde_json::from_str(self.text).map_err(|_| {
+            let why = "or has a number that is out of range";
+            self.invalid(format_args!("it is nested past the limit of {MAX_DEPTH} levels, {why}"))
         })
     }
 
@@ -173,7 +179,8 @@ impl<'a> Json<'a> {
 
     /// Finds this value from the top of the request, so that only errors pay for paths.
     fn path(self) -> String {
-        let (mut path, mut outer) = (String::new(), self.root);
+        let mut path = String::new();
+        let mut outer = self.root;
         let holds =
             |value: &RawValue| value.get().as_bytes().as_ptr_range().contains(&self.text.as_ptr());
         while outer.as_ptr() != self.text.as_ptr() {
@@ -188,7 +195,8 @@ impl<'a> Json<'a> {
                 }),
             };
             let Some((longer, value)) = step else { break };
-            (path, outer) = (longer, value.get());
+            path = longer;
+            outer = value.get();
         }
         path
     }
@@ -200,7 +208,8 @@ fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     const ESCAPE: usize = r"\ud800".len();
     let unit =
         |at: usize| u16::from_str_radix(json.get(at..at + ESCAPE)?.strip_prefix(r"\u")?, 16).ok();
-    let (mut mended, mut paired) = (Cow::Borrowed(json), None);
+    let mut mended = Cow::Borrowed(json);
+    let mut paired = None;
     let may_be_half = |at: &usize| matches!(json.as_bytes().get(at + 2), Some(b'd' | b'D'));
     for at in memchr::memmem::find_iter(json.as_bytes(), r"\u").filter(may_be_half) {
         let backslashes = json[..at].bytes().rev().take_while(|byte| *byte == b'\\').count();

@@ -72,7 +72,8 @@ pub fn error_body(error: &Error, family: Family) -> Value {
     };
     match family {
         Family::OpenAi => {
-            let (Error { message, param, .. }, code) = (error, error.kind.code());
+            let Error { message, param, .. } = error;
+            let code = error.kind.code();
             json!({"error": {"message": message, "type": kind, "param": param, "code": code}})
         }
         Family::Anthropic => {

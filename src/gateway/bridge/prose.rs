@@ -94,7 +94,10 @@ pub fn announces_next_step(reply: &str) -> bool {
         Some(_) => return false,
         None => &sentence,
     };
-    has_step(clause.rsplit([';', '；']).next().unwrap_or(clause)) && !has(clause, &WORDS.not_steps)
+    let step = clause.rsplit([';', '；']).next().unwrap_or(clause);
+    let start = WORDS.intentions.iter().filter_map(|words| places(step, words).next()).min();
+    let is_report = start.is_some_and(|start| has(&step[start..], &WORDS.reports));
+    has_step(step) && !is_report && !has(clause, &WORDS.not_steps)
 }
 
 const SENTENCE_ENDS: [char; 7] = ['.', '!', '?', '。', '！', '？', '…'];
@@ -128,7 +131,11 @@ fn has_step(sentence: &str) -> bool {
             }
             let verb =
                 words(&sentence[at + intention.len()..]).find(|word| !WORDS.fillers.has(word));
+            // "I'm running the tests now" is a step, and "I'm running on Linux" is not.
             let is_progressive = intention.ends_with('m');
+            if is_progressive && places(sentence, "now").next().is_none() {
+                return false;
+            }
             verb.is_some_and(|verb| is_action(verb) && verb.ends_with("ing") == is_progressive)
         })
     })
@@ -139,7 +146,8 @@ fn acts_unsaid(sentence: &str) -> bool {
     let clauses = sentence.split([',', '，', '—']).map(str::trim);
     let mut clauses = clauses.filter(|_| !has(sentence, &WORDS.descriptions));
     clauses.any(|clause| {
-        let first = words(clause).next().unwrap_or_default();
+        let is_speaker = |word: &&str| ["i'm", "i", "am", "just"].contains(word);
+        let first = words(clause).find(|word| !is_speaker(word)).unwrap_or_default();
         let opens = |list: &List| list.iter().any(|word| places(clause, word).any(|at| at == 0));
         opens(&WORDS.openings)
             || first.ends_with("ing") && is_action(first)

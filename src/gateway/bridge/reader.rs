@@ -190,15 +190,17 @@ impl<'a> Reader<'a> {
                 let name = self.contents(&tag)?;
                 self.start_call(Written::named(name), Last::Name);
             }
+            // A name with neither arguments nor a closing tag is no call of its own.
+            Some(TagRole::Call) if self.last == Last::Name => return Ok(false),
             Some(TagRole::Call) => self.opening_tag(&tag, tag.attribute("name")),
             _ if tag.is_token => self.at = after,
             // An argument in an element of its own name.
-            _ if is_in_call => {
+            _ if is_in_call && self.text.starts_with('<') => {
                 self.at = after;
                 let value = self.contents(&tag)?;
                 self.argument(tag.name, value, false)?;
             }
-            None if is_tool => self.opening_tag(&tag, Some(tag.name)),
+            None if is_tool && !is_in_call => self.opening_tag(&tag, Some(tag.name)),
             _ => return Ok(false),
         }
         if tag.is_markup() {
@@ -460,7 +462,8 @@ impl<'a> Reader<'a> {
 /// With no markup, an object that merely has a tool's name, such as the tool's definition, is data.
 fn is_surely_a_call(call: &Written) -> bool {
     let has = |wanted: &str| call.strays.iter().any(|(key, _)| key == wanted);
-    (call.has_arguments || !call.strays.is_empty()) && !has("description") && !has("version")
+    let has_flat_arguments = call.strays.iter().any(|(key, _)| !SYNTAXES.keys.ignored.has(key));
+    (call.has_arguments || has_flat_arguments) && !has("description") && !has("version")
 }
 
 /// Each tag in `text`, with its place.

@@ -59,6 +59,7 @@ pub(super) struct Words {
     pub fillers: List,
     pub actions: List,
     pub not_steps: List,
+    pub reports: List,
     pub openings: List,
     pub examples: List,
     pub descriptions: List,

@@ -5,8 +5,9 @@
 intentions: [
   "i'll", i will, let me, "let's", "i'm going to", i am going to, i need to, i want to, i should,
   "i'm about to", "i'm", i am, my next step is to, while i,
-  我来, 我先, 我将, 我去, 我再, 我把, 我这就, 我现在, 我马上, 我重新, 我需要, 我打算, 我准备, 我要, 我会, 我得,
-  我用, 我直接, 我正在, 我继续, 我接着, 我分, 让我, 讓我, 我查, 我看, 我读, 我改, 我搜, 我跑, 我试, 我调, 我检查, 我运行,
+  我来, 我先, 我将, 我去, 我再, 我把, 我这就, 我现在, 我马上, 我重新, 我需要, 我打算, 我准备, 我得, 我直接, 我正在,
+  我继续, 我接着, 让我, 讓我, 我会先, 接下来我, 下一步我, 下面我, 现在我, 我查一, 我看一, 我看看, 我读一, 我搜索一,
+  我检查一, 我调整一, 我试试,
 ]
 
 # These may stand between an English intention and its verb.
@@ -27,19 +28,24 @@ actions: [
   列出, 列一下, 保存, 下载, 对比,
 ]
 
-# With one of these, a sentence hands the next move to the user, puts it off, declines it, or reports.
+# With one of these, a sentence hands the next move to the user, puts it off, or declines it.
 not_steps: [
   you, your, "you're", "you've", "you'd", "you'll", please, once, unless, whenever, when, if, let me know,
   "won't", "can't", cannot, not, never, always, from now on, future, next time, going forward, later,
   tomorrow, in mind, note, wrap up, take that, take it, look forward, looking forward, my best, for now,
   instead, here, reply,
-  你, 您, 请, 如果, 若, 的话, 建议, 推荐, 可以, 即可, 以后, 今后, 之后, 下次, 随时, 明天, 稍后, 告诉我, 不动, 不再,
-  不能, 不会, 无法, 就不, 先不, 暂不, 保持, 到这里, 已, 了, 过, 完成, 完毕, 解释, 说明, 总结, 结论, 更正, 梳理, 翻译,
-  没, 来自, 看来, 看法, 认为, 觉得, 注意, 记住,
+  你, 您, 请, 如果, 要是, 若, 的话, 过来, 建议, 推荐, 可以, 即可, 以后, 今后, 之后, 下次, 随时, 明天, 稍后, 告诉我, 不动, 不再,
+  不能, 不会, 无法, 就不, 先不, 暂不, 保持, 到这里,
 ]
 
+# After an intention, one of these makes the sentence a report or an explanation.
+reports: [已, 了, 过, 没, 完成, 完毕, 的是, 解释, 说明, 总结, 结论, 更正, 梳理, 翻译, 来自, 看来, 看法, 看到, 找到, 发现, 认为, 觉得, 注意, 记住]
+
 # These open a clause that acts, with no word for the speaker. They count only beside a call.
-openings: [now, next, first, then, one moment, 现在, 先, 首先, 接下来, 接着, 下面, 然后, 再, 正在, 马上, 这就, 开始, 继续, 稍等]
+openings: [
+  now, next, first, then, one moment,
+  现在, 先, 首先, 接下来, 接着, 下面, 然后, 再, 正在, 马上, 这就, 开始, 继续, 稍等, 我会, 我要, 我用,
+]
 
 # With one of these, a sentence presents an example.
 examples: [

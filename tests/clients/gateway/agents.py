@@ -93,6 +93,9 @@ class Codex(Agent):
     flags = ("--alias", f"gpt-5.5={MODEL}")
 
     compact_at = 200_000
+    # With `OpenAI`, Codex asks the server to compact.
+    provider_name = "tabtape"
+    features = ""
 
     def ask(self, url: str, prompt: str) -> str:
         settings = f"""
@@ -101,9 +104,12 @@ class Codex(Agent):
             model_auto_compact_token_limit = {self.compact_at}
 
             [model_providers.tabtape]
-            name = "tabtape"
+            name = "{self.provider_name}"
             base_url = "{url}/v1"
             env_key = "TABBIT_API_KEY"
+
+            [features]
+            {self.features}
         """
         self.configure(".codex/config.toml", settings)
         flags = ["--skip-git-repo-check", "--sandbox", "workspace-write"]
@@ -144,3 +150,26 @@ class ClaudeCode(Agent):
 
     def edit(self, name: str, old: str, new: str) -> str:
         return call("Edit", file_path=str(self.work / name), old_string=old, new_string=new)
+
+
+class OpenCode(Agent):
+    def ask(self, url: str, prompt: str) -> str:
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{url}/v1", "apiKey": "{env:TABBIT_API_KEY}"},
+            "models": {MODEL: {}},
+        }
+        settings = {"model": f"tabtape/{MODEL}", "provider": {"tabtape": provider}}
+        self.configure(".config/opencode/opencode.json", json.dumps(settings))
+        self.env |= {"OPENCODE_DISABLE_MODELS_FETCH": "1", "PWD": str(self.work)}
+        # Without a title it would spend a turn on writing one.
+        return self.run(["opencode", "run", "--pure", "--title", "A test", prompt])
+
+    def read(self, name: str) -> str:
+        return call("read", filePath=str(self.work / name))
+
+    def write(self, name: str, line: str) -> str:
+        return call("write", filePath=str(self.work / name), content=f"{line}\n")
+
+    def edit(self, name: str, old: str, new: str) -> str:
+        return call("edit", filePath=str(self.work / name), oldString=old, newString=new)

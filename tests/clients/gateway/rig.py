@@ -17,7 +17,7 @@ import yaml
 ROOT = Path(__file__).resolve().parents[3]
 KEY = "made-up-key"
 MODEL = "Default"
-PNG = (ROOT / "src/conformance/upstream/red.png").read_bytes()
+PNG = (ROOT / "src/conformance/upstream/square.png").read_bytes()
 # What the built-in cassettes answer.
 COUNT = " ".join(map(str, range(1, 31)))
 # Far above any wait that is not a hang.
@@ -58,12 +58,17 @@ class Rig:
         self.overlay: list[str] = []
         self.processes = ExitStack()
 
-    def script(self, *turns: Turn | str) -> None:
-        """Writes the recipe `script`, whose nth turn answers the nth prompt."""
+    def script(self, *turns: Turn | str, child: str | None = None) -> None:
+        """Writes the recipe `script`, whose nth turn answers the nth prompt.
+
+        `child` answers a prompt that holds `tape:child`.
+        """
         scripted = [(Turn(turn) if isinstance(turn, str) else turn).recipe() for turn in turns]
         folder = self.home / "cassettes"
         folder.mkdir()
         recipes = {"chats": {"script": {"turns": scripted}}}
+        if child is not None:
+            recipes["chats"]["child"] = {"turns": [Turn(child).recipe()]}
         (folder / "variants.yaml").write_text(json.dumps(recipes))
         self.overlay = ["--cassettes", str(folder)]
 
@@ -85,7 +90,7 @@ class Rig:
     def prompts(self) -> list[str]:
         """Stops the gateway, and returns the prompt of each upstream turn."""
         submits = (r for r in self.upstream() if r["url"].endswith(("/completion", "/runs")))
-        bodies = (json.loads(submit["body"]) for submit in submits)
+        bodies = (json.loads(submit["json"]) for submit in submits)
         return [body.get("input_payload", body)["content"] for body in bodies]
 
     def uploaded(self, file: bytes) -> bool:

@@ -147,8 +147,8 @@ def test_chat_fits_the_sdks_types(rig: Rig) -> None:
 
 def test_responses_fit_the_sdks_types(rig: Rig) -> None:
     traffic, types = Traffic(rig, "responses"), openai.types.responses
-    # The SDK's types omit a response's `store` and a custom call's `status`.
-    added = {"estimated", "store", "status"}
+    # The SDK's types omit a custom call's `status`, and three fields that Open Responses requires.
+    added = {"estimated", "status", "store", "presence_penalty", "frequency_penalty"}
     assert undeclared(types.Response, traffic.bodies) == added
     # An error event repeats itself under `error`, and a call's last event has the tool's `name`.
     assert undeclared(types.ResponseStreamEvent, traffic.events) == added | {"error", "name"}

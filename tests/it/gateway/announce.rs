@@ -19,7 +19,7 @@ fn replies(language: &str, label: &str) -> Vec<String> {
     wanted.map(|labelled| labelled.reply).collect()
 }
 
-/// About half of these announcements are not in the first person, and are left alone by design.
+/// Many of these announcements are not in the first person, and are left alone by design.
 #[test]
 fn no_final_answer_is_continued_and_many_announcements_are() {
     let mut continued = [replies("en", "stop"), replies("zh", "stop")].concat();
@@ -28,6 +28,7 @@ fn no_final_answer_is_continued_and_many_announcements_are() {
     for language in ["en", "zh"] {
         let steps = replies(language, "continue");
         let found = steps.iter().filter(|reply| announces_next_step(reply)).count();
+        println!("{language}: {found} of {}", steps.len());
         assert!(found * 4 >= steps.len(), "{language}: {found} of {}", steps.len());
     }
 }
@@ -43,6 +44,9 @@ fn only_the_first_person_announces() {
         "I am testing-focused.",
         "我来自北京，是一名测试工程师。",
         "现在打开终端。",
+        "I'm running on Linux.",
+        "我会写 Python。",
+        "我看这个方案不错。",
     ] {
         assert!(!announces_next_step(answer), "{answer}");
     }

@@ -1,11 +1,14 @@
 //! The budgeted schema checker, against a general validator and against costly schemas.
 
+#[path = "../properties/schema.rs"]
+mod property;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
 use tabtape::gateway::schema::{self, Budget, Fault, Schema};
 
-use crate::support::seeded;
+use crate::support::{replay_seeds, seeded};
 
 fn check(schema: &Value, value: &Value) -> Result<(), Fault> {
     let value = schema::read(&value.to_string()).unwrap();
@@ -59,6 +62,7 @@ proptest! {
         let validator = jsonschema::draft202012::new(&schema).unwrap();
         prop_assert_eq!(Schema::new(schema.clone()).vet(), Ok(()));
         for value in values {
+            property::holds(json!([schema, value]).to_string().as_bytes());
             prop_assert_eq!(check(&schema, &value).is_ok(), validator.is_valid(&value), "{}", value);
         }
     }
@@ -136,4 +140,9 @@ fn it_passes_the_official_suite_or_refuses_the_schema() {
     }
     println!("{passed} passed, and {refused} have a schema that is refused");
     assert!(wrong.is_empty() && passed > 10 * refused, "{wrong:#?}");
+}
+
+#[test]
+fn fuzz_seeds_pass() {
+    replay_seeds("schema", property::holds);
 }

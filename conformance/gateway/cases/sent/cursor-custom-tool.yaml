@@ -13,5 +13,7 @@ steps:
       body: { choices: [{ message: { tool_calls: [{ function: { name: ApplyPatch, arguments: "*** Begin Patch" } }] } }] }
   - ask: { with: { tools: [{ type: custom, custom: { name: patch } }] } }
     say: [{ name: patch, arguments: { input: "*** Begin Patch" } }]
+    # These rules are about calls of functions.
+    tolerate: [CC-23, CC-33]
     expect:
       body: { choices: [{ message: { tool_calls: [{ type: custom, custom: { name: patch, input: "*** Begin Patch" } }] } }] }

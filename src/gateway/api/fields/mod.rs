@@ -58,7 +58,7 @@ pub fn format(format: Option<Json>) -> Result<Option<JsonFormat>, Error> {
     match (kind.as_str(), details.get("schema")) {
         ("text", _) => Ok(None),
         ("json_object", _) | ("json_schema", None) => Ok(Some(JsonFormat::OBJECT)),
-        ("json_schema", Some(json)) => JsonFormat::with_schema(schema(json)?.read()?)
+        ("json_schema", Some(json)) => JsonFormat::with_schema(schema(json)?.tree()?)
             .map(Some)
             .map_err(|why| json.invalid(why)),
         _ => Err(place.invalid("its type must be `text`, `json_object` or `json_schema`")),
