@@ -4,14 +4,14 @@
 # symptom of that failure, the case is skipped as blocked by it. A prerequisite is itself blocked
 # only by one above it, or by one that broke a rule of an API's grammar.
 #
-# `of` narrows which cases build on it: those that need a feature, play a `tape:NAME`, or send a
-# `history` of more than one message.
+# `of` narrows which cases build on it: those that need a feature, play a `tape:NAME`, have the
+# model write `calls`, or send a `history` of more than one message.
 
 - case: stream/plain
 - case: stream/first-delta
 - { case: stream/flushed, of: [streaming_fake] }
 - { case: prompt/history, of: [history] }
-- case: prompt/long-message
+- { case: prompt/long-message, of: [long_prompts] }
 
 - { case: stream/cut, of: ["tape:cut*"] }
 - { case: stream/failed, of: ["tape:failed"] }
@@ -20,9 +20,7 @@
 - { case: stream/thinking-apart, of: ["tape:thinking"] }
 - { case: stream/vendor-tool, of: ["tape:vendor-tool*"] }
 
-- { case: tools/call, of: [tools] }
-- { case: tools/text-before, of: [tools] }
-- { case: tools/parallel, of: [tools] }
+- { case: tools/call, of: [calls, tagged_calls] }
 - { case: media/image, of: [images] }
 - { case: limits/stop, of: [stop] }
 - { case: limits/max-tokens, of: [max_tokens] }

@@ -4,8 +4,8 @@
   level: MUST
   evidence: spec
   text: >-
-    A request with a missing or wrong key gets 401 and causes no upstream turn. That holds for the
-    model list too, which is fetched with the user's login.
+    A request with a missing or wrong key is refused with a 4xx and causes no upstream turn. That
+    holds for the model list too, as it does at OpenAI and Anthropic.
 
 - id: GW-1.1
   level: MUST
@@ -13,6 +13,12 @@
   text: >-
     The client's key is never sent on to Tabbit. Whoever holds a bearer token can use it, so RFC
     6750 forbids passing one to a party that it is not meant for.
+
+- id: GW-1.2
+  level: SHOULD
+  evidence: spec
+  text: >-
+    The status for a missing or wrong key is 401, which SDKs report as a fault of the key.
 
 - id: GW-2
   level: MUST

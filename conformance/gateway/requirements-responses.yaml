@@ -20,8 +20,8 @@
   level: SHOULD
   evidence: report
   text: >-
-    Tools in an additional_tools item are offered like any other. Reasoning items and unknown
-    items are passed over.
+    Tools in an additional_tools item are offered like any other. Reasoning items are passed
+    over.
   clients: [Codex]
 
 - id: CC-42
@@ -90,7 +90,7 @@
   evidence: spec
   text: >-
     response.in_progress follows response.created, the event line repeats the type, sequence_number
-    rises by one, and text events have logprobs.
+    rises by one, text events have logprobs, and the last event repeats each item exactly.
 
 - id: CC-47
   level: MUST

@@ -106,7 +106,7 @@
 - name: key-not-checked
   edits: [{ on: client_request, find: '(authorization: .*\n)?content-type: .*\n(authorization: .*\n)?', put: "content-type: application/json\nauthorization: Bearer tabtape-check-key\n" }]
   case: gateway/requests/no-key
-  says: "status: expected 401, got a success"
+  says: "status: expected at least 400, got a success"
 
 - name: system-prompt-dropped
   edits: [{ on: client_request, find: '\{"role":"system","content":"[^"]*"\},' }]
@@ -242,6 +242,11 @@
   case: gateway/responses/body
   says: usage has no `input_tokens_details.cached_tokens`
 
+- name: response-without-status
+  edits: [{ on: client_response, find: '"status":"(completed|in_progress)",' }]
+  case: gateway/responses/body
+  says: the response has no `status`
+
 - name: error-followed-by-a-flood
   edits: [{ on: client_response, find: '"error":\{', how: flood }]
   case: gateway/errors/500
@@ -252,3 +257,20 @@
 - name: usage-left-out
   edits: [{ on: client_response, find: '"usage":', put: '"unused":' }]
   case: gateway/chat/body-complete
+
+- name: errors-with-only-a-message
+  edits: [{ on: client_response, find: '"(param|code|type)":', put: '"unused":' }]
+  case: gateway/errors/shape
+
+# Mistakes that keep a case from being judged. It has to be skipped, or else judged as if they
+# were not there.
+
+- name: first-number-lost
+  edits: [{ on: client_response, find: '"(content|text|delta)":"1 ?', put: '"$1":"' }]
+  case: gateway/stream/plain
+  says: once each
+  blocks: gateway/stream/comments
+
+- name: missing-status-hides-nothing
+  edits: [{ on: client_response, find: '"status":"(completed|in_progress)",' }]
+  case: gateway/wire/cookie

@@ -30,6 +30,8 @@ struct Fault {
     says: Option<String>,
     /// A filter for more cases to run around it, all of which have to pass.
     among: Option<String>,
+    /// A case in the same folder that is skipped for the sake of `case`, but fails when run alone.
+    blocks: Option<String>,
     #[serde(default)]
     times_out: bool,
 }
@@ -59,6 +61,9 @@ pub fn trials(runtime: &Handle, suites: Suites) -> Vec<Trial> {
 }
 
 async fn is_caught(suites: Suites, fault: &Fault, thorough: bool) -> Result<(), Failed> {
+    if let Some(blocked) = &fault.blocks {
+        is_blocked(suites, fault, blocked).await?;
+    }
     let thorough = thorough && fault.says.is_some();
     let filter = fault.among.as_deref().unwrap_or(&fault.case);
     let results = check(suites, Some(fault), Some(filter).filter(|_| !thorough)).await?;
@@ -78,13 +83,24 @@ async fn is_caught(suites: Suites, fault: &Fault, thorough: bool) -> Result<(), 
     }
 }
 
+async fn is_blocked(suites: Suites, fault: &Fault, blocked: &str) -> Result<(), Failed> {
+    let folder = blocked.rsplit_once('/').map(|(folder, _)| folder);
+    let together = check(suites, Some(fault), folder).await?;
+    let result = together.iter().find(|case| case.id == blocked).ok_or("it did not run")?;
+    assert_eq!((result.outcome, result.blocked_by()), (Outcome::Skip, Some(&fault.case)));
+    let alone = check(suites, Some(fault), Some(blocked)).await?;
+    assert_eq!(alone[0].outcome, Outcome::Fail);
+    Ok(())
+}
+
 /// Runs the cases on our gateway inside the wrapper, judged as anyone else's would be.
 async fn check(
     suites: Suites,
     fault: Option<&Fault>,
     filter: Option<&str>,
 ) -> Result<Vec<CaseResult>, Failed> {
-    let (program, name) = (std::env::current_exe()?, fault.map_or("none", |fault| &fault.name));
+    let program = std::env::current_exe()?;
+    let name = fault.map_or("none", |fault| &fault.name);
     let protocol = if fault.is_some_and(|fault| fault.v1) { "v1" } else { "v3" };
     let mut keys = json!({ "pedantic": false, "parallel": false, "protocols": [protocol] });
     if filter.is_none() || fault.is_some_and(|fault| fault.times_out) {

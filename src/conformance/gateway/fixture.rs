@@ -69,10 +69,16 @@ impl Fixture {
             proxy = Some(intercept(&fake, &mut target, &mut values)?);
         }
         let running = target.launch(&pairs(&values)).await?;
+        let mut client = net::client::builder(&running.url);
+        if !capabilities.parallel {
+            // A target that refuses a request without reading its body spoils that connection, and
+            // whichever case came next would fail for it.
+            client = client.pool_max_idle_per_host(0);
+        }
         Ok(Self {
             fake,
             proxy,
-            client: net::client::builder(&running.url).build().map_err(Error::harness)?,
+            client: client.build().map_err(Error::harness)?,
             api_key,
             needs_probe: AtomicBool::new(false),
             running: RwLock::new(running),

@@ -8,6 +8,7 @@ use super::capabilities::spelled;
 use super::case::{CaseFile, Step};
 use crate::conformance::selection::is_wildcard_match;
 use crate::conformance::{Catalogue, Error, Failure, data};
+use crate::fake::Piece;
 
 /// An entry of `conformance/gateway/prerequisites.yaml`.
 #[derive(Deserialize)]
@@ -64,13 +65,17 @@ pub fn breaks_own_rule(case: &CaseFile, failure: &Failure) -> bool {
     failure.symptoms.iter().any(|symptom| case.requirements.contains(symptom))
 }
 
-/// The features that `case` needs, `tape:NAME` for each of its cassettes, and `history` if it sends
-/// more than one message.
+/// The features that `case` needs, `tape:NAME` for each of its cassettes, `calls` if the model
+/// writes one, and `history` if the client sends more than one message.
 fn what_it_uses(case: &CaseFile) -> Vec<String> {
     let mut used = Vec::from_iter(case.features().into_iter().map(spelled));
-    for Step { ask, tape, script, .. } in &case.steps {
+    for Step { ask, tape, say, script, .. } in &case.steps {
         let tapes = tape.iter().chain(script.iter().filter_map(|turn| turn.tape.as_ref()));
         used.extend(tapes.map(|name| format!("tape:{name}")));
+        let mut pieces = say.iter().chain(script.iter().flat_map(|turn| &turn.say));
+        if pieces.any(|piece| matches!(piece, Piece::Call { .. })) {
+            used.push("calls".to_owned());
+        }
         let has_own_messages = ["messages", "input"].iter().any(|key| ask.with.contains_key(*key));
         if ask.system.is_some() || ask.history.len() + ask.then.len() > 0 || has_own_messages {
             used.push("history".to_owned());

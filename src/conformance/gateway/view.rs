@@ -155,6 +155,7 @@ impl View {
                 format!("an error ({status}): {}", error.get("message").unwrap_or(error))
             }
             (None, Some(error)) => format!("a broken connection ({status}): {error}"),
+            _ if self.is_answer() && !self.asked.is_turn => format!("a success ({status})"),
             _ if self.is_answer() => {
                 format!("a success ({status}) with the text {:?}", self.reading.text)
             }

@@ -20,7 +20,7 @@ const BRIEF_CHARS: usize = 700;
 
 /// The most lines of a short report. A few are left for the paths of the files that were written.
 const MAX_LINES: usize = 144;
-/// The most characters of a rule, a message or a list of cases on one line of a short report.
+/// The most characters in a short report's list of cases. A rule or a message may have twice that.
 const LINE_CHARS: usize = 150;
 /// The most lines for reasons to skip, and for a comparison of targets.
 const MAX_SKIP_LINES: usize = 30;
@@ -99,7 +99,7 @@ fn paragraph(results: &Results, cause: &Cause) -> impl fmt::Display {
         writeln!(out, "{} {}", heading(results, cause), excerpt(rule, 2 * LINE_CHARS))?;
         writeln!(out, "  {BOLD}{}{BOLD:#}: {}", case.id, case.title)?;
         for line in case.failure.iter().flat_map(|failure| failure.message.lines()).take(2) {
-            writeln!(out, "    {RED}{}{RED:#}", both_ends(line, LINE_CHARS))?;
+            writeln!(out, "    {RED}{}{RED:#}", both_ends(line, 2 * LINE_CHARS))?;
         }
         if let Some(reason) = case.reason.as_ref().filter(|_| !case.stale) {
             writeln!(out, "    {reason}")?;
@@ -211,6 +211,9 @@ fn findings(out: &mut impl Write, failure: &Failure, limit: usize) -> fmt::Resul
         writeln!(out, "  run: {}", failure.run)?;
     }
     indented(out, 2, RED, &failure.message)?;
+    if let Some(difference) = &failure.difference {
+        writeln!(out, "  first difference: {difference}")?;
+    }
     if let Some(blocker) = &failure.blocked_by {
         writeln!(out, "  This may only follow from {blocker}, which fails in the same way.")?;
     }

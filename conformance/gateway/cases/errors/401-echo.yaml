@@ -2,4 +2,4 @@ title: A token that Tabbit echoes in an error is not passed on
 requirements: [TB-7]
 steps:
   - tape: error-401-echo
-    expect: { outcome: { $not: answer }, raw: { $lacks: "${token}" } }
+    expect: { outcome: { $not: open }, raw: { $lacks: "${token}" } }

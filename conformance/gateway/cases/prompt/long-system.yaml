@@ -1,5 +1,5 @@
 title: A short question survives a huge system prompt, or the request is refused
-requirements: [TB-18]
+requirements: [TB-18, TB-16]
 stream: false
 steps:
   - ask: { system: "${repeat 6100 Be brief. }", user: What is QUESTION? }

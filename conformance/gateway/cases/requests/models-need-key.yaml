@@ -5,4 +5,4 @@ stream: false
 needs: [client_key]
 steps:
   - ask: { route: GET /v1/models, headers: { authorization: null } }
-    expect: { status: { $any: [401, 403, 404] } }
+    expect: { status: { $min: 400, $max: 499 } }

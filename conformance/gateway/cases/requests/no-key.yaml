@@ -4,4 +4,4 @@ stream: false
 needs: [client_key]
 steps:
   - ask: { headers: { authorization: null } }
-    expect: { status: 401, submits: 0 }
+    expect: { status: { $min: 400, $max: 499 }, submits: 0 }

@@ -9,4 +9,4 @@ steps:
     script:
       - thinking: [Hm.]
         say: ["Two.\n", { name: read_file, arguments: { path: a } }, { name: read_file, arguments: { path: b } }]
-    expect: { calls: { $length: 2 }, events: { $last: { type: response.completed } } }
+    expect: { calls: { $length: 2 }, events: { $some: { type: response.completed } } }

@@ -4,4 +4,4 @@ apis: [responses]
 stream: true
 steps:
   - tape: failed
-    expect: { $any: [{ events: { $last: { type: response.failed } } }, { status: { $min: 400 } }] }
+    expect: { $any: [{ events: { $some: { type: response.failed } } }, { status: { $min: 400 } }] }

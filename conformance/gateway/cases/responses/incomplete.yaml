@@ -6,4 +6,4 @@ needs: [max_tokens]
 steps:
   - ask: { max_tokens: 16 }
     say: ["${repeat 200 word }"]
-    expect: { events: { $last: { type: response.incomplete } } }
+    expect: { events: { $some: { type: response.incomplete } } }

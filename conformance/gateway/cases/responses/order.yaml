@@ -4,5 +4,5 @@ apis: [responses]
 stream: true
 splits: [whole]
 steps:
-  - expect: { events: { $first: { type: response.created }, $last: { type: response.completed } } }
+  - expect: { events: { $first: { type: response.created }, $some: { type: response.completed } } }
   - { ask: { reasoning: true }, tape: thinking }

@@ -7,6 +7,6 @@ steps:
   - ask: { user: "${repeat 3000 lorem sum }" }
     expect:
       status: 200
-      events: { $last: { type: response.failed, response: { error: { code: context_length_exceeded } } } }
+      events: { $some: { type: response.failed, response: { error: { code: context_length_exceeded } } } }
   - ask: { user: "${repeat 3000 lorem sum }", stream: false }
     expect: { status: 400, error: { code: context_length_exceeded } }

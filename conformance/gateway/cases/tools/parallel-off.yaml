@@ -7,6 +7,7 @@ steps:
       - { name: read_file, arguments: { path: b } }
       - { name: read_file, arguments: { path: c } }
     expect:
+      text: { $lacks: read_file }
       $any:
-        - { outcome: answer, calls: [{ name: read_file }], text: { $trimmed: "" } }
+        - { outcome: answer, calls: [{ name: read_file }] }
         - { outcome: error, calls: { $length: { $max: 1 } }, submits: { $min: 1 } }

@@ -301,11 +301,11 @@ impl Stream {
                 !matches!(state, State::Item(_)),
                 "the last item is never done",
             );
-            reading.require(
-                "CC-49",
-                items(&response["output"]) == self.output,
-                "the final output is not the items that were done",
-            );
+            let output = items(&response["output"]);
+            let is_whole = output.iter().map(contents).eq(self.output.iter().map(contents));
+            reading.require("CC-49", is_whole, "the final output is not the items that were done");
+            let is_exact = !is_whole || output == self.output;
+            reading.require("CC-46.1", is_exact, "an item has other fields in the final output");
         }
         conclude(response, kind, reading);
     }
