@@ -161,7 +161,7 @@ fn nearest(alternatives: &[Value], actual: &Value, path: &str) -> Option<Vec<Mis
         if are_scalars {
             first.expected = Vec::from_iter(alternatives.iter().map(written)).join(" or ");
         } else {
-            first.path += &format!(" (the nearest of {} legal results)", alternatives.len());
+            first.expected += " (or another legal result)";
         }
     }
     Some(found)

@@ -70,7 +70,7 @@ async fn fails_its_own_cases(
     let new = failed.filter(|case| !sound.contains(&case.id));
     let (own, bystanders): (Vec<_>, Vec<_>) =
         new.partition(|case| case.requirements.iter().any(|id| id == rule));
-    eprintln!("{fault}: {} cases of {rule} fail, and {} others", own.len(), bystanders.len());
+    eprint!("{fault} fails {} of {rule}, and these:\n{}", own.len(), describe(bystanders.clone()));
     if own.is_empty() {
         return Err(format!("no case of {rule} catches it\n{}", describe(bystanders)).into());
     }

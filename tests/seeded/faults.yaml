@@ -42,7 +42,7 @@
 - name: attachment-not-referenced
   edits: [{ on: tabbit_request, find: '"references":\[[^\]]*\]', put: '"references":[]' }]
   case: gateway/prompt/long-message
-  says: "legal results): expected text with"
+  says: "prompt: expected text with"
 
 - name: abandoned-run-not-cancelled
   edits: [{ on: tabbit_request, find: '^POST \S+/commands', put: GET /api/v0/user/base-info }]
@@ -146,7 +146,7 @@
 - name: image-dropped
   edits: [{ on: client_request, find: ',\{"type":"image_url","image_url":\{[^}]*\}\}' }]
   case: gateway/media/image-not-dropped
-  says: "uploads (the nearest"
+  says: "uploads: expected an item like"
 
 - name: parallel-flag-ignored
   edits: [{ on: client_request, find: '"parallel_tool_calls":false,' }]

@@ -73,8 +73,11 @@ impl From<Error> for Stop {
 
 impl From<Unfilled> for Stop {
     fn from(unfilled: Unfilled) -> Self {
-        let field = Reference::parse(&unfilled.0).map(|reference| reference.field.to_owned());
-        Failure { symptoms: Vec::from_iter(field), ..Failure::new(unfilled.to_string()) }.into()
+        let Some(Reference { field, .. }) = Reference::parse(&unfilled.0) else {
+            // Such as `${open}`, for a target whose dialect has no tags.
+            return Self::Undecided(unfilled.to_string());
+        };
+        Failure { symptoms: vec![field.to_owned()], ..Failure::new(unfilled.to_string()) }.into()
     }
 }
 

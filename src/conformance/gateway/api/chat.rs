@@ -5,7 +5,7 @@
 //!                  `--error--> Failed --[DONE]--> Done
 //! ```
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::reading::Shape::{Count, Is, List, Name, Object, Present, Text, TextOrNull};
 use super::reading::{Reading, Shape, items, text};
@@ -55,6 +55,15 @@ pub fn read_body(body: &Value, reading: &mut Reading) {
     }
     add_text(message, reading);
     for call in calls {
+        if call["type"] == "custom" {
+            let fields = [("id", Name), ("custom.name", Name), ("custom.input", Text)];
+            reading.require_fields("CC-33", "a custom call", call, &fields);
+            let custom = &call["custom"];
+            let call =
+                json!({ "id": call["id"], "name": custom["name"], "input": custom["input"] });
+            reading.calls.push(call);
+            continue;
+        }
         reading.require_fields("CC-33", "a call", call, CALL);
         reading.require_fields("CC-33", "a call", call, &[("function.arguments", Text)]);
         reading.add_call(
