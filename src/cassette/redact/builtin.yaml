@@ -4,16 +4,18 @@
 
 # Credentials that people choose, and that therefore need not look generated.
 passwords:
-  ["*password", "*passwd", "*passphrase", "*passcode", "*pwd", "*_pass", "*_pw", "*password_confirmation",
-   "*password_prod", "*password_production", "*recovery_code", "*access_code", 密码, 口令]
+  ["*password", "*passwd", "*passphrase", "*passcode", "*pwd", "*_pass", "*_pw",
+   "*password_confirmation", "*password_prod", "*password_production", "*recovery_code",
+   "*access_code", 密码, 口令]
 
 credentials:
   ["*authorization", "*cookie", "*secret", "*jwt", "*api_key", "*access_key", "*access_key_id",
    "*secret_key", "*private_key", "*subscription_key", "*sign_key", "*signing_key", "*auth_key",
    "*access_token", "*refresh_token", "*id_token", "*auth_token", "*api_token", "*bearer_token",
    "*session_token", "*security_token", "*private_token", "*csrf_token", "*xsrf_token",
-   authenticity_token, csrfmiddlewaretoken, secret_string, secret_binary, code_verifier, device_code,
-   client_assertion, saml_response, x-auth, x-session-id, mcp-session-id, "*mnemonic", "*seed_phrase"]
+   authenticity_token, csrfmiddlewaretoken, secret_string, secret_binary, code_verifier,
+   device_code, client_assertion, saml_response, x-auth, x-session-id, mcp-session-id, "*mnemonic",
+   "*seed_phrase"]
 
 # In a URL or a request, these are made anew each time. A URL with one is presigned.
 signatures: [sig, sign, "*signature", x-nonce, oauth_nonce]
@@ -25,9 +27,9 @@ identities:
 
 # The same, but only near the top of a body and in no list, since a list is about other people.
 profile:
-  [user_id, current_user_id, external_user_id, "*account_id", uid,
-   open_id, union_id, user_name, nickname, real_name, first_name,
-   last_name, given_name, family_name, account.id, account.*name, profile.*name, user.*name]
+  [user_id, current_user_id, external_user_id, "*account_id", uid, open_id, union_id, user_name,
+   nickname, real_name, first_name, last_name, given_name, family_name, account.id, account.*name,
+   profile.*name, user.*name]
 
 # Fields in which every text is the holder's own.
 private: [user_info]
@@ -36,11 +38,11 @@ private: [user_info]
 harmless:
   [access-control-*, "*page_token", "*next_token", "*pagination_token", "*continuation_token",
    "*prev_token", "*previous_token", "*skip_token", "*delta_token", "*scroll_token", "*start_token",
-   "*sync_token", "*resume_token", "*cursor*", "*idempotency*",
-   client_request_token, "*public*", "*publishable*", "*site_key", "*captchakey", "*cache_key", "*partition_key",
-   "*routing_key", "*row_key", "*sort_key", "*object_key", "*s3_key", "*surrogate_key",
-   "*variant_key", sec-websocket-key, "*_id", "*_ids", "*_uuid", "*_url", "*_uri", "*_arn", "*_name",
-   "*_type", "*_path", "*_file", "*_ref", "*_sha", "*_sha256", "*_address", "*_contract", "*_endpoint",
+   "*sync_token", "*resume_token", "*cursor*", "*idempotency*", client_request_token, "*public*",
+   "*publishable*", "*site_key", "*captchakey", "*cache_key", "*partition_key", "*routing_key",
+   "*row_key", "*sort_key", "*object_key", "*s3_key", "*surrogate_key", "*variant_key",
+   sec-websocket-key, "*_id", "*_ids", "*_uuid", "*_url", "*_uri", "*_arn", "*_name", "*_type",
+   "*_path", "*_file", "*_ref", "*_sha", "*_sha256", "*_address", "*_contract", "*_endpoint",
    "*_version", "*tokenizer*", "*tokens"]
 
 # Credentials if their value looks generated.
@@ -48,9 +50,9 @@ suspects:
   ["*token*", "*secret*", "*password*", "*credential*", "*creds", "*api_key*", "*auth", "*bearer",
    "*app_key", "*application_key", "*account_key", "*admin_key", "*client_key", "*client_key_data",
    "*consumer_key", "*deploy_key", "*developer_key", "*encryption_key", "*hmac_key", "*license_key",
-   "*master_key", "*service_key", "*service_role_key", "*session_key", "*shared_key", "*storage_key",
-   "*webhook_key", "*write_key", "*priv_key", "*_pat", "*_psk", "*jwt*", "*csrf*", "*xsrf*",
-   "*assertion", "*recovery_codes", "*backup_codes", secret_id, 密钥, 令牌]
+   "*master_key", "*service_key", "*service_role_key", "*session_key", "*shared_key",
+   "*storage_key", "*webhook_key", "*write_key", "*priv_key", "*_pat", "*_psk", "*jwt*", "*csrf*",
+   "*xsrf*", "*assertion", "*recovery_codes", "*backup_codes", secret_id, 密钥, 令牌]
 
 # The same, but only in a URL or a form.
 parameters: [key, code, ticket, sid, session, appid, q-ak, phpsessid, jsessionid]
@@ -60,8 +62,8 @@ key_names: ["*key"]
 
 # Request headers that are credentials whatever their value.
 credential_headers:
-  ["*token", "*key", "*auth", "*authentication", "*credential", "*credentials", "*session",
-   "*jwt*", "*csrf*", "*xsrf*", "*assertion"]
+  ["*token", "*key", "*auth", "*authentication", "*credential", "*credentials", "*session", "*jwt*",
+   "*csrf*", "*xsrf*", "*assertion"]
 
 # Any other `x-` header of a request is one too if its value looks generated, but for these.
 plain_headers:
@@ -70,8 +72,7 @@ plain_headers:
 
 personal_headers:
   ["*user_id", "*organization", "*organization_id", "*org_id", "*project_id", "*tenant_id",
-   "*workspace_id", openai-project, x-goog-user-project, x-project,
-   x-chrome-id-consistency-request]
+   "*workspace_id", openai-project, x-goog-user-project, x-project, x-chrome-id-consistency-request]
 
 # The times in a presigned URL. They are no secret, but a client that signs has new ones.
 signing_times:

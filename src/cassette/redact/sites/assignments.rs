@@ -220,6 +220,10 @@ impl Link {
                 end = whole;
             }
         }
+        // Markdown's bold, and a sentence's end, are no part of a value.
+        if text[self.start..end].ends_with(b"**") {
+            end -= 2;
+        }
         while end > self.start && b".:".contains(&text[end - 1]) {
             end -= 1;
         }

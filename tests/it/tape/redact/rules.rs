@@ -85,6 +85,7 @@ fn code_and_numbers_stay() {
         "password = get_password2(user)\nlogin(password=password1, api_key=os.environ[\"API_KEY\"])",
         "password: ${DB_PASSWORD}\napi_key: YOUR_API_KEY_HERE\nsecret: <your-secret-1>",
         "if(\"cookie\"==P(a,ac)){var b=P(a,U),c=nd(a)};d.cookie=zq+xk,Lp9=Vw4;e.cookie=t.xq9Zk.vw4Rt",
+        "- **Secret Scanning** finds them. **Password: Mandatory**",
         "pub password: Option<String>, token: &'a str, PWD=/home/u1/app",
         "{\"password\": \"Enter your password\"} The password is required. Bearer authentication",
         "tokenizer_sha = \"9f86d081884c7d659a2feaa0c55ad015\"; pip install sk-learn-contrib-lightning",
