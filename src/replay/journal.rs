@@ -61,7 +61,7 @@ struct Entry {
 
 impl Journal {
     pub fn create(cassette: &Path, options: RecordOptions) -> io::Result<(Self, Arc<Spool>)> {
-        let RecordOptions { title, origin, rules, matching, overwrite, kept, draft } = options;
+        let RecordOptions { title, origin, rules, matching, overwrite, kept, draft, .. } = options;
         store::create_parent(cassette)?;
         let lock = Lock::take(cassette)?;
         let exists = store::may_replace(cassette, overwrite)?;

@@ -38,6 +38,9 @@ pub struct RecordOptions {
     pub kept: Option<Cassette>,
     /// A file to record into, so that the cassette itself stays as it is until the end.
     pub draft: Option<PathBuf>,
+    /// Makes a literal end in `..Default::default()`, so that fields can be added.
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 /// What a finished recorder did. As text, it says that and what was hidden.
