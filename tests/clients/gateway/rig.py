@@ -17,7 +17,7 @@ import yaml
 ROOT = Path(__file__).resolve().parents[3]
 KEY = "made-up-key"
 MODEL = "Default"
-PNG = (ROOT / "src/conformance/upstream/square.png").read_bytes()
+PNG = Path(__file__).with_name("red.png").read_bytes()
 # What the built-in cassettes answer.
 COUNT = " ".join(map(str, range(1, 31)))
 # Far above any wait that is not a hang.
