@@ -4,6 +4,7 @@
 //! A target file names another gateway to measure beside ours. Linux only: it reads `/proc`.
 
 mod check;
+mod explore;
 mod gateway;
 mod measure;
 mod recording;
@@ -53,6 +54,7 @@ const SECTIONS: &[Section] = &[
     ("run", Runs::ByDefault, |_| run::overhead()),
     ("webproxy", Runs::ByDefault, |_| measure::block_on(webproxy::run())),
     ("check", Runs::ByDefault, |_| check::run()),
+    ("explore", Runs::ByDefault, |_| explore::run()),
     ("growth", Runs::ByDefault, |_| measure::block_on(robust::growth::run())),
     ("load", Runs::ByDefault, |_| measure::block_on(robust::load::rush())),
     ("vcrpy", Runs::WhenNamed, |_| run::beside_vcrpy()),

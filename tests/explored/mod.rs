@@ -49,7 +49,7 @@ pub fn trials(runtime: &Handle, setup: &Setup) -> Vec<Trial> {
 /// One fault, which many cases meet in many places, is saved once and is the same on every run.
 fn saves_one_case() -> Result<(), Failed> {
     let folder = tempfile::tempdir()?;
-    for (file, fault) in [("faulty.yaml", Some("composed")), ("mended.yaml", None)] {
+    for (file, fault) in [("faulty.yaml", Some("percent-decoded")), ("mended.yaml", None)] {
         fs::write(folder.path().join(file), reference::target("v1", fault).to_string())?;
     }
     let run = |arguments: &str, code: i32| {
@@ -58,10 +58,10 @@ fn saves_one_case() -> Result<(), Failed> {
         assert_eq!(ran.status.code(), Some(code), "{output}");
         Ok::<_, Failed>(output)
     };
-    let output = run("explore --target faulty.yaml --seed 1 --count 150", 1)?;
-    assert!(output.contains("1 fault in 150 cases"), "{output}");
-    assert!(output.contains(r"expected 'e' (U+0065), got 'é' (U+00E9)"), "{output}");
-    run("explore --target faulty.yaml --seed 1 --count 10", 1)?;
+    let output = run("explore --target faulty.yaml --seed 1 --count 100", 1)?;
+    assert!(output.contains("1 fault in 100 cases"), "{output}");
+    assert!(output.contains("expected '%' (U+0025)"), "{output}");
+    run("explore --target faulty.yaml --seed 1 --count 30", 1)?;
     assert_eq!(fs::read_dir(folder.path().join("findings"))?.count(), 1);
 
     let rerun =

@@ -4,6 +4,7 @@ mod account;
 mod brain;
 mod check;
 mod drift;
+mod explore;
 mod fake;
 mod gateway;
 mod layers;

@@ -197,7 +197,6 @@ impl<'a> Explorer<'a> {
         }
         let Some((finding, cause)) = confirmed else {
             self.tally.unconfirmed.push((number, failure));
-            self.trials.restart().await?;
             return Ok(None);
         };
 
@@ -217,7 +216,7 @@ impl<'a> Explorer<'a> {
     /// Looks for a failure that comes of what one request leaves behind for the next. Since a shared
     /// process has such leftovers of its own, each try takes a new one.
     async fn find_leftover(
-        &self,
+        &mut self,
         number: u64,
         scenario: &Scenario,
         symptom: &str,

@@ -66,10 +66,13 @@ impl<'a> Trials<'a> {
         self.session().concurrency()
     }
 
-    /// Gives the shared cases a new process, once the old one has let go of its port.
+    /// Starts the target as `check` would, once the old process has let go of its port. One that was
+    /// already running stays as it is.
     pub async fn restart(&mut self) -> Result<(), Error> {
-        self.session = None;
-        self.session = Some(self.suite.start(self.target).await?);
+        if self.session().capabilities().features.contains(&Feature::OwnProcess) {
+            self.session = None;
+            self.session = Some(self.suite.start(self.target).await?);
+        }
         Ok(())
     }
 
@@ -84,12 +87,12 @@ impl<'a> Trials<'a> {
     }
 
     pub async fn run(&self, scenario: &Scenario) -> Result<Verdict, Error> {
-        self.run_case(self.case(scenario, "Generated", &self.rules), Process::Shared).await
+        self.run_case(self.case(scenario, "Generated", &self.rules)).await
     }
 
     /// The smallest form of `scenario` that shows `symptom`, of those found by the `deadline`.
     pub async fn shrink(
-        &self,
+        &mut self,
         scenario: &Scenario,
         symptom: &str,
         process: Process,
@@ -111,12 +114,15 @@ impl<'a> Trials<'a> {
     }
 
     async fn still_fails(
-        &self,
+        &mut self,
         scenario: &Scenario,
         symptom: &str,
         process: Process,
     ) -> Result<bool, Error> {
-        let run = self.run_case(self.case(scenario, "Shrunk", &self.rules), process);
+        if process == Process::New {
+            self.restart().await?;
+        }
+        let run = self.run_case(self.case(scenario, "Shrunk", &self.rules));
         if symptom == NO_END && process == Process::Shared {
             return Ok(tokio::time::timeout(HANG, run).await.is_err());
         }
@@ -125,7 +131,7 @@ impl<'a> Trials<'a> {
 
     /// The finding, if the file that would be saved for `scenario` shows `symptom` on a new process.
     pub async fn confirm(
-        &self,
+        &mut self,
         scenario: &Scenario,
         symptom: &str,
         number: u64,
@@ -133,7 +139,8 @@ impl<'a> Trials<'a> {
         let text = yaml::file(&self.case(scenario, "Confirmed", &self.rules));
         for _ in 0..CONFIRMING_RUNS {
             let read = crate::yaml::from_slice(text.as_bytes()).map_err(Error::harness)?;
-            let verdict = self.run_case(read, Process::New).await?;
+            self.restart().await?;
+            let verdict = self.run_case(read).await?;
             let Some(mut failure) = showing(verdict, symptom) else { continue };
             failure.make_printable();
             let mut cause = Cause::new(self.aspects(scenario), &failure);
@@ -153,9 +160,7 @@ impl<'a> Trials<'a> {
         case(scenario, title, rules, &oracle)
     }
 
-    async fn run_case(&self, mut case: Value, process: Process) -> Result<Verdict, Error> {
-        let can_start = self.session().capabilities().features.contains(&Feature::OwnProcess);
-        case["isolated"] = (process == Process::New && can_start).into();
+    async fn run_case(&self, case: Value) -> Result<Verdict, Error> {
         let case: CaseFile = serde_json::from_value(case).map_err(Error::harness)?;
         let mut verdict = self.session().run_case(&case).await?;
         if let Verdict::Fail(failure) = &mut verdict
