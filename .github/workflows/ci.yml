@@ -80,6 +80,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # One check reads the first release's cassettes.
+          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 24
