@@ -15,7 +15,7 @@ pub enum Command {
     #[command(after_help = "\
 Examples:
   tabtape serve --fake
-  tabtape serve --alias 'claude-*=Default' --max-prompt-tokens 150000")]
+  tabtape serve --alias 'claude-*=DeepSeek-V4.1-Flash' --max-prompt-tokens 150000")]
     Serve(serve::Options),
     /// See or change which remote session each named conversation uses
     #[command(subcommand, after_help = "Example:\n  tabtape bindings list")]
