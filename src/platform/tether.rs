@@ -23,6 +23,9 @@ pub struct Tether {
 #[cfg(unix)]
 pub fn spawn(command: &mut Command) -> io::Result<(Child, Tether)> {
     /// Each process is stopped before its children are listed, so that it cannot add one.
+    ///
+    /// The tree is also listed before that. If our own exit orphans a group with a stopped member,
+    /// the system hangs that group up, and its children in other groups could no longer be found.
     const KILL_TREE: &str = r#"
         kill_tree() {
             kill -s STOP "$1"
@@ -30,9 +33,12 @@ pub fn spawn(command: &mut Command) -> io::Result<(Child, Tether)> {
             kill -s KILL -- "-$1"
             kill -s KILL "$1"
         }
+        descendants() {
+            for child in $(children "$1"); do echo "$child"; descendants "$child"; done
+        }
         read -r root || exit
         read -r end_of_input
-        kill_tree "$root"
+        for process in "$root" $(descendants "$root"); do kill_tree "$process"; done
     "#;
     const CHILDREN: &str = if cfg!(target_os = "linux") {
         r#"children() { cat /proc/"$1"/task/*/children; }"#
@@ -41,8 +47,10 @@ pub fn spawn(command: &mut Command) -> io::Result<(Child, Tether)> {
     };
 
     let mut watchdog = super::watchdog::Watchdog::start(&format!("{CHILDREN}{KILL_TREE}"), &[])?;
-    let child = command.kill_on_drop(true).spawn()?;
-    watchdog.tell(&child.id().expect("the child has not been waited for").to_string())?;
+    // Only the watchdog kills it: a child that died first would take the way to its own with it.
+    let mut child = command.spawn()?;
+    let id = child.id().expect("the child has not been waited for");
+    watchdog.tell(&id.to_string()).inspect_err(|_| _ = child.start_kill())?;
     Ok((child, Tether { _watchdog: watchdog }))
 }
 
