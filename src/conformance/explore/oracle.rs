@@ -100,6 +100,8 @@ impl Oracle<'_> {
         prose.iter().any(|text| self.capabilities.may_change(Place::Answer, text))
             || exchange.offers_tools() && prose.iter().any(looks_like_call)
             || before_calls.iter().any(|text| may_quote_what_follows(text))
+            || prose.windows(2).any(|around| is_within_a_sentence(&around[0], &around[1]))
+            || exchange.calls().any(|(tool, _)| prose.iter().any(|text| starts_a_call(text, tool)))
             || !exchange.calls().all(|(_, arguments)| self.can_write(arguments))
     }
 
@@ -186,6 +188,19 @@ fn may_quote_what_follows(prose: &str) -> bool {
         || prose.contains("<think")
         || last_line.trim_start().starts_with('>')
         || last_line.contains(['"', '\'', '“', '‘', '「', '«'])
+}
+
+/// Whether a call has prose on both sides of it on one line, as one that is only mentioned has.
+fn is_within_a_sentence(before: &str, after: &str) -> bool {
+    let line_start = before.rsplit('\n').next().unwrap_or_default();
+    let line_end = after.split('\n').next().unwrap_or_default();
+    !is_blank(line_start) && !is_blank(line_end)
+}
+
+/// Whether `prose` has the name of `tool` and then a bracket, as a call in a model's own syntax has.
+fn starts_a_call(prose: &str, tool: &str) -> bool {
+    let mut sequels = prose.split(tool).skip(1);
+    sequels.any(|sequel| sequel.trim_start().starts_with(['{', '(', '[', '<']))
 }
 
 /// A message without the white space that no model can miss: blank lines before it, and any after.

@@ -47,8 +47,9 @@ impl<'a> Tag<'a> {
         let lower = name.to_lowercase().replace('▁', "_");
         let ended = lower.strip_suffix("end");
         let stem = ended.or(lower.strip_suffix("begin")).unwrap_or(&lower).trim_end_matches('_');
-        let is_token =
-            inside.starts_with(BARS) || inside.ends_with(BARS) || inside.contains("DSML");
+        // `<|>` and `<||>` are operators in several languages.
+        let has_bars = inside.starts_with(BARS) || inside.ends_with(BARS);
+        let is_token = has_bars && !body.is_empty() || inside.contains("DSML");
         let closes = inside.trim_start_matches(BARS).starts_with('/')
             || is_token && ended.is_some()
             // Gemma opens with `<|tool_call>` and closes with `<tool_call|>`.

@@ -393,3 +393,8 @@ proptest! {
 fn fuzz_seeds_pass() {
     replay_seeds("bridge", property::holds);
 }
+
+#[test]
+fn an_operator_with_bars_is_no_special_token() {
+    check(&[("<|>r«§»", "<|>r¶"), ("<||>r«§»", "<||>r¶")]);
+}
