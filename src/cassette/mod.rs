@@ -107,6 +107,10 @@ pub struct Matching {
     /// Fields that may differ, such as `query.page` or `body.items[*].id`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ignore: Vec<String>,
+    /// Makes a literal end in `..Default::default()`, so that fields can be added.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub _non_exhaustive: (),
 }
 
 impl Matching {

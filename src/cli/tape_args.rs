@@ -43,7 +43,8 @@ impl OutArgs {
 
 impl MatchArgs {
     pub fn checked(self) -> anyhow::Result<Matching> {
-        let matching = Matching { headers: self.match_header, ignore: self.ignore };
+        let matching =
+            Matching { headers: self.match_header, ignore: self.ignore, ..Matching::default() };
         matching.check().map_err(anyhow::Error::msg)?;
         Ok(matching)
     }

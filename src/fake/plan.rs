@@ -23,6 +23,9 @@ pub struct Plan {
     pub chunking: Chunking,
     /// How [`Piece::Call`] is written.
     pub dialect: Dialect,
+    /// Makes a literal end in `..Default::default()`, so that fields can be added.
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 /// One scripted answer. Its events and fields still come from a cassette.

@@ -264,7 +264,7 @@ impl<'a> Run<'a> {
             }
         }
         let dialect = self.tested.capabilities.tool_dialect.clone().unwrap_or_default();
-        Ok(Plan { turns, chunking: self.variation.chunking(), dialect })
+        Ok(Plan { turns, chunking: self.variation.chunking(), dialect, ..Plan::default() })
     }
 
     fn filled(&self, mut value: Value, step: &Step, nonce: &str) -> Result<Value, Unfilled> {

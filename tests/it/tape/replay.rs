@@ -62,6 +62,7 @@ fn a_cassette_lists_fields_to_ignore_and_headers_to_match() {
     let matching = Matching {
         headers: vec!["X-Version".into(), "authorization".into()],
         ignore: vec!["query.t".into(), "body.items[*].id".into()],
+        ..Matching::default()
     };
     let sent = |version, token, t: u8, id: u8, name: &str| {
         let body = format!(r#"{{"items":[{{"id":{{"n":{id}}},"idle":"{name}"}}]}}"#);
