@@ -120,6 +120,10 @@ export const FIXES = {
     "Do as the message says. TABBIT_VERSION sets the browser's version.",
     "按消息中的提示操作。可用 TABBIT_VERSION 设置浏览器版本。",
   ],
+  origin_not_allowed: [
+    "If you trust that site, start the gateway with --allow-origin.",
+    "如果信任该网站，请在启动网关时加上 --allow-origin。",
+  ],
   not_found: ["Check the client's base URL.", "检查客户端的 Base URL。"],
   model_not_found: [
     "Use a name from the list of models, or start the gateway with --alias.",

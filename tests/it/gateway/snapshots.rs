@@ -25,16 +25,15 @@ async fn transcript(rig: &Rig, route: &str, marker: &str, extra: Value) -> Strin
         String::from_iter(headers.into_iter().flatten())
     );
     let (text, mut ids) = (response.text().await.unwrap(), HashMap::new());
-    let text = Regex::new(r#"[0-9a-f]{24}|(created(_at)?":)\d{10}"#).unwrap().replace_all(
-        &text,
-        |found: &Captures| match found.get(1) {
+    let text = Regex::new(r#"[0-9a-f]{24}|((created|created_at|completed_at)":)\d{10}"#)
+        .unwrap()
+        .replace_all(&text, |found: &Captures| match found.get(1) {
             Some(key) => format!("{}0", key.as_str()),
             None => {
                 let next = ids.len() + 1;
                 ids.entry(found[0].to_owned()).or_insert(next).to_string()
             }
-        },
-    );
+        });
     format!("{head}{}\n", text.replace('\r', "␍").replace('\n', "␊\n"))
 }
 

@@ -99,7 +99,9 @@ async fn a_session_that_is_lost_after_the_submit_costs_no_second_turn() {
     tabbit.replace_next(1, "/join", ResponseTemplate::new(404)).await;
     let gateway = Gateway::start(&tabbit.url(), &["--spare-ms", "0"]);
     gateway.ask("Hi").await.assert_error("upstream_error", &["/join with 404"]);
-    assert_eq!(tabbit.received("/runs").await.len(), 1);
+    // The run's cancellation has `/runs` in its path too.
+    let requests = tabbit.received("/runs").await;
+    assert_eq!(requests.iter().filter(|request| request.url.path().ends_with("/runs")).count(), 1);
 }
 
 #[tokio::test]
