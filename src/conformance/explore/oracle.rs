@@ -96,12 +96,18 @@ impl Oracle<'_> {
     fn may_rework_output(&self, exchange: &Exchange) -> bool {
         let prose = exchange.prose();
         let before_calls = &prose[..prose.len() - 1];
-        let looks_like_call = |text: &String| families(text).contains(CALL_MARKUP);
+        let offered = exchange.request.tools.iter().map(|tool| tool.name.as_str());
+        let tools = Vec::from_iter(offered.chain(exchange.all_calls().map(|(tool, _)| tool)));
+        let looks_like_call = |text: &String| {
+            // A tag that lacks only its `>` is a call that was cut short.
+            families(&format!("{}>", text.trim_end())).contains(CALL_MARKUP)
+                || tools.iter().any(|tool| starts_a_call(text, tool))
+        };
         prose.iter().any(|text| self.capabilities.may_change(Place::Answer, text))
             || exchange.offers_tools() && prose.iter().any(looks_like_call)
             || before_calls.iter().any(|text| may_quote_what_follows(text))
-            || prose.windows(2).any(|around| is_within_a_sentence(&around[0], &around[1]))
-            || exchange.calls().any(|(tool, _)| prose.iter().any(|text| starts_a_call(text, tool)))
+            || (1..prose.len())
+                .any(|call| is_within_a_sentence(&prose[..call].concat(), &prose[call..].concat()))
             || !exchange.calls().all(|(_, arguments)| self.can_write(arguments))
     }
 
@@ -197,10 +203,14 @@ fn is_within_a_sentence(before: &str, after: &str) -> bool {
     !is_blank(line_start) && !is_blank(line_end)
 }
 
-/// Whether `prose` has the name of `tool` and then a bracket, as a call in a model's own syntax has.
+/// Whether `prose` has the name of `tool` as a tag or before a bracket, as a model's own calls do.
 fn starts_a_call(prose: &str, tool: &str) -> bool {
-    let mut sequels = prose.split(tool).skip(1);
-    sequels.any(|sequel| sequel.trim_start().starts_with(['{', '(', '[', '<']))
+    prose.match_indices(tool).any(|(start, _)| {
+        let before = &prose[..start];
+        let after = &prose[start + tool.len()..];
+        let is_in_word = before.ends_with(char::is_alphanumeric);
+        before.ends_with('<') || !is_in_word && after.trim_start().starts_with(['{', '(', '[', '<'])
+    })
 }
 
 /// A message without the white space that no model can miss: blank lines before it, and any after.

@@ -425,6 +425,15 @@ impl<'a> Reader<'a> {
         let written = self.text[self.attempted..self.at].trim_start();
         let rest = self.rest();
         let near = &rest[..rest.floor_char_boundary(NEAR_BYTES)];
+        // A special token such as `<|endoftext|>` is no call by itself.
+        let has_only_tokens = written.starts_with('<')
+            && tags(written).all(|(_, tag)| tag.role.is_none() && tag.is_token);
+        let names_tool = || {
+            mentions_tool(written, self.toolbox) || mentions_tool(leading_name(rest), self.toolbox)
+        };
+        if has_only_tokens && !names_tool() {
+            return false;
+        }
         if self.is_in_markup() {
             // A tag with prose after it, and no closing tag, is only being mentioned.
             let next_tag = tags(near).find(|(_, tag)| tag.role == Some(TagRole::Call));

@@ -398,3 +398,9 @@ fn fuzz_seeds_pass() {
 fn an_operator_with_bars_is_no_special_token() {
     check(&[("<|>r«§»", "<|>r¶"), ("<||>r«§»", "<||>r¶")]);
 }
+
+#[test]
+fn a_special_token_is_no_call_by_itself() {
+    check_unchanged(&["<|endoftext|>", "It is <|endoftext|>", "<|o>"]);
+    check(&[("<|o|>r«§»", "<|o|>r¶")]);
+}
