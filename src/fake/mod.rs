@@ -51,11 +51,11 @@ mod wire;
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::pin::Pin;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
-use futures_util::future::BoxFuture;
 use hyper::body::Incoming;
 use serde_json::json;
 use tokio::sync::watch;
@@ -179,6 +179,8 @@ pub struct Fake {
     _wiremock: Vec<wiremock::MockServer>,
 }
 
+type PendingReply = Pin<Box<dyn Future<Output = io::Result<http::Response<FakeBody>>> + Send>>;
+
 impl Fake {
     /// Starts a fake on the current Tokio runtime.
     pub async fn start(options: Options) -> Result<Self, Error> {
@@ -214,11 +216,7 @@ impl Fake {
     #[doc(hidden)]
     pub fn handler(
         &self,
-    ) -> impl Fn(http::Request<Incoming>) -> BoxFuture<'static, io::Result<http::Response<FakeBody>>>
-    + Clone
-    + Send
-    + Sync
-    + use<> {
+    ) -> impl Fn(http::Request<Incoming>) -> PendingReply + Clone + Send + Sync + use<> {
         let engine = self.engine.clone();
         move |request| {
             let host = request.uri().host().unwrap_or_default();

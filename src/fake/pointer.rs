@@ -38,7 +38,8 @@ pub(super) fn remove(value: &mut Value, pointer: &str) {
     if let Some(Value::Object(members)) = value.pointer_mut(parent)
         && let Some(key) = segments(pointer).last()
     {
-        members.shift_remove(&key);
+        // `remove` would reorder the rest, and `shift_remove` needs `preserve_order`.
+        members.retain(|name, _| *name != key);
     }
 }
 
