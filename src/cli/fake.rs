@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use super::{Outcome, output};
-use crate::fake::{Cassettes, Fake, FlowEvidence, Injected, LENGTH_LIMIT, Options, Rules};
+use crate::fake::{Cassettes, Fake, FlowEvidence, Injected, LENGTH_LIMIT, Options, Strictness};
 use crate::platform::signal;
 use crate::replay::{Fault, Timing};
 use crate::text::printable;
@@ -89,7 +89,7 @@ impl FakeArgs {
         let shutdown = signal::shutdown()?;
         let fake = Fake::start(Options {
             cassettes,
-            rules: if self.lenient { Rules::Lenient } else { Rules::Strict },
+            rules: if self.lenient { Strictness::Lenient } else { Strictness::Strict },
             listen: self.listen,
             journal: false,
             timing: self.timing,

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::context::RequestContext;
 use super::engine::Engine;
 use super::route::Route;
-use super::rules::{Rule, Rules};
+use super::rules::{Rule, Strictness};
 use super::{pointer, reply};
 use crate::cassette::Response;
 
@@ -24,8 +24,9 @@ impl Engine {
         }
         let scenes = scenes(context);
         // Sources disagree on which scenes exist.
-        let is_offered =
-            |scene| self.options.rules == Rules::Lenient || names.offered_scenes.contains(scene);
+        let is_offered = |scene| {
+            self.options.rules == Strictness::Lenient || names.offered_scenes.contains(scene)
+        };
         if scenes.is_empty() || !scenes.iter().all(is_offered) {
             let offered = names.offered_scenes.join(", ");
             context.broke(Rule::Request, format!("it must name check-in scenes from: {offered}"));

@@ -9,12 +9,12 @@ use serde_json::Value;
 
 use super::chat::Script;
 use super::context::{Answer, Arrival, Origin, RequestContext};
-use super::journal::{Journal, Seen};
+use super::journal::{Journal, LoggedRequest};
 use super::marker::Marker;
 use super::memory::{self, Memory, REMEMBERED};
 use super::role::{Part, Role};
 use super::route::{Route, Routed};
-use super::rules::{Rule, Rules};
+use super::rules::{Rule, Strictness};
 use super::session::Session;
 use super::uploads::Stored;
 use super::wire::Wire;
@@ -197,7 +197,7 @@ impl Engine {
             let verdict = if refusal.is_some() { "refused" } else { "accepted" };
             let Request { method, url, .. } = context.request;
             for broken in &context.broken {
-                if rules != Rules::Lenient || rules.refusal(broken.rule, route).is_some() {
+                if rules != Strictness::Lenient || rules.refusal(broken.rule, route).is_some() {
                     let path = url.path();
                     tracing::warn!(
                         "{verdict} {method} {path}: {}: {}",
@@ -240,7 +240,7 @@ impl Engine {
         }
         let request = context.request;
         let at = Instant::now();
-        let seen = Seen {
+        let seen = LoggedRequest {
             at,
             route: context.route,
             method: request.method.clone(),

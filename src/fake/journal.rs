@@ -14,7 +14,7 @@ use crate::cassette::Chunk;
 /// One request that reached the fake, and its reply so far.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Seen {
+pub struct LoggedRequest {
     /// When it arrived.
     pub at: Instant,
     /// What it asked for.
@@ -39,7 +39,7 @@ pub struct Seen {
     pub prompt: Option<Prompt>,
 }
 
-impl Seen {
+impl LoggedRequest {
     /// The request's body as JSON; null if it is none.
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_slice(&self.body).unwrap_or_default()
@@ -81,7 +81,7 @@ pub struct Upload {
 #[derive(Default)]
 pub(super) struct Journal {
     /// By position, which counts up and is never used again.
-    all: BTreeMap<usize, Seen>,
+    all: BTreeMap<usize, LoggedRequest>,
     next: usize,
     by_nonce: HashMap<String, Vec<usize>>,
     /// Entries of a session or an upload that no prompt has claimed yet, by its id.
@@ -99,7 +99,7 @@ impl Journal {
     /// in `ids`. With no nonce, it waits with that traffic.
     pub fn add<'a>(
         &mut self,
-        seen: Seen,
+        seen: LoggedRequest,
         nonce: Option<&str>,
         ids: impl Iterator<Item = &'a String>,
     ) {
@@ -140,11 +140,11 @@ impl Journal {
         }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Seen> {
+    pub fn all(&self) -> impl Iterator<Item = &LoggedRequest> {
         self.all.values()
     }
 
-    pub fn of(&self, nonce: &str) -> impl Iterator<Item = &Seen> {
+    pub fn of(&self, nonce: &str) -> impl Iterator<Item = &LoggedRequest> {
         self.by_nonce.get(nonce).into_iter().flatten().filter_map(|position| self.all.get(position))
     }
 }

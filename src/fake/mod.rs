@@ -66,11 +66,11 @@ pub use dialect::{Dialect, DialectTemplate, Piece};
 pub use error::Error;
 pub use framing::{Chunking, Framing};
 pub use front::Front;
-pub use journal::{Prompt, Seen, Upload};
+pub use journal::{LoggedRequest, Prompt, Upload};
 pub use plan::{ExtraEvent, Hold, Interruption, Plan, Point, Rejoin, Turn};
 pub use role::{MissingRole, Part, Role};
 pub use route::{Protocol, Route};
-pub use rules::{Broken, LENGTH_LIMIT, Rule, Rules};
+pub use rules::{Broken, LENGTH_LIMIT, Rule, Strictness};
 pub use wire::Wire;
 
 use self::chat::Script;
@@ -108,7 +108,7 @@ pub struct Options {
     /// What it answers from.
     pub cassettes: Cassettes,
     /// What it does about a broken rule.
-    pub rules: Rules,
+    pub rules: Strictness,
     /// The server that carries it.
     pub front: Front,
     /// Where it listens. Its object store takes a free port at the same address.
@@ -133,7 +133,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             cassettes: Cassettes::builtin(),
-            rules: Rules::Strict,
+            rules: Strictness::Strict,
             front: Front::Hyper,
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             journal: true,
@@ -306,12 +306,12 @@ impl Fake {
     }
 
     /// The traffic of the sessions and uploads whose prompts held `nonce`, in order.
-    pub fn traffic(&self, nonce: &str) -> Vec<Seen> {
+    pub fn traffic(&self, nonce: &str) -> Vec<LoggedRequest> {
         self.engine.lock().journal.of(nonce).cloned().collect()
     }
 
     /// All traffic, in order.
-    pub fn all_traffic(&self) -> Vec<Seen> {
+    pub fn all_traffic(&self) -> Vec<LoggedRequest> {
         self.engine.lock().journal.all().cloned().collect()
     }
 
@@ -321,7 +321,11 @@ impl Fake {
     }
 
     /// The first of the traffic of `nonce` that is `wanted`, however long it takes to arrive.
-    pub async fn wait_for(&self, nonce: &str, wanted: impl Fn(&Seen) -> bool) -> Seen {
+    pub async fn wait_for(
+        &self,
+        nonce: &str,
+        wanted: impl Fn(&LoggedRequest) -> bool,
+    ) -> LoggedRequest {
         let mut changes = self.changes();
         loop {
             if let Some(seen) = self.traffic(nonce).into_iter().find(&wanted) {

@@ -12,7 +12,7 @@ pub const LENGTH_LIMIT: usize = 20_500;
 /// What the fake does about a broken rule.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Rules {
+pub enum Strictness {
     /// Refuses whatever any source says that Tabbit refuses.
     #[default]
     Strict,
@@ -71,7 +71,7 @@ pub struct Broken {
     pub message: String,
 }
 
-impl Rules {
+impl Strictness {
     /// The cassette that refuses a request on `route` for breaking `rule`, if these rules do.
     pub(super) fn refusal(self, rule: Rule, route: Route) -> Option<&'static str> {
         let waived_by_some = match rule {

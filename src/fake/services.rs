@@ -10,7 +10,7 @@ use super::headers::{header, presented_token};
 use super::ids::Salt;
 use super::role::session_in;
 use super::route::Route;
-use super::rules::{Rule, Rules};
+use super::rules::{Rule, Strictness};
 use super::run::Run;
 use super::session::Session;
 use super::wire::NewSession;
@@ -39,7 +39,7 @@ impl Engine {
                 }
             },
             // The redirect is only sometimes seen, so it is left to the case that queues one.
-            (Route::LegacyWarmUp, _) if self.options.rules == Rules::Observe => nth = 1,
+            (Route::LegacyWarmUp, _) if self.options.rules == Strictness::Observe => nth = 1,
             (Route::LegacyWarmUp, _) => {
                 // The second request is the one that the first is redirected to.
                 let second = self.options.cassettes.exchange(name, route, 1);

@@ -53,27 +53,27 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 }
 
 /// Answers requests with `handle` until `shutdown`. An error from it drops that connection.
-pub async fn serve<Handle, Reply, B>(
+pub async fn serve<Handle, Pending, B>(
     listener: TcpListener,
     shutdown: CancellationToken,
     handle: Handle,
 ) where
-    Handle: Fn(Request<Incoming>) -> Reply + Clone + Send + 'static,
-    Reply: Future<Output = io::Result<Response<B>>> + Send + 'static,
+    Handle: Fn(Request<Incoming>) -> Pending + Clone + Send + 'static,
+    Pending: Future<Output = io::Result<Response<B>>> + Send + 'static,
     B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
 {
     serve_with(listener, shutdown, Writes::default(), handle).await;
 }
 
 /// Like [`serve`], with another way to write.
-pub async fn serve_with<Handle, Reply, B>(
+pub async fn serve_with<Handle, Pending, B>(
     listener: TcpListener,
     shutdown: CancellationToken,
     writes: Writes,
     handle: Handle,
 ) where
-    Handle: Fn(Request<Incoming>) -> Reply + Clone + Send + 'static,
-    Reply: Future<Output = io::Result<Response<B>>> + Send + 'static,
+    Handle: Fn(Request<Incoming>) -> Pending + Clone + Send + 'static,
+    Pending: Future<Output = io::Result<Response<B>>> + Send + 'static,
     B: Body<Data: Send, Error: Into<BoxError>> + Send + 'static,
 {
     let stop = shutdown.clone();
@@ -94,13 +94,13 @@ pub(super) fn with_write_timeout(
 }
 
 /// Answers one connection's requests, until it closes, is upgraded, or `shutdown`.
-pub(super) async fn serve_connection<Reply, B>(
+pub(super) async fn serve_connection<Pending, B>(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     shutdown: CancellationToken,
     writes: Writes,
-    handle: impl Fn(Request<Incoming>) -> Reply,
+    handle: impl Fn(Request<Incoming>) -> Pending,
 ) where
-    Reply: Future<Output = io::Result<Response<B>>>,
+    Pending: Future<Output = io::Result<Response<B>>>,
     B: Body<Error: Into<BoxError>> + 'static,
 {
     let connection = http1::Builder::new()

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::Full;
 
-use super::proxy::Reply;
+use super::proxy::HttpResponse;
 use super::{Proxy, RecordOptions, Recorded, Recorder};
 use crate::cassette::Request;
 
@@ -65,7 +65,7 @@ impl Live {
         }
     }
 
-    pub(super) async fn forward(&self, request: Request) -> Reply {
+    pub(super) async fn forward(&self, request: Request) -> HttpResponse {
         self.proxy.forward(to_http(request)).await
     }
 

@@ -79,7 +79,7 @@ pub struct Playback {
     /// Runs from one deadline to the next, so that lateness does not add up.
     timer: Option<Pin<Box<Sleep>>>,
     waiting: bool,
-    cutter: Cutter,
+    cutter: PendingCut,
 }
 
 impl Playback {
@@ -90,7 +90,7 @@ impl Playback {
             next: 0,
             timer: None,
             waiting: false,
-            cutter: Cutter::default(),
+            cutter: PendingCut::default(),
         }
     }
 
@@ -153,13 +153,13 @@ impl Body for Playback {
 ///
 /// hyper discards what it has buffered when a body fails, so the error has to wait for the socket.
 #[derive(Debug, Default)]
-pub(super) struct Cutter {
+pub(super) struct PendingCut {
     /// Closes once hyper has let go of the last chunk.
     written: Option<oneshot::Receiver<()>>,
     flush_offered: bool,
 }
 
-impl Cutter {
+impl PendingCut {
     /// Marks `bytes` as the last that a cut must wait for.
     pub fn watch(&mut self, bytes: Bytes) -> Bytes {
         let (on_drop, written) = oneshot::channel();

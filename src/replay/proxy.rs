@@ -17,7 +17,7 @@ use tokio::sync::{OnceCell, mpsc};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::playback::Cutter;
+use super::playback::PendingCut;
 use super::player::own_reply;
 use super::redirect;
 use super::{Playback, Recorder, Recording, lock, play, remove_connection_headers};
@@ -29,7 +29,7 @@ use crate::net::{self, BoxError};
 const LINGER: Duration = Duration::from_secs(1);
 
 /// A reply from the upstream, or one of the proxy's own.
-pub(super) type Reply = http::Response<Either<Relayed, Playback>>;
+pub(super) type HttpResponse = http::Response<Either<Relayed, Playback>>;
 
 /// Forwards requests, and records them.
 #[derive(Clone)]
@@ -96,7 +96,7 @@ impl Proxy {
         net::server::serve(listener, shutdown, forward).await;
     }
 
-    pub(super) async fn forward<B>(&self, request: http::Request<B>) -> Reply
+    pub(super) async fn forward<B>(&self, request: http::Request<B>) -> HttpResponse
     where
         B: Body<Data = Bytes, Error: Into<BoxError>> + Send + Sync + 'static,
     {
@@ -160,7 +160,7 @@ impl Proxy {
         }
         http::Response::from_parts(
             head,
-            Either::Left(Relayed { chunks, cutter: Cutter::default(), is_cut: false }),
+            Either::Left(Relayed { chunks, cutter: PendingCut::default(), is_cut: false }),
         )
     }
 
@@ -220,7 +220,7 @@ impl Proxy {
     }
 }
 
-fn refuse(status: StatusCode, text: &str) -> Reply {
+fn refuse(status: StatusCode, text: &str) -> HttpResponse {
     tracing::warn!("{text}");
     play(own_reply(status, "not-forwarded", text)).map(Either::Right)
 }
@@ -274,7 +274,7 @@ impl Relay {
 /// The upstream's body, on its way to the client.
 pub(crate) struct Relayed {
     chunks: mpsc::Receiver<Option<Bytes>>,
-    cutter: Cutter,
+    cutter: PendingCut,
     is_cut: bool,
 }
 

@@ -26,9 +26,9 @@ use crate::net::server::{self, Writes};
 const MAX_KEPT_MISSES: usize = 1000;
 
 #[cfg(feature = "record")]
-type Reply = super::proxy::Reply;
+type HttpResponse = super::proxy::HttpResponse;
 #[cfg(not(feature = "record"))]
-type Reply = http::Response<super::Playback>;
+type HttpResponse = http::Response<super::Playback>;
 
 pub(crate) struct Session {
     pub(super) player: Player,
@@ -88,7 +88,10 @@ impl Session {
         server::serve_with(listener, shutdown, writes, answer).await;
     }
 
-    pub async fn answer(self: Arc<Self>, request: http::Request<Incoming>) -> io::Result<Reply> {
+    pub async fn answer(
+        self: Arc<Self>,
+        request: http::Request<Incoming>,
+    ) -> io::Result<HttpResponse> {
         #[cfg(feature = "record")]
         if let Some(live) = &self.live
             && self.player.recordings() == 0
@@ -190,7 +193,7 @@ impl Session {
     }
 }
 
-fn reply(response: Arc<Response>) -> Reply {
+fn reply(response: Arc<Response>) -> HttpResponse {
     #[cfg(feature = "record")]
     return play(response).map(Either::Right);
     #[cfg(not(feature = "record"))]

@@ -17,7 +17,7 @@ use super::transport::Transport;
 use super::upload::StoredFiles;
 use super::{
     Call, Credentials, Error, ExtraHeaders, Login, LoginError, MAX_CONTENT_UNITS, Model, Proof,
-    Reason, Refusal, Reply, SessionId, SignKeys, Tap,
+    Reason, Refusal, Response, SessionId, SignKeys, Tap,
 };
 
 const CACHE_LIFE: Duration = Duration::from_secs(600);
@@ -110,7 +110,7 @@ impl Client {
 
     /// Makes a call. A 401 renews the login once, and a 499 fetches the key again once.
     /// Any other refusal is the error.
-    pub async fn send(&self, call: &Call) -> Result<Reply, Error> {
+    pub async fn send(&self, call: &Call) -> Result<Response, Error> {
         let mut login = self.login().await?;
         let mut may_renew = true;
         let mut may_refetch = self.0.config.sign_keys.fixed.is_none();
@@ -222,7 +222,7 @@ impl Client {
         call: &Call,
         login: &Login,
         key: Option<&SecretString>,
-    ) -> Result<Reply, Error> {
+    ) -> Result<Response, Error> {
         let silence = if call.streamed { self.0.config.silence } else { BRIEF_SILENCE };
         let mut url = Url::parse(&format!("{}{}", login.origin, call.path))
             .map_err(|error| Error::Protocol(format!("a route is no URL: {error}")))?;

@@ -35,7 +35,7 @@ pub use refusal::{Reason, Refusal};
 pub use room::{Room, Standby};
 pub use session::SessionId;
 pub use sign::SignKeys;
-pub use transport::{Reply, Tap, Tapped};
+pub use transport::{Response, Tap, Tapped};
 pub use turn::{Batch, Turn};
 pub use upload::{File, Staged, Upload};
 

@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Client, Protocol, Reply, SessionId, v3};
+use super::{Client, Protocol, Response, SessionId, v3};
 
 /// A stream that stayed up this long was not a failed attempt, even if it was quiet.
 pub(super) const HEALTHY_STREAM: Duration = Duration::from_secs(5);
@@ -17,7 +17,7 @@ const MAX_BACKLOG: usize = 16 << 20;
 pub struct Room {
     pub(super) session: SessionId,
     /// The stream that will carry the run, if the room was joined ahead of its turn.
-    pub(super) stream: Option<Reply>,
+    pub(super) stream: Option<Response>,
     /// What that stream has brought so far.
     pub(super) backlog: Vec<u8>,
 }

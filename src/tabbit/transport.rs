@@ -59,7 +59,7 @@ impl Transport {
         request: reqwest::Request,
         route: &str,
         silence: Duration,
-    ) -> Result<Reply, Error> {
+    ) -> Result<Response, Error> {
         let client = self.client(request.url()).await?;
         let mut tapped = self.tap.as_ref().map(|tap| tap.request(&request));
         let response = match timeout(silence, client.execute(request)).await {
@@ -72,7 +72,13 @@ impl Transport {
             tapped.head(head.status, &head.headers);
         }
         let body = decompressed(RawBody { body, tapped }, &head.headers);
-        Ok(Reply { status: head.status, headers: head.headers, route: route.into(), body, silence })
+        Ok(Response {
+            status: head.status,
+            headers: head.headers,
+            route: route.into(),
+            body,
+            silence,
+        })
     }
 
     /// A client that could not be built is not kept: its certificates may be readable next time.
@@ -93,7 +99,7 @@ impl Transport {
 }
 
 /// A reply whose body is still arriving.
-pub struct Reply {
+pub struct Response {
     pub status: StatusCode,
     pub headers: HeaderMap,
     route: String,
@@ -101,7 +107,7 @@ pub struct Reply {
     silence: Duration,
 }
 
-impl Reply {
+impl Response {
     /// Waits for a chunk, and appends it to `bytes` along with any that are ready behind it.
     /// It never waits for those. Returns false at the end of the body.
     pub async fn read(&mut self, bytes: &mut Vec<u8>) -> Result<bool, Error> {

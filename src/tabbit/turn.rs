@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 use super::decoder::Decoder;
 use super::room::HEALTHY_STREAM;
 use super::{
-    Call, Client, Error, Login, Model, Prompt, Protocol, Reason, Refusal, Reply, Room, SessionId,
-    TurnEvent, v1, v3,
+    Call, Client, Error, Login, Model, Prompt, Protocol, Reason, Refusal, Response, Room,
+    SessionId, TurnEvent, v1, v3,
 };
 use crate::sse;
 use crate::text::quoted;
@@ -51,7 +51,7 @@ pub struct Turn {
     model: String,
     /// The route whose reply carries the answer.
     route: String,
-    stream: Option<Reply>,
+    stream: Option<Response>,
     /// What a stream that was joined ahead brought before the submit.
     backlog: Vec<u8>,
     joined_ahead: bool,
@@ -390,7 +390,7 @@ impl Drop for Turn {
 }
 
 /// The run that a submit began. A refusal may come under the status 200.
-async fn run_id(mut reply: Reply, call: &Call) -> Result<String, Error> {
+async fn run_id(mut reply: Response, call: &Call) -> Result<String, Error> {
     #[derive(Deserialize)]
     struct Submitted {
         run_id: String,

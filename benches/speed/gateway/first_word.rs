@@ -13,7 +13,7 @@ use bytes::Bytes;
 use futures_util::StreamExt;
 use serde_json::json;
 use tabtape::conformance::Target;
-use tabtape::fake::{Fake, Options, Protocol, Rules};
+use tabtape::fake::{Fake, Options, Protocol, Strictness};
 use tabtape::net::intercept::Interceptor;
 use tabtape::net::server::{WRITE_TIMEOUT, Writes};
 use tabtape::tabbit::Region;
@@ -68,7 +68,7 @@ struct Trips {
 
 /// Times chats whose prompts have so many `words`.
 async fn round_trips(target: &Target, protocol: Protocol, words: usize) -> anyhow::Result<Trips> {
-    let fake = Fake::start(Options { rules: Rules::Observe, ..Options::default() }).await?;
+    let fake = Fake::start(Options { rules: Strictness::Observe, ..Options::default() }).await?;
     let proxy = Interceptor::bind()?;
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let distant_proxy = format!("http://{}", listener.local_addr()?);

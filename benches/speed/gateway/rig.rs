@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tabtape::conformance::{Running, Target, placeholders};
-use tabtape::fake::{Cassettes, Fake, Options, Protocol, Rules};
+use tabtape::fake::{Cassettes, Fake, Options, Protocol, Strictness};
 use tabtape::replay::Timing;
 use tokio::sync::mpsc;
 use url::Url;
@@ -39,7 +39,7 @@ impl Rig {
                 .map(|load| (format!("{protocol}-{}", load.tape), stretched(plain, &load)))
         });
         // Other gateways break rules, such as one turn at a time, and are served anyway.
-        let (cassettes, rules) = (builtin.with(tapes), Rules::Observe);
+        let (cassettes, rules) = (builtin.with(tapes), Strictness::Observe);
         let fake = Fake::start(Options {
             cassettes,
             rules,

@@ -7,13 +7,13 @@ use futures_util::future::BoxFuture;
 
 use super::profile::{Profile, Stored};
 use super::renewal::{self, Renewer};
-use super::settings::Site;
+use super::settings::Service;
 use crate::tabbit::{Credentials, Login, LoginError, Version};
 
 pub struct ProfileCredentials {
     profile: Profile,
     /// Where the flags or the environment expect the account to live.
-    site: Option<Site>,
+    site: Option<Service>,
     version: Option<Version>,
     /// The file's bytes when it was last parsed, and what they said.
     parsed: Mutex<Option<(Vec<u8>, Stored)>>,
@@ -24,7 +24,7 @@ impl ProfileCredentials {
     /// Fails if the profile is there and cannot be used, so that a server does not start on it.
     pub fn open(
         profile: Profile,
-        site: Option<Site>,
+        site: Option<Service>,
         version: Option<Version>,
     ) -> anyhow::Result<Self> {
         let renewer = Renewer::new(profile.clone());

@@ -9,7 +9,7 @@ use anyhow::{Context, bail};
 use super::browser::Browser;
 use super::paste::Pasted;
 use super::profile::{Newer, Profile, Stored};
-use super::settings::{self, Selection, Site};
+use super::settings::{self, Selection, Service};
 use super::{input, renewal, verify};
 use crate::platform::signal;
 use crate::tabbit::{Login, Region};
@@ -45,7 +45,7 @@ pub struct LoggedIn {
 
 /// A login that is yet to be checked.
 struct Taken {
-    site: Site,
+    site: Service,
     pasted: Pasted,
     browser: Option<Browser>,
     /// Keeps other processes from changing the profile meanwhile.
@@ -62,7 +62,7 @@ pub async fn run(options: Options) -> anyhow::Result<LoggedIn> {
 async fn log_in(options: Options) -> anyhow::Result<LoggedIn> {
     let profile = options.account.profile()?;
     let asked = match (&options.account.upstream, options.region) {
-        (None, Some(region)) => Some(Site::Region(region)),
+        (None, Some(region)) => Some(Service::Region(region)),
         _ => options.account.site()?,
     };
     let previous = match profile.load() {
@@ -103,7 +103,7 @@ async fn log_in(options: Options) -> anyhow::Result<LoggedIn> {
 }
 
 async fn from_browser(
-    site: Site,
+    site: Service,
     cdp_port: Option<u16>,
     previous: Option<&Stored>,
     profile: &Profile,
@@ -126,14 +126,14 @@ async fn from_browser(
 /// pasted text alone never sends one anywhere but to Tabbit or the profile's own site.
 fn choose(
     mut found: Vec<Pasted>,
-    asked: Option<Site>,
-    last: Option<Site>,
-) -> anyhow::Result<(Site, Pasted)> {
+    asked: Option<Service>,
+    last: Option<Service>,
+) -> anyhow::Result<(Service, Pasted)> {
     if let Some(bare) = found.pop_if(|pasted| pasted.origin.is_none()) {
         return Ok((asked.or(last).context(NO_REGION)?, bare));
     }
     let mut found: Vec<_> =
-        found.into_iter().filter_map(|it| Some((Site::from(it.origin.clone()?), it))).collect();
+        found.into_iter().filter_map(|it| Some((Service::from(it.origin.clone()?), it))).collect();
     if let Some(exact) = found.iter().position(|(site, _)| Some(site) == asked.as_ref()) {
         return Ok(found.swap_remove(exact));
     }
@@ -142,12 +142,12 @@ fn choose(
     let origins = origins.join(" and ");
 
     found.retain(|(site, _)| {
-        matches!(site, Site::Region(_)) || (asked.is_none() && Some(site) == last.as_ref())
+        matches!(site, Service::Region(_)) || (asked.is_none() && Some(site) == last.as_ref())
     });
     match (found.pop(), found.is_empty(), asked) {
         (Some(only), true, None) => Ok(only),
         // The user has put something, a recording proxy perhaps, in front of Tabbit.
-        (Some((_, only)), true, Some(proxy @ Site::Upstream(_))) => Ok((proxy, only)),
+        (Some((_, only)), true, Some(proxy @ Service::Upstream(_))) => Ok((proxy, only)),
         (.., Some(site)) => bail!("the login is for {origins}, not for {}", site.origin()),
         (Some(_), ..) => bail!("there are logins for {origins}; choose one with --region"),
         (None, ..) => {

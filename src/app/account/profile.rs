@@ -15,7 +15,7 @@ use secrecy::SecretString;
 use serde::{Deserialize, Deserializer};
 
 use super::browser::Browser;
-use super::settings::{RegionName, Site};
+use super::settings::{RegionName, Service};
 use crate::platform::files::{self, Readers};
 use crate::tabbit::{Cookie, Login, LoginError, Origin, Version};
 use crate::yaml;
@@ -167,7 +167,7 @@ pub(super) struct Newer(u32);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stored {
     /// Where the account lives.
-    pub site: Site,
+    pub site: Service,
     /// The account's id, as Tabbit gave it at login.
     pub account: String,
     /// The browser's cookies.
@@ -207,8 +207,8 @@ impl Stored {
         ensure!(version <= FORMAT_VERSION, Newer(version));
         let document: Document = yaml::from_slice(bytes).map_err(without_secrets)?;
         let site = match (document.region, document.upstream) {
-            (Some(Text(RegionName(region))), None) => Site::Region(region),
-            (None, Some(Text(origin))) => Site::from(origin),
+            (Some(Text(RegionName(region))), None) => Service::Region(region),
+            (None, Some(Text(origin))) => Service::from(origin),
             _ => bail!("a login needs either `region` or `upstream`, and not both"),
         };
         Ok(Self {
@@ -223,8 +223,8 @@ impl Stored {
     fn to_yaml(&self) -> anyhow::Result<String> {
         let mut document = serde_json::json!({ "version": FORMAT_VERSION });
         match &self.site {
-            Site::Region(region) => document["region"] = serde_json::to_value(region)?,
-            Site::Upstream(origin) => document["upstream"] = origin.as_str().into(),
+            Service::Region(region) => document["region"] = serde_json::to_value(region)?,
+            Service::Upstream(origin) => document["upstream"] = origin.as_str().into(),
         }
         document["account"] = self.account.as_str().into();
         document["cookie"] = String::from_utf8_lossy(self.cookie.header().as_bytes()).into();

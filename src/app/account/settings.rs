@@ -91,24 +91,24 @@ impl Selection {
     }
 
     /// Where `--upstream` or `TABBIT_REGION` says that the account lives.
-    pub(super) fn site(&self) -> anyhow::Result<Option<Site>> {
+    pub(super) fn site(&self) -> anyhow::Result<Option<Service>> {
         match &self.upstream {
-            Some(upstream) => Ok(Some(Site::from(upstream.clone()))),
-            None => Ok(parsed("TABBIT_REGION")?.map(|RegionName(region)| Site::Region(region))),
+            Some(upstream) => Ok(Some(Service::from(upstream.clone()))),
+            None => Ok(parsed("TABBIT_REGION")?.map(|RegionName(region)| Service::Region(region))),
         }
     }
 }
 
 /// Where an account lives.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Site {
+pub enum Service {
     /// One of Tabbit's own services.
     Region(Region),
     /// Any other origin, such as the fake.
     Upstream(Origin),
 }
 
-impl Site {
+impl Service {
     /// The one origin that the account's cookie goes to.
     pub fn origin(&self) -> Origin {
         match self {
@@ -118,7 +118,7 @@ impl Site {
     }
 }
 
-impl From<Origin> for Site {
+impl From<Origin> for Service {
     fn from(origin: Origin) -> Self {
         origin.region().map_or(Self::Upstream(origin), Self::Region)
     }

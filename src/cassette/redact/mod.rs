@@ -30,7 +30,7 @@ use checks::Checks;
 pub(crate) use jwt::outline;
 use pass::{Edited, Part};
 pub use rules::{RULES_VARIABLE, Rules, RulesError};
-use search::{Goal, Personal, Piece, Search};
+use search::{Goal, Personal, Search, TrafficPart};
 use secrets::Secrets;
 pub(crate) use secrets::looks_hidden;
 pub(crate) use shape::has_same_shape;
@@ -99,7 +99,7 @@ impl Redactor {
             has_edited_file: false,
         };
         for (name, value) in &rules.known {
-            redactor.search(Goal::Learn).run(value.as_bytes(), Piece::Given(name));
+            redactor.search(Goal::Learn).run(value.as_bytes(), TrafficPart::Given(name));
         }
         redactor
     }
@@ -234,8 +234,8 @@ impl Redactor {
 
     fn edits_in_text(&mut self, text: &[u8]) -> Vec<views::Edit> {
         let unlabelled = HeaderMap::new();
-        self.search(Goal::Learn).run(text, Piece::Body(&unlabelled));
-        self.search(Goal::Hide).run(text, Piece::Body(&unlabelled))
+        self.search(Goal::Learn).run(text, TrafficPart::Body(&unlabelled));
+        self.search(Goal::Hide).run(text, TrafficPart::Body(&unlabelled))
     }
 
     fn describe(&mut self, stretches: &[locate::Replaced]) -> Vec<(usize, String)> {
@@ -278,7 +278,7 @@ pub(crate) fn restore(text: &mut [u8], values: &[(&[u8], &[u8])], offsets: &Hash
         side: Side::Reply,
         personal: Personal::Hide,
     };
-    let mut edits = search.run(text, Piece::Body(&HeaderMap::new()));
+    let mut edits = search.run(text, TrafficPart::Body(&HeaderMap::new()));
     edits.retain(|edit| offsets.contains(&edit.at));
     views::apply(&mut edits, text);
 }

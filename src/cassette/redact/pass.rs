@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 
 use super::locate::{self, Located, Placeholders, Replaced};
 use super::names::Name;
-use super::search::{Goal, Personal, Piece};
+use super::search::{Goal, Personal, TrafficPart};
 use super::sites::envelope::Side;
 use super::summary::Reason;
 use super::{Redactor, looks_hidden, views};
@@ -62,9 +62,9 @@ impl Redactor {
         let mut search = self.search(goal);
         search.personal = if is_kept { Personal::Keep } else { Personal::Hide };
 
-        let mut pieces = vec![(Part::Url, Bytes::from(request.url.to_string()), Piece::Url)];
+        let mut pieces = vec![(Part::Url, Bytes::from(request.url.to_string()), TrafficPart::Url)];
         pieces.extend(header_pieces(&request.headers, Part::RequestHeader));
-        pieces.push((Part::RequestBody, request.body.clone(), Piece::Body(&request.headers)));
+        pieces.push((Part::RequestBody, request.body.clone(), TrafficPart::Body(&request.headers)));
         pieces.extend(header_pieces(&response.headers, Part::ReplyHeader));
         pieces.push((Part::ReplyBody, response.body(), reply));
 
@@ -86,7 +86,7 @@ impl Redactor {
         edited
     }
 
-    fn reply_piece<'a>(&self, Exchange { request, response, .. }: &'a Exchange) -> Piece<'a> {
+    fn reply_piece<'a>(&self, Exchange { request, response, .. }: &'a Exchange) -> TrafficPart<'a> {
         let lists = &self.rules.compiled().lists;
         let path = request.url.path().trim_end_matches('/');
         let is_on = |routes: &[String]| {
@@ -94,11 +94,11 @@ impl Redactor {
                 && routes.iter().any(|route| path.ends_with(route.trim_end_matches('/')))
         };
         if is_on(&lists.secret_replies) {
-            Piece::SecretReply
+            TrafficPart::SecretReply
         } else if is_on(&lists.private_replies) {
-            Piece::PrivateReply
+            TrafficPart::PrivateReply
         } else {
-            Piece::Body(&response.headers)
+            TrafficPart::Body(&response.headers)
         }
     }
 
@@ -200,13 +200,14 @@ impl Redactor {
 fn header_pieces(
     headers: &HeaderMap,
     part: fn(HeaderName, usize) -> Part,
-) -> impl Iterator<Item = (Part, Bytes, Piece<'_>)> {
+) -> impl Iterator<Item = (Part, Bytes, TrafficPart<'_>)> {
     let mut names: Vec<_> = headers.keys().collect();
     names.retain(|name| ![CONTENT_LENGTH, CONTENT_TYPE, CONTENT_ENCODING].contains(name));
     names.sort_by_key(|name| name.as_str());
     names.into_iter().flat_map(move |name| {
         headers.get_all(name).iter().enumerate().map(move |(index, value)| {
-            let piece = Piece::Header { name: name.as_str(), is_sensitive: value.is_sensitive() };
+            let piece =
+                TrafficPart::Header { name: name.as_str(), is_sensitive: value.is_sensitive() };
             (part(name.clone(), index), Bytes::copy_from_slice(value.as_bytes()), piece)
         })
     })

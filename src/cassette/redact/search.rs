@@ -27,7 +27,7 @@ const SEALED_FORMATS: [&[u8]; 2] = [b"PK\x03\x04", b"\x89PNG"];
 
 /// What a piece of traffic is.
 #[derive(Clone, Copy)]
-pub(super) enum Piece<'a> {
+pub(super) enum TrafficPart<'a> {
     Url,
     Header {
         name: &'a str,
@@ -72,11 +72,13 @@ pub(super) struct Search<'a> {
 
 impl Search<'_> {
     /// Learns the secrets in `text`, and returns the edits that hide them.
-    pub fn run(&mut self, text: &[u8], piece: Piece<'_>) -> Vec<Edit> {
+    pub fn run(&mut self, text: &[u8], piece: TrafficPart<'_>) -> Vec<Edit> {
         let (headers, nodes) = match piece {
-            Piece::Body(headers) => (Some(headers), data_nodes(headers, text)),
-            Piece::SecretReply | Piece::PrivateReply => (None, json::nodes(text)),
-            Piece::Url | Piece::Header { .. } | Piece::Given(_) => (None, Vec::new()),
+            TrafficPart::Body(headers) => (Some(headers), data_nodes(headers, text)),
+            TrafficPart::SecretReply | TrafficPart::PrivateReply => (None, json::nodes(text)),
+            TrafficPart::Url | TrafficPart::Header { .. } | TrafficPart::Given(_) => {
+                (None, Vec::new())
+            }
         };
         let parts = headers.and_then(|headers| fields::parts(headers, text)).unwrap_or_default();
         let sites = self.envelope(text, piece, &nodes, &parts);
@@ -105,7 +107,7 @@ impl Search<'_> {
     fn envelope(
         &mut self,
         text: &[u8],
-        piece: Piece<'_>,
+        piece: TrafficPart<'_>,
         nodes: &[json::Node],
         parts: &[crate::cassette::multipart::Part<'_>],
     ) -> Vec<Site> {
@@ -120,16 +122,18 @@ impl Search<'_> {
         };
         let is_json = matches!(text.trim_ascii_start().first(), Some(b'{' | b'['));
         match piece {
-            Piece::Url => envelope.url(),
-            Piece::Header { name, is_sensitive } => envelope.header(name, is_sensitive),
-            Piece::Given(name) => envelope.given(name),
-            Piece::Body(headers) if fields::is_form(headers) && !is_json => {
+            TrafficPart::Url => envelope.url(),
+            TrafficPart::Header { name, is_sensitive } => envelope.header(name, is_sensitive),
+            TrafficPart::Given(name) => envelope.given(name),
+            TrafficPart::Body(headers) if fields::is_form(headers) && !is_json => {
                 envelope.form(0..text.len())
             }
-            Piece::Body(_) => envelope.json(nodes, false),
-            Piece::SecretReply | Piece::PrivateReply if is_json => envelope.json(nodes, true),
-            Piece::SecretReply => envelope.given("a secret reply"),
-            Piece::PrivateReply => {
+            TrafficPart::Body(_) => envelope.json(nodes, false),
+            TrafficPart::SecretReply | TrafficPart::PrivateReply if is_json => {
+                envelope.json(nodes, true)
+            }
+            TrafficPart::SecretReply => envelope.given("a secret reply"),
+            TrafficPart::PrivateReply => {
                 envelope.rows();
                 envelope.json(nodes, true);
             }
@@ -138,11 +142,11 @@ impl Search<'_> {
             envelope.parameter(part.name.unwrap_or_default().as_bytes(), part.content.clone());
         }
         let Envelope { mut found, kept, .. } = envelope;
-        if matches!(piece, Piece::SecretReply) {
+        if matches!(piece, TrafficPart::SecretReply) {
             found.iter_mut().for_each(|site| site.class = Class::Credential);
         }
         self.keep(text, &found, &kept);
-        if let Piece::Header { name, .. } = piece
+        if let TrafficPart::Header { name, .. } = piece
             && let Some((scheme, login)) = text.split_at_checked("basic ".len())
             && scheme.eq_ignore_ascii_case(b"basic ")
             && let Some(password) = patterns::basic_password(login)

@@ -35,7 +35,7 @@ pub struct Request {
 
 /// As much of the reply as has come.
 #[derive(Debug, Default)]
-pub struct Reply {
+pub struct Received {
     pub head: Option<(StatusCode, HeaderMap)>,
     pub body: Vec<u8>,
     /// When the latest of it came.
@@ -51,7 +51,7 @@ pub struct Reply {
 pub struct Call {
     pub request: Request,
     pub sent: Instant,
-    pub reply: watch::Receiver<Reply>,
+    pub reply: watch::Receiver<Received>,
     reader: AbortOnDropHandle<()>,
 }
 
@@ -64,7 +64,7 @@ impl Call {
         } else {
             sending.header(CONTENT_LENGTH, body.len()).body(in_pieces(body, breaks))
         };
-        let (sender, reply) = watch::channel(Reply::default());
+        let (sender, reply) = watch::channel(Received::default());
         let sent = Instant::now();
         let reader = tokio::spawn(async move {
             let end = read(sending, &sender).await;
@@ -112,7 +112,7 @@ fn in_pieces(body: &Bytes, breaks: &[usize]) -> reqwest::Body {
 
 async fn read(
     sending: reqwest::RequestBuilder,
-    reply: &watch::Sender<Reply>,
+    reply: &watch::Sender<Received>,
 ) -> Result<(), String> {
     let mut response = sending.send().await.map_err(|error| {
         let mut causes = std::iter::successors(error.source(), |&cause| cause.source());

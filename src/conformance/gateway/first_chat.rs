@@ -7,7 +7,7 @@ use super::fixture::{Fixture, TargetUnderTest};
 use super::run::Run;
 use super::view::View;
 use crate::conformance::{Error, Failure, Verdict};
-use crate::fake::{Protocol, Seen};
+use crate::fake::{LoggedRequest, Protocol};
 use crate::net::intercept::{DISTRUSTED_HELP, IGNORED_HELP};
 
 /// The catalogue's first model, which cases use if the target lists it.
@@ -114,7 +114,7 @@ async fn no_prompt(
     tested: &TargetUnderTest<'_>,
     fixture: &Fixture,
     probe: Probe,
-    traffic: &[Seen],
+    traffic: &[LoggedRequest],
 ) -> Error {
     let mut lines = vec![format!("{summary}.")];
     if traffic.is_empty() {
@@ -137,7 +137,7 @@ async fn no_prompt(
     Error::Harness(report.message)
 }
 
-fn request_line(seen: &Seen) -> String {
+fn request_line(seen: &LoggedRequest) -> String {
     let faults =
         String::from_iter(seen.broken.iter().map(|broken| format!("; {}", broken.message)));
     format!("  {} {} (answered {}{faults})", seen.method, seen.target, seen.status)

@@ -10,7 +10,7 @@ use super::Gateway;
 use super::capabilities::{Capabilities, spelled};
 use super::case::CaseFile;
 use crate::conformance::{Error, Running, Target};
-use crate::fake::{Fake, Front, Options, Protocol, Rules};
+use crate::fake::{Fake, Front, Options, Protocol, Strictness};
 use crate::net;
 use crate::net::intercept::{Interceptor, Traffic};
 use crate::net::server::Writes;
@@ -109,7 +109,7 @@ impl Fixture {
 
 async fn start_fake(tested: &TargetUnderTest<'_>, case: Option<&CaseFile>) -> Result<Fake, Error> {
     let cassettes = tested.suite.setup.cassettes.clone();
-    let mut options = Options { cassettes, rules: Rules::Observe, ..Options::default() };
+    let mut options = Options { cassettes, rules: Strictness::Observe, ..Options::default() };
     if tested.target.url.is_some() {
         options.listen = tested.capabilities.fake_listen;
     }

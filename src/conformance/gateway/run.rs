@@ -16,7 +16,7 @@ use super::judge::{expectation, failure, findings};
 use super::timeline::timeline;
 use super::view::{Asked, View};
 use crate::conformance::{Error, Failure, Mask, Verdict};
-use crate::fake::{Piece, Plan, Seen, Turn};
+use crate::fake::{LoggedRequest, Piece, Plan, Turn};
 use crate::text::count;
 
 /// More upstream requests than this for one answer are a loop, and not a back-off.
@@ -368,7 +368,7 @@ impl<'a> Run<'a> {
     }
 
     /// An isolated case also sees all that came before the request, but only its own turns.
-    fn traffic(&self, sent: &Sent<'_>) -> Vec<Seen> {
+    fn traffic(&self, sent: &Sent<'_>) -> Vec<LoggedRequest> {
         let mut traffic = self.fixture.fake.traffic(&sent.nonce);
         if self.isolated {
             traffic.retain(|seen| seen.prompt.is_some());

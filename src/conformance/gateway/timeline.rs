@@ -8,12 +8,12 @@ use http::HeaderMap;
 use super::call::Call;
 use crate::conformance::mask::header_lines;
 use crate::conformance::{Hop, Wire};
-use crate::fake::Seen;
+use crate::fake::LoggedRequest;
 use crate::sse;
 
 pub fn timeline<'a>(
     calls: impl Iterator<Item = &'a Call>,
-    upstream: impl Iterator<Item = Seen>,
+    upstream: impl Iterator<Item = LoggedRequest>,
 ) -> Vec<Wire> {
     let mut wires = Vec::new();
     for call in calls {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::api::{Api, Reading};
 use super::call::Call;
 use super::capabilities::spelled;
-use crate::fake::{Prompt, Route, Rule, Seen};
+use crate::fake::{LoggedRequest, Prompt, Route, Rule};
 
 /// What was asked, as far as reading the reply depends on it.
 #[derive(Debug, Clone)]
@@ -33,7 +33,7 @@ pub struct View {
     body: Value,
     transport_error: Option<String>,
     reading: Reading,
-    upstream: Vec<Seen>,
+    upstream: Vec<LoggedRequest>,
 }
 
 type Field = (&'static str, fn(&View) -> Value);
@@ -67,14 +67,14 @@ const FIELDS: &[Field] = &[
     ("session", |view| view.turns().next().and_then(|(seen, _)| seen.session.clone()).into()),
     ("uploads", |view| view.turns().next().map(|(_, sent)| uploads(sent)).into()),
     ("sessions", View::sessions),
-    ("joins", |view| view.on(&[Route::Join]).map(Seen::json).collect()),
+    ("joins", |view| view.on(&[Route::Join]).map(LoggedRequest::json).collect()),
     ("stops", |view| view.on(&[Route::Stop, Route::Cancel]).count().into()),
     ("hits", View::hits),
     ("key_sent_in", View::key_sent_in),
 ];
 
 impl View {
-    pub fn new(asked: Asked, call: &Call, upstream: Vec<Seen>) -> Self {
+    pub fn new(asked: Asked, call: &Call, upstream: Vec<LoggedRequest>) -> Self {
         let reply = call.reply.borrow();
         let status = reply.head.as_ref().map(|(status, _)| status.as_u16());
         let headers = reply.head.as_ref().map(|(_, headers)| headers.clone()).unwrap_or_default();
@@ -184,7 +184,7 @@ impl View {
         [&self.reading.id].into_iter().chain(&self.reading.item_ids).chain(calls).cloned().collect()
     }
 
-    fn turns(&self) -> impl Iterator<Item = (&Seen, &Prompt)> {
+    fn turns(&self) -> impl Iterator<Item = (&LoggedRequest, &Prompt)> {
         self.upstream.iter().filter_map(|seen| Some((seen, seen.prompt.as_ref()?)))
     }
 
@@ -214,7 +214,7 @@ impl View {
         BTreeSet::from_iter(self.turns().map(|(seen, _)| &seen.session)).len().into()
     }
 
-    fn on<'a>(&'a self, routes: &'a [Route]) -> impl Iterator<Item = &'a Seen> {
+    fn on<'a>(&'a self, routes: &'a [Route]) -> impl Iterator<Item = &'a LoggedRequest> {
         self.upstream.iter().filter(|seen| routes.contains(&seen.route))
     }
 
@@ -246,7 +246,7 @@ fn requirement(rule: Rule) -> &'static str {
     }
 }
 
-fn turn((seen, sent): (&Seen, &Prompt)) -> Value {
+fn turn((seen, sent): (&LoggedRequest, &Prompt)) -> Value {
     let mut body = seen.json();
     // v3 wraps what v1 sends bare.
     let input = body.get_mut("input_payload").map(Value::take).unwrap_or(body);

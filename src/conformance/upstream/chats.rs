@@ -13,7 +13,7 @@ use super::questions::{
 use super::{Driver, FlowError};
 use crate::model::{Category, Model, TurnEvent};
 use crate::sse;
-use crate::tabbit::{self, File, Prompt, Protocol, Reason, Reply, SessionId, v1, v3};
+use crate::tabbit::{self, File, Prompt, Protocol, Reason, Response, SessionId, v1, v3};
 use crate::text::quoted;
 
 /// Well past every reported length limit.
@@ -274,7 +274,7 @@ impl Chat {
 
 struct StartedRun {
     id: String,
-    stream: Reply,
+    stream: Response,
     decoder: v3::Decoder,
 }
 
@@ -296,7 +296,7 @@ impl StartedRun {
 
 /// Passes events to `handle` until it returns true. Returns false if the stream ends before that.
 async fn read_events(
-    stream: &mut Reply,
+    stream: &mut Response,
     mut handle: impl FnMut(sse::Event<&str>) -> Result<bool, tabbit::Error>,
 ) -> Result<bool, tabbit::Error> {
     let mut events = sse::Decoder::default();

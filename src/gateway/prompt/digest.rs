@@ -83,7 +83,7 @@ pub(super) fn write(flattened: &Flattened, max_units: usize) -> String {
 }
 
 /// A part of a message, or the project's rules within one.
-struct Piece {
+struct Excerpt {
     section: usize,
     range: Range<usize>,
     holds_rules: bool,
@@ -95,7 +95,7 @@ struct Piece {
 /// How much of each piece is shown.
 struct Plan<'a> {
     flattened: &'a Flattened<'a>,
-    pieces: Vec<Piece>,
+    pieces: Vec<Excerpt>,
     /// By section.
     is_shown: Vec<bool>,
     room: usize,
@@ -108,7 +108,7 @@ impl<'a> Plan<'a> {
             let mut add = |range: Range<usize>, holds_rules| {
                 // With its line break, so that even an empty result is shown.
                 let need = units::count(&flattened.text[range.clone()], room) + 1;
-                pieces.push(Piece { section: index, range, holds_rules, need, granted: 0 });
+                pieces.push(Excerpt { section: index, range, holds_rules, need, granted: 0 });
             };
             if section.parts.is_empty() {
                 add(section.label.end..section.label.end, false);
@@ -197,7 +197,7 @@ struct Tiers {
 }
 
 impl Tiers {
-    fn of(flattened: &Flattened, pieces: &[Piece]) -> Self {
+    fn of(flattened: &Flattened, pieces: &[Excerpt]) -> Self {
         let role = |section: usize| &flattened.sections[section].message.role;
         // A step is what the assistant said in one turn, and all that came back before the next.
         let mut steps = Vec::new();
@@ -226,7 +226,7 @@ impl Tiers {
             tier.push(index);
         }
         let is_latest_request = |index: &usize| {
-            let Piece { section, holds_rules, .. } = pieces[*index];
+            let Excerpt { section, holds_rules, .. } = pieces[*index];
             *role(section) == Role::User && Some(steps[section]) == last_request && !holds_rules
         };
         let is_latest_result = |index: &usize| {

@@ -50,10 +50,10 @@ struct Tunnel {
     server: Option<TcpStream>,
 }
 
-impl<Handle, Reply, B> Shared<Handle>
+impl<Handle, Pending, B> Shared<Handle>
 where
-    Handle: Fn(Request<Incoming>) -> Reply + Send + Sync + 'static,
-    Reply: Future<Output = io::Result<Response<B>>> + Send + 'static,
+    Handle: Fn(Request<Incoming>) -> Pending + Send + Sync + 'static,
+    Pending: Future<Output = io::Result<Response<B>>> + Send + 'static,
     B: Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
 {
     pub async fn serve(self: Arc<Self>, stream: TcpStream) {

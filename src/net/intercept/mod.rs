@@ -104,15 +104,15 @@ impl Interceptor {
 
     /// Answers requests with `handle` until `shutdown`. Each has an absolute URL, with no default
     /// port. `admits` is given a host in lower case, and one that it declines gets a 403.
-    pub async fn serve<Handle, Reply, B>(
+    pub async fn serve<Handle, Pending, B>(
         self,
         shutdown: CancellationToken,
         writes: Writes,
         admits: impl Fn(&str) -> bool + Send + Sync + 'static,
         handle: Handle,
     ) where
-        Handle: Fn(Request<Incoming>) -> Reply + Send + Sync + 'static,
-        Reply: Future<Output = io::Result<Response<B>>> + Send + 'static,
+        Handle: Fn(Request<Incoming>) -> Pending + Send + Sync + 'static,
+        Pending: Future<Output = io::Result<Response<B>>> + Send + 'static,
         B: Body<Data = Bytes, Error: Into<BoxError>> + Send + 'static,
     {
         let shared = Arc::new(Shared {

@@ -4,7 +4,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use http::{HeaderMap, Method};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use tabtape::fake::{Fake, Options, Plan, Rules, Turn};
+use tabtape::fake::{Fake, Options, Plan, Strictness, Turn};
 use tabtape::sse::{Decoder, Event};
 
 use crate::support::client;
@@ -20,10 +20,10 @@ pub struct Caller {
 
 impl Caller {
     pub async fn strict() -> Self {
-        Self::under(Rules::Strict).await
+        Self::under(Strictness::Strict).await
     }
 
-    pub async fn under(rules: Rules) -> Self {
+    pub async fn under(rules: Strictness) -> Self {
         Self::with(Options { rules, ..Options::default() }).await
     }
 

@@ -2,7 +2,7 @@
 
 use http::{HeaderMap, Method};
 use serde_json::json;
-use tabtape::fake::Rules;
+use tabtape::fake::Strictness;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
@@ -42,7 +42,9 @@ async fn a_header_fault_is_refused_by_mode_and_named() {
         (|h| _ = h.remove("unique-uuid"), "unique-uuid is missing", [492, 200, 429, 200]),
         (|h| set(h, "unique-uuid", "abc"), "is not 32 hex digits", [492, 200, 429, 200]),
     ];
-    for (mode, rules) in [Rules::Strict, Rules::Lenient, Rules::Observe].into_iter().enumerate() {
+    for (mode, rules) in
+        [Strictness::Strict, Strictness::Lenient, Strictness::Observe].into_iter().enumerate()
+    {
         let caller = Caller::under(rules).await;
         for (edit, reason, outcomes) in faults {
             let (session, room) = (caller.session().await, caller.session().await);

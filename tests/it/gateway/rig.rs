@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use tabtape::fake::{Fake, Options, Route, Seen};
+use tabtape::fake::{Fake, LoggedRequest, Options, Route};
 use tabtape::gateway::{self, Config};
 use tabtape::net::server;
 use tabtape::tabbit::{self, Client, Login, SignKeys};
@@ -77,6 +77,6 @@ pub fn chat(content: impl Into<Value>, extra: Value) -> Value {
     request
 }
 
-pub fn seen(fake: &Fake, route: Route) -> Vec<Seen> {
+pub fn seen(fake: &Fake, route: Route) -> Vec<LoggedRequest> {
     fake.all_traffic().into_iter().filter(|seen| seen.route == route).collect()
 }

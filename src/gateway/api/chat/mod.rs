@@ -5,7 +5,7 @@ mod encode;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::fields::tools::Offer;
+use super::fields::tools::OfferedTools;
 use super::fields::{self, Api, parts};
 use super::json::{Json, Object, Request};
 use super::{Decoded, responses};
@@ -36,7 +36,7 @@ fn conversation(request: &Object) -> Result<Conversation, Error> {
     let listed = request.need("messages")?;
     let turns = listed.list()?;
     let last = turns.last().ok_or_else(|| listed.invalid("it is empty"))?;
-    let mut offer = Offer::new(Api::Chat);
+    let mut offer = OfferedTools::new(Api::Chat);
     offer.add(request, None)?;
     let raw_tools = offer.tools.iter().filter(|tool| tool.form == Form::FreeformAsFunction);
     let raw_tools = raw_tools.map(|tool| tool.name.bare.as_str()).collect();

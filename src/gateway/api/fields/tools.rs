@@ -38,14 +38,14 @@ static BUILTINS: LazyLock<Builtins> = LazyLock::new(|| {
 });
 
 /// The tools that a request has offered so far.
-pub struct Offer {
+pub struct OfferedTools {
     api: Api,
     pub tools: Vec<Tool>,
     /// The types and names of the hosted tools, which are skipped.
     hosted: HashSet<String>,
 }
 
-impl Offer {
+impl OfferedTools {
     pub fn new(api: Api) -> Self {
         Self { api, tools: Vec::new(), hosted: HashSet::new() }
     }

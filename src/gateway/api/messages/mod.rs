@@ -4,7 +4,7 @@ mod encode;
 
 use serde_json::json;
 
-use super::fields::tools::Offer;
+use super::fields::tools::OfferedTools;
 use super::fields::{self, Api, parts};
 use super::json::{Object, Request};
 use super::{Count, Decoded};
@@ -38,7 +38,7 @@ fn conversation(request: &Object) -> Result<Conversation, Error> {
         let role = fields::role(&turn)?;
         messages.extend(parts::turn(Some(turn.need("content")?), role)?);
     }
-    let mut offer = Offer::new(Api::Messages);
+    let mut offer = OfferedTools::new(Api::Messages);
     offer.add(request, None)?;
     let thinking = request.object("thinking")?.map(|thinking| thinking.kind()).transpose()?;
     let format = request.object("output_config")?.and_then(|config| config.get("format"));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::compact;
 use super::store::{MAX_STORED_BYTES, Store};
-use crate::gateway::api::fields::tools::{self, Offer};
+use crate::gateway::api::fields::tools::{self, OfferedTools};
 use crate::gateway::api::fields::{self, Api, parts};
 use crate::gateway::api::json::{Json, Object};
 use crate::gateway::conversation::{Call, Form, Message, Part, Role, ToolName};
@@ -29,7 +29,7 @@ const SKIPPED: [&str; 10] = [
 pub(super) struct Input<'a> {
     store: &'a Store,
     pub messages: Vec<Arc<Message>>,
-    pub offer: Offer,
+    pub offer: OfferedTools,
     pub is_compaction: bool,
     pub requests: Vec<Arc<Message>>,
     /// The size of what references have brought in.
@@ -38,7 +38,7 @@ pub(super) struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub fn new(store: &'a Store, api: Api, messages: Vec<Arc<Message>>) -> Self {
-        let offer = Offer::new(api);
+        let offer = OfferedTools::new(api);
         Self { store, messages, offer, is_compaction: false, requests: Vec::new(), referenced: 0 }
     }
 
