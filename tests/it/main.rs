@@ -17,5 +17,6 @@ mod sse;
 pub mod support;
 mod tape;
 mod turns;
+mod validator;
 mod vcr;
 mod webproxy;

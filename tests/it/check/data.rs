@@ -9,6 +9,7 @@ use tabtape::sse::{Decoder, Event};
 
 use super::Folder;
 use crate::support::{reference_data, repository};
+use crate::validator::Validator;
 
 #[test]
 fn every_requirement_has_a_case_or_a_reason_and_no_guess_is_a_must() {
@@ -53,10 +54,10 @@ fn the_schemas_are_fresh_and_take_our_own_files_but_no_misspelling() {
         let committed = std::fs::read_to_string(repository(&path)).unwrap();
         let printed = Folder::new().check(&format!("--schema {kind}")).output;
         assert!(committed == printed, "run: tabtape check --schema {kind} > {path}");
-        let validator = jsonschema::validator_for(&committed.parse().unwrap()).unwrap();
+        let validator = Validator::new(committed.parse().unwrap());
         for file in files {
             let mut value: Value = file.parse().unwrap();
-            assert!(validator.is_valid(&value), "{}: {:?}", file.path, validator.validate(&value));
+            assert_eq!(validator.validate(&value), Ok(()), "{}", file.path);
             let first = if value.is_array() { &mut value[0] } else { &mut value };
             first["misspelt"] = true.into();
             assert!(!validator.is_valid(&value), "{}", file.path);

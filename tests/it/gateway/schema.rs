@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tabtape::gateway::schema::{self, Budget, Fault, Schema};
 
 use crate::support::{replay_seeds, seeded};
+use crate::validator::Validator;
 
 fn check(schema: &Value, value: &Value) -> Result<(), Fault> {
     let value = schema::read(&value.to_string()).unwrap();
@@ -31,7 +32,7 @@ fn schemas() -> impl Strategy<Value = Value> {
     let leaves = json!([
         true, false, {"type": "integer"}, {"type": ["string", "null"]}, {"type": "object"},
         {"enum": [2, "a", []]}, {"const": {"a": 1}}, {"minimum": 1}, {"exclusiveMaximum": 2},
-        {"multipleOf": 0.5}, {"multipleOf": 2}, {"minLength": 2}, {"pattern": "^(?!ab)\\w+$"},
+        {"multipleOf": 0.5}, {"multipleOf": 2}, {"minLength": 2}, {"pattern": "^\\w+$"},
         {"pattern": "\\d"}, {"maxItems": 1}, {"uniqueItems": true}, {"required": ["a"]},
         {"minProperties": 2}, {"dependentRequired": {"a": ["b"]}}, {"items": {"$ref": "#"}},
     ]);
@@ -59,13 +60,20 @@ proptest! {
         schema in schemas(),
         values in prop::collection::vec(values(), 12),
     ) {
-        let validator = jsonschema::draft202012::new(&schema).unwrap();
+        let validator = Validator::new(schema.clone());
         prop_assert_eq!(Schema::new(schema.clone()).vet(), Ok(()));
         for value in values {
             property::holds(json!([schema, value]).to_string().as_bytes());
             prop_assert_eq!(check(&schema, &value).is_ok(), validator.is_valid(&value), "{}", value);
         }
     }
+}
+
+#[test]
+fn a_pattern_may_look_ahead() {
+    let schema = json!({"pattern": "^(?!ab)\\w+$"});
+    assert_eq!(check(&schema, &json!("ac")), Ok(()));
+    assert!(matches!(check(&schema, &json!("abc")), Err(Fault::Misfit { .. })));
 }
 
 /// Trying each of the eight branches at each level would take 8^60 steps.

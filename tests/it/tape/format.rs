@@ -12,6 +12,7 @@ use tabtape::cassette::{Cassette, Ending, Redactor};
 
 use super::{cassette, reply, request, run, stream, text};
 use crate::support::{replay_seeds, repository, seeded};
+use crate::validator::Validator;
 
 const FIXTURE: &str = include_str!("../../fixtures/formats/cassette-1.yaml");
 
@@ -205,12 +206,11 @@ fn the_schema_is_fresh_and_accepts_every_cassette() {
         "run: tabtape cassette schema > schema/cassette.schema.json"
     );
 
-    let validator = jsonschema::validator_for(&committed).unwrap();
+    let validator = Validator::new(committed);
     let parse = |text: &[u8]| tabtape::yaml::from_slice::<Value>(text).unwrap();
     let paths = fs::read_dir(repository("cassettes")).unwrap().map(|entry| entry.unwrap().path());
     for path in paths.filter(|path| path.extension().is_some_and(|kind| kind == "yaml")) {
-        let outcome =
-            validator.validate(&parse(&fs::read(&path).unwrap())).map_err(|it| it.to_string());
+        let outcome = validator.validate(&parse(&fs::read(&path).unwrap()));
         assert_eq!(outcome, Ok(()), "{}", path.display());
     }
     assert!(validator.is_valid(&parse(FIXTURE.as_bytes())));
