@@ -3,7 +3,7 @@
 use crate::measure::{median_seconds, row};
 use crate::support::tabtape;
 
-const CASES: u32 = if cfg!(debug_assertions) { 200 } else { 5_000 };
+const CASES: u32 = 5_000;
 
 pub fn run() -> anyhow::Result<()> {
     let folder = tempfile::tempdir()?;
