@@ -8,7 +8,7 @@ trap 'rm -rf "$folder"' EXIT
 
 (cd "$folder" && "$TABTAPE" check)
 diff -u REPORT.md "$folder/REPORT.md" || {
-  echo "REPORT.md is stale: run 'cargo run --release -- check' and commit it" >&2
+  echo "REPORT.md is stale: run 'cargo run -- check' and commit it" >&2
   exit 1
 }
 

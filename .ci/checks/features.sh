@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Each feature of the library compiles alone, and leaves its user's serde_json as it was. With no
-# feature, the library stays light.
+# feature, the library stays light. The tests share the binary's build.
 set -euo pipefail
 
 most_crates=111
@@ -15,6 +15,17 @@ for feature in "" record wiremock fake tools schema compression; do
     exit 1
   fi
 done
+
+# features EDGES: each crate that is built along those edges, with its features.
+features() {
+  cargo tree --locked --edges "$1" --prefix none --no-dedupe --format '{p} {f}' | sort -u
+}
+rebuilt=$(comm -23 <(features normal,build) <(features normal,build,dev))
+if [[ -n $rebuilt ]]; then
+  echo "a test dependency changes these crates' features, so cargo test builds them again:"
+  echo "$rebuilt"
+  exit 1
+fi
 
 crates=$(cargo tree --locked --no-default-features --edges normal,build --prefix none |
   cut -d ' ' -f 1,2 | sort -u | wc -l)
