@@ -44,6 +44,9 @@ type Section = (&'static str, Runs, fn(&Options) -> anyhow::Result<()>);
 
 const SECTIONS: &[Section] = &[
     ("gateway", Runs::ByDefault, |options| measure::block_on(gateway::run(&options.target))),
+    ("one-client", Runs::WhenNamed, |options| {
+        measure::block_on(gateway::one_client(&options.target))
+    }),
     ("first-word", Runs::WhenNamed, |options| {
         measure::block_on(gateway::first_word::run(&options.target))
     }),

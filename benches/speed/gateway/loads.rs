@@ -6,23 +6,33 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 use tabtape::cassette::{Cassette, Chunk};
 
-/// A reply of so many deltas, so far apart, and how many requests make one round.
+pub const CONNECTIONS: usize = 16;
+
+/// A reply of so many deltas, so far apart, and the requests that make one round.
 pub struct Load {
     pub name: &'static str,
     pub tape: &'static str,
     pub chunks: usize,
     pub gap: Duration,
     pub requests: usize,
+    pub connections: usize,
 }
 
-pub const SHORT: Load =
-    Load { name: "5 chunks", tape: "short", chunks: 5, gap: Duration::ZERO, requests: 2000 };
+pub const SHORT: Load = Load {
+    name: "5 chunks",
+    tape: "short",
+    chunks: 5,
+    gap: Duration::ZERO,
+    requests: 2000,
+    connections: CONNECTIONS,
+};
 pub const BURST: Load = Load {
     name: "200 chunks in a burst",
     tape: "burst",
     chunks: 200,
     gap: Duration::ZERO,
     requests: 1000,
+    connections: CONNECTIONS,
 };
 pub const PACED: Load = Load {
     name: "200 chunks 5 ms apart",
@@ -30,6 +40,7 @@ pub const PACED: Load = Load {
     chunks: 200,
     gap: Duration::from_millis(5),
     requests: 16,
+    connections: CONNECTIONS,
 };
 
 pub fn word(index: usize) -> String {
@@ -105,10 +116,8 @@ pub fn agent_request(scale: usize) -> Bytes {
             .take(3000),
     );
     let step = |index| {
-        let (id, function) = (
-            format!("call_{index}"),
-            json!({"name": "tool_1", "arguments": r#"{"path":"src/main.rs"}"#}),
-        );
+        let id = format!("call_{index}");
+        let function = json!({"name": "tool_1", "arguments": r#"{"path":"src/main.rs"}"#});
         [
             json!({
                 "role": "assistant",

@@ -16,7 +16,6 @@ use super::loads::{BURST, Load, PACED, SHORT, question, stretched, word};
 use crate::measure::{cpu, memory};
 use crate::support;
 
-pub const CONNECTIONS: usize = 16;
 pub const CHAT: &str = "v1/chat/completions";
 pub const API_KEY: &str = "sk-benchmark";
 
@@ -38,11 +37,10 @@ impl Rig {
             [SHORT, BURST, PACED, Load { tape: "plain", ..SHORT }]
                 .map(|load| (format!("{protocol}-{}", load.tape), stretched(plain, &load)))
         });
-        // Other gateways break rules, such as one turn at a time, and are served anyway.
-        let (cassettes, rules) = (builtin.with(tapes), Strictness::Observe);
         let fake = Fake::start(Options {
-            cassettes,
-            rules,
+            cassettes: builtin.with(tapes),
+            // Other gateways break rules, such as one turn at a time, and are served anyway.
+            rules: Strictness::Observe,
             journal: false,
             timing: Timing::Recorded,
             ..Options::default()
@@ -112,7 +110,7 @@ impl Rig {
     async fn round(&self, url: &Url, route: &str, body: &Bytes, load: &Load) -> anyhow::Result<()> {
         let requests = stream::iter(0..load.requests)
             .map(|_| ask(&self.client, url, route, body.clone(), load.chunks));
-        requests.buffer_unordered(CONNECTIONS).try_for_each(|_| async { Ok(()) }).await
+        requests.buffer_unordered(load.connections).try_for_each(|_| async { Ok(()) }).await
     }
 }
 
