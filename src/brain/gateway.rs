@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::{Host, Url};
 
-use super::store::Role;
+use super::role::Role;
 use crate::net::{self, client};
 
 /// The largest reply, in bytes.
@@ -122,7 +122,8 @@ impl FromStr for Gateway {
             return Err(Error::Address("it cannot hold a user name, password or query".into()));
         }
         let http = client::builder(&base).build();
-        Ok(Self { http: http.map_err(|error| Error::Address(client::describe(error)))?, base })
+        let http = http.map_err(|error| Error::Address(client::describe(error)))?;
+        Ok(Self { base, http })
     }
 }
 

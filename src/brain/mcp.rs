@@ -19,10 +19,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use tokio_util::sync::CancellationToken;
 
+use super::error::{Error, Result};
+use super::instructions;
 use super::service::{Brain, Task};
 use super::store::{Conversation, Job, Kind, Page, Receipt, Selector};
 use super::transport::Stdio;
-use super::{Error, Result, instructions};
 
 /// The most messages or conversations in one reply.
 const MAX_PAGE: u32 = 200;

@@ -8,10 +8,11 @@ use secrecy::SecretString;
 use tokio::sync::{Mutex, watch};
 
 use super::auto_start::Launch;
+use super::diagnostics;
+use super::error::{Error, Result};
 use super::gateway::{self, Chat, Gateway};
 use super::settings::Settings;
 use super::store::{self, Job, Kind, Receipt, Role, State, Store};
-use super::{Error, Result, diagnostics};
 use crate::net::BoxError;
 
 /// The longest label, description and model name, in characters.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{Error, Result};
+use super::error::{Error, Result};
 use crate::platform::files;
 use crate::yaml;
 

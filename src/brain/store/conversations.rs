@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{Store, variant};
-use crate::brain::{Error, Result};
+use super::Store;
+use super::columns::variant;
+use crate::brain::error::{Error, Result};
+use crate::brain::role::Role;
 
 /// How long a removal waits for other readers. Another Brain's reads take milliseconds.
 const ERASE_PATIENCE: Duration = Duration::from_secs(2);
@@ -47,19 +49,6 @@ pub struct Conversation {
     pub created_at: String,
     /// When it was last used.
     pub updated_at: String,
-}
-
-/// Who wrote a message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    /// Brain's own prompt, which is never stored.
-    #[schemars(skip)]
-    System,
-    /// The calling agent.
-    User,
-    /// The model.
-    Assistant,
 }
 
 /// One half of a finished turn.
@@ -127,8 +116,11 @@ impl Store {
         let mut used = 0;
         self.walk_back(id, None, |message| {
             used += message.content.chars().count();
-            messages.extend((used <= room).then_some(message));
-            used <= room
+            let fits = used <= room;
+            if fits {
+                messages.push(message);
+            }
+            fits
         })?;
         // An answer is of no use without its question.
         messages.truncate(messages.len() / 2 * 2);

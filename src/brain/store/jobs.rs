@@ -11,8 +11,9 @@ use rusqlite::{OptionalExtension, Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, new_id, now, unreadable, variant};
-use crate::brain::{Error, Result};
+use super::Store;
+use super::columns::{new_id, now, unreadable, variant};
+use crate::brain::error::{Error, Result};
 
 /// The most queued and running jobs of one owner.
 pub const MAX_UNFINISHED: u32 = 256;

@@ -4,6 +4,7 @@
 //! one transaction: a turn's question, its answer and its job's result are stored together or not
 //! at all.
 
+mod columns;
 mod conversations;
 mod jobs;
 mod workers;
@@ -13,14 +14,14 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use chrono::{SecondsFormat, Utc};
-use rusqlite::{Connection, Row, TransactionBehavior};
-use serde::de::DeserializeOwned;
+use rusqlite::{Connection, TransactionBehavior};
 
-pub use self::conversations::{Conversation, Message, Page, Role, Selector};
+pub(super) use self::columns::now;
+pub use self::conversations::{Conversation, Message, Page, Selector};
 pub use self::jobs::{Job, Kind, MAX_UNFINISHED, Receipt, State};
 use self::workers::Worker;
-use super::{Error, Result};
+use super::error::{Error, Result};
+pub use super::role::Role;
 use crate::platform::{database, files};
 
 const SCHEMA: &[&str] = &[include_str!("schema.sql")];
@@ -96,29 +97,13 @@ pub fn inspect(folder: &Path) -> Result<()> {
         read => read.map_err(files::about(&path))?,
     };
     let refuse = |why: &str| Err(Error::Refused(format!("{}: {why}", path.display())));
-    match header.strip_prefix(b"SQLite format 3\0").and_then(|rest| rest.get(44..)?.last_chunk()) {
-        None => refuse("not an SQLite database"),
-        Some(version) => match u32::from_be_bytes(*version) as usize {
-            version if version <= SCHEMA.len() => Ok(()),
-            version => refuse(&format!("format version {version} is newer than {}", SCHEMA.len())),
-        },
+    let after_magic = header.strip_prefix(b"SQLite format 3\0");
+    let Some(user_version) = after_magic.and_then(|rest| rest.get(44..)?.last_chunk()) else {
+        return refuse("not an SQLite database");
+    };
+    let version = u32::from_be_bytes(*user_version) as usize;
+    if version > SCHEMA.len() {
+        return refuse(&format!("format version {version} is newer than {}", SCHEMA.len()));
     }
-}
-
-fn new_id() -> String {
-    uuid::Builder::from_random_bytes(rand::random()).into_uuid().to_string()
-}
-
-/// The time, as the history stores and shows it.
-pub(super) fn now() -> String {
-    Utc::now().to_rfc3339_opts(SecondsFormat::Millis, true)
-}
-
-/// A column that holds the name of an enum's variant.
-fn variant<T: DeserializeOwned>(row: &Row, column: &str) -> rusqlite::Result<T> {
-    serde_json::from_value(row.get::<_, String>(column)?.into()).map_err(unreadable)
-}
-
-fn unreadable(error: serde_json::Error) -> rusqlite::Error {
-    rusqlite::types::FromSqlError::Other(error.into()).into()
+    Ok(())
 }

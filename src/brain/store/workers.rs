@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::new_id;
+use super::columns::new_id;
 use crate::platform::files;
 
 /// This process.
