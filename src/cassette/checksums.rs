@@ -24,7 +24,7 @@ const ALGORITHMS: [Algorithm; 7] = [
 ];
 
 /// Replaces each checksum of `old` in `headers` with that of `new`.
-pub(crate) fn follow(headers: &mut HeaderMap, old: &[u8], new: &[u8]) {
+pub(crate) fn update(headers: &mut HeaderMap, old: &[u8], new: &[u8]) {
     for (name, value) in headers.iter_mut() {
         let Ok(stated) = value.to_str() else { continue };
         if !NAMES.iter().any(|part| name.as_str().contains(part)) {

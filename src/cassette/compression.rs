@@ -62,7 +62,7 @@ fn decompress(headers: &mut HeaderMap, chunks: &mut Vec<Chunk>, end: Ending) -> 
     if let Some(length) = headers.get_mut(CONTENT_LENGTH) {
         *length = decoded.len().into();
     }
-    checksums::follow(headers, &original.body(), &decoded);
+    checksums::update(headers, &original.body(), &decoded);
     outcome
 }
 
@@ -72,7 +72,7 @@ const MAX_CODINGS: usize = 4;
 fn decode(coding: &str, chunks: &mut Vec<Chunk>, end: Ending) -> io::Result<()> {
     let encoded = std::mem::take(chunks);
     let first_byte = encoded.iter().find_map(|chunk| chunk.bytes.first());
-    let mut inflater = Inflater {
+    let mut decompressor = Decompressor {
         decoder: match coding {
             "gzip" | "x-gzip" => Box::new(GzipDecoder::new()),
             // The standard means zlib, whose first byte names its method; some servers omit it.
@@ -98,19 +98,19 @@ fn decode(coding: &str, chunks: &mut Vec<Chunk>, end: Ending) -> io::Result<()> 
     for chunk in encoded {
         gap = gap.saturating_add(chunk.gap);
         let mut bytes = Vec::new();
-        let outcome = inflater.feed(&chunk.bytes, &mut bytes);
+        let outcome = decompressor.feed(&chunk.bytes, &mut bytes);
         if !bytes.is_empty() {
             chunks.push(Chunk { gap: std::mem::take(&mut gap), bytes: Bytes::from(bytes) });
         }
         outcome?;
     }
-    if end == Ending::Finished && !inflater.complete {
+    if end == Ending::Finished && !decompressor.complete {
         return Err(io::Error::other(format!("the {coding} data ends early")));
     }
     Ok(())
 }
 
-struct Inflater {
+struct Decompressor {
     decoder: Box<dyn DecodeV2>,
     scratch: Vec<u8>,
     room: usize,
@@ -118,7 +118,7 @@ struct Inflater {
     complete: bool,
 }
 
-impl Inflater {
+impl Decompressor {
     fn feed(&mut self, input: &[u8], decoded: &mut Vec<u8>) -> io::Result<()> {
         let mut input = PartialBuffer::new(input);
         let mut scratch_filled = false;

@@ -20,7 +20,8 @@ use super::{Request, has_media_type, multipart};
 
 /// Below a longer name JSON is compared whole, since each leaf would repeat the name.
 const MAX_NAME_BYTES: usize = 1024;
-const DIGEST_PREFIX: &str = "<file: ";
+/// Starts the text that stands for a file.
+pub(crate) const DIGEST_PREFIX: &str = "<file: ";
 
 /// One value of a request.
 #[derive(Clone)]

@@ -49,7 +49,7 @@ impl From<yaml::Error> for FormatError {
 }
 
 /// Follows each exchange of a recording in progress, so that a torn append can be told apart.
-const WHOLE: &str = "# (saved)";
+const SAVED_MARK: &str = "# (saved)";
 
 impl Cassette {
     /// Reads a cassette file's bytes.
@@ -95,7 +95,7 @@ fn without_torn_tail(text: &[u8]) -> &[u8] {
     if memmem::find(head, b"\nunfinished: true").is_none() {
         return text;
     }
-    memmem::rfind(text, format!("\n{WHOLE}").as_bytes()).map_or(text, |end| &text[..=end])
+    memmem::rfind(text, format!("\n{SAVED_MARK}").as_bytes()).map_or(text, |end| &text[..=end])
 }
 
 impl Redacted<Cassette> {
@@ -115,7 +115,7 @@ impl Redacted<Cassette> {
             out.write_all(list_item(exchange)?.as_bytes())?;
         }
         if self.unfinished {
-            writeln!(out, "{WHOLE}")?;
+            writeln!(out, "{SAVED_MARK}")?;
         }
         out.flush()
     }
@@ -128,8 +128,8 @@ impl Redacted<Exchange> {
     }
 
     /// The text that adds this exchange to the end of an unfinished cassette.
-    pub(crate) fn to_appendix(&self) -> io::Result<String> {
-        Ok(format!("{}{WHOLE}\n", list_item(self)?))
+    pub(crate) fn to_journal_entry(&self) -> io::Result<String> {
+        Ok(format!("{}{SAVED_MARK}\n", list_item(self)?))
     }
 }
 
@@ -257,8 +257,8 @@ struct FileRequest {
 
 impl FileRequest {
     fn new(request: &Request) -> Self {
-        let Spelled { text: body, base64: body_base64, json, spacing } =
-            Spelled::new(&request.body);
+        let EncodedBytes { text: body, base64: body_base64, json, spacing } =
+            EncodedBytes::new(&request.body);
         Self {
             method: request.method.to_string(),
             url: request.url.to_string(),
@@ -279,7 +279,7 @@ impl FileRequest {
             method: method.parse().map_err(|_| "the request's method is not an HTTP method")?,
             url: url.ok_or("the request's url must start with / or a scheme, and hold no space")?,
             headers: self.headers.try_into()?,
-            body: Spelled { text, base64, json, spacing }.into_bytes()?,
+            body: EncodedBytes { text, base64, json, spacing }.into_bytes()?,
         })
     }
 }
@@ -338,9 +338,9 @@ impl FileResponse {
     fn new(response: &Response) -> Self {
         let (whole, chunks) = match &response.chunks[..] {
             [only] if only.gap.is_zero() && !only.bytes.is_empty() && response.is_whole() => {
-                (Spelled::new(&only.bytes), Vec::new())
+                (EncodedBytes::new(&only.bytes), Vec::new())
             }
-            _ => (Spelled::default(), file_chunks(response)),
+            _ => (EncodedBytes::default(), file_chunks(response)),
         };
         Self {
             status: response.status.as_u16(),
@@ -356,13 +356,13 @@ impl FileResponse {
 
     fn into_model(self) -> Result<Response, String> {
         let Self { body: text, body_base64: base64, json, spacing, .. } = self;
-        let body = Spelled { text, base64, json, spacing }.into_bytes()?;
+        let body = EncodedBytes { text, base64, json, spacing }.into_bytes()?;
         let mut chunks = Vec::with_capacity(self.chunks.len() + usize::from(!body.is_empty()));
         chunks.extend((!body.is_empty()).then(|| body.into()));
         let mut carried = Bytes::new();
         for chunk in self.chunks {
             let FileChunk { text, base64, json, spacing, .. } = chunk;
-            let mut bytes = Spelled { text, base64, json, spacing }.into_bytes()?;
+            let mut bytes = EncodedBytes { text, base64, json, spacing }.into_bytes()?;
             if !carried.is_empty() {
                 bytes = [std::mem::take(&mut carried), bytes].concat().into();
             }
@@ -394,7 +394,7 @@ fn file_chunks(response: &Response) -> Vec<FileChunk> {
     let chunks = response.chunks.iter().map(|chunk| {
         end += chunk.bytes.len();
         let whole = text.map_or(end, |text| text.ceil_char_boundary(end));
-        let Spelled { text, base64, json, spacing } = Spelled::new(&body[written..whole]);
+        let EncodedBytes { text, base64, json, spacing } = EncodedBytes::new(&body[written..whole]);
         written = whole;
         FileChunk { after_ms: chunk.gap_ms(), text, base64, json, spacing, carry: whole - end }
     });
@@ -403,14 +403,14 @@ fn file_chunks(response: &Response) -> Vec<FileChunk> {
 
 /// Bytes, in one of the three ways in which a file gives them.
 #[derive(Default)]
-struct Spelled {
+struct EncodedBytes {
     text: Option<String>,
     base64: Option<String>,
     json: Option<String>,
     spacing: Spacing,
 }
 
-impl Spelled {
+impl EncodedBytes {
     fn new(bytes: &[u8]) -> Self {
         let Ok(text) = str::from_utf8(bytes) else {
             return Self { base64: Some(BASE64_STANDARD.encode(bytes)), ..Self::default() };

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use http::{Method, Uri};
 
+pub use super::archive::Archive;
+use super::archive::{Entry, Time};
 use super::har::{self, HarError};
 use super::{
-    Cassette, Exchange, LoadError, MAX_FILE_BYTES, Matching, Provenance, Redacted, Redactor,
-    Summary, store, vcr,
+    Cassette, Exchange, LoadError, MAX_FILE_BYTES, Provenance, Redacted, Redactor, Summary, store,
+    vcr,
 };
 use crate::platform::files;
-
-pub(super) type Time = chrono::DateTime<chrono::FixedOffset>;
 
 /// Which entries to import. With no condition, that is all of them.
 #[derive(Clone, Debug, Default)]
@@ -63,32 +63,6 @@ pub struct Remark {
     pub reason: &'static str,
 }
 
-/// The traffic in a HAR, vcrpy or VCR file. Nothing in it is redacted yet.
-#[derive(Default)]
-pub struct Archive {
-    /// How the imported cassette will match requests.
-    pub matching: Matching,
-    pub(super) entries: Vec<Entry>,
-    /// The cassette that was exported as this file, without its exchanges.
-    pub(super) head: Option<Cassette>,
-}
-
-#[derive(Default)]
-pub(super) struct Entry {
-    pub number: usize,
-    /// The method, and the URL up to its query.
-    pub label: String,
-    /// The absolute URL, which an exported exchange may not have.
-    pub url: Uri,
-    pub began: Option<Time>,
-    /// `None` unless the request is HTTP.
-    pub exchange: Option<Exchange>,
-    /// Why the exchange must not be stored.
-    pub unusable: Option<&'static str>,
-    /// What the exchange lacks, though it is of use.
-    pub lacks: Option<&'static str>,
-}
-
 impl Archive {
     /// Reads a file of any of the three kinds, with the bodies that a HAR keeps in files beside it.
     pub fn open(path: &Path) -> Result<Self, LoadError> {
@@ -105,11 +79,6 @@ impl Archive {
     /// Reads a HAR file's bytes.
     pub fn from_har(json: &[u8]) -> Result<Self, HarError> {
         har::read(json, None)
-    }
-
-    /// Whatever each entry holds of an HTTP exchange, usable or not, with its position from 1.
-    pub fn exchanges(self) -> impl Iterator<Item = (usize, Exchange)> {
-        self.entries.into_iter().filter_map(|entry| Some((entry.number, entry.exchange?)))
     }
 
     /// Makes a cassette of the usable entries that pass `filter`.

@@ -1,5 +1,7 @@
 //! Recorded HTTP traffic: the model, and the YAML file that holds it.
 
+#[cfg(feature = "tools")]
+mod archive;
 pub(crate) mod checksums;
 mod compression;
 #[cfg(feature = "tools")]
@@ -131,11 +133,10 @@ impl Matching {
             );
         }
         let is_header = |name: &String| name.parse::<http::HeaderName>().is_ok();
-        self.headers
-            .iter()
-            .all(is_header)
-            .then_some(())
-            .ok_or("a header to match has an invalid name")
+        if !self.headers.iter().all(is_header) {
+            return Err("a header to match has an invalid name");
+        }
+        Ok(())
     }
 }
 
@@ -315,4 +316,9 @@ pub enum Ending {
 /// Decodes base64 that may be wrapped over several lines.
 fn decode_base64(text: &str) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(text.split_ascii_whitespace().collect::<String>()).ok()
+}
+
+/// `text` without a UTF-8 byte order mark at its start.
+fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }

@@ -17,8 +17,8 @@ pub struct Scan {
     pub files: usize,
     /// The secrets, without their values.
     pub leaks: Vec<Leak>,
-    /// The cassettes whose recorder died. No scan can vouch for one: an early exchange may hold a
-    /// secret that only a later one named, and there it is a placeholder by now.
+    /// The cassettes whose recorder died. A scan cannot clear one: an early exchange may still hold
+    /// a secret, while the later exchange that named it now has only its placeholder.
     pub unfinished: Vec<PathBuf>,
 }
 
@@ -71,11 +71,8 @@ impl Scanner {
             }
         } else if is_meant_as_cassette(path, &text) {
             let cassette = Cassette::from_yaml(&text);
-            self.cassette(
-                path,
-                &cassette.map_err(|cause| LoadError::Format(path.into(), cause))?,
-                &text,
-            );
+            let cassette = cassette.map_err(|cause| LoadError::Format(path.into(), cause))?;
+            self.cassette(path, &cassette, &text);
         } else {
             let (offsets, found): (Vec<_>, Vec<_>) =
                 self.redactor.findings_at(&text).into_iter().unzip();
@@ -87,7 +84,9 @@ impl Scanner {
     }
 
     fn cassette(&mut self, path: &Path, cassette: &Cassette, text: &[u8]) {
-        self.scan.unfinished.extend(cassette.unfinished.then(|| path.into()));
+        if cassette.unfinished {
+            self.scan.unfinished.push(path.into());
+        }
         cassette.exchanges.iter().for_each(|exchange| self.redactor.learn(exchange));
         let starts = line_numbers(text, memmem::find_iter(text, b"- request:"));
         let is_laid_out_as_usual = starts.len() == cassette.exchanges.len();
@@ -96,13 +95,8 @@ impl Scanner {
             self.exchange(path, line, &format!("exchange {}", index + 1), exchange);
         }
         let reason = cassette.failure.as_ref().map(|failure| failure.reason.as_str());
-        for note in cassette
-            .title
-            .as_deref()
-            .into_iter()
-            .chain([cassette.provenance.source()])
-            .chain(reason)
-        {
+        let notes = [cassette.title.as_deref(), Some(cassette.provenance.source()), reason];
+        for note in notes.into_iter().flatten() {
             self.text(path, None, note.as_bytes());
         }
         for (number, line) in (1..).zip(text.split(|&byte| byte == b'\n')) {

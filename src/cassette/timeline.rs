@@ -89,13 +89,14 @@ impl<Out: Write> Timeline<Out> {
         for chunk in &response.chunks {
             now = now.saturating_add(chunk.gap);
             let mut lines = Vec::new();
-            is_events = is_events
-                && (decoder.feed(&chunk.bytes, |event| {
+            if is_events {
+                let fed = decoder.feed(&chunk.bytes, |event| {
                     let name = excerpt(event.name, self.width);
                     let data = excerpt(event.data, self.width);
                     lines.push(format!("{name}  {data}"));
-                }))
-                .is_ok();
+                });
+                is_events = fed.is_ok();
+            }
             // A chunk that completes no event is a comment, or a part of one that may never end.
             if !is_events || lines.is_empty() && !decoder.is_mid_event() {
                 lines.push(self.shown(&chunk.bytes));

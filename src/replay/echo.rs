@@ -17,19 +17,19 @@ use crate::cassette::{Cassette, Chunk, Placeholder, Request, Response, checksums
 /// The placeholders that a cassette has both in requests and in replies, and what the client last
 /// sent for each.
 #[derive(Clone, Default)]
-pub(super) struct Sent(Arc<Mutex<Values>>);
+pub(super) struct SentValues(Arc<Mutex<Values>>);
 
 type Values = HashMap<Vec<u8>, Vec<u8>>;
 
 /// What one recording takes from its request, and puts in its reply.
 pub(super) struct Echo {
-    sent: Sent,
+    sent: SentValues,
     as_text: AsText,
     sources: Vec<Template>,
     targets: Vec<Placeholder>,
 }
 
-impl Sent {
+impl SentValues {
     pub fn new(cassette: &Cassette) -> Self {
         let all = cassette.exchanges.iter().flat_map(|exchange| &exchange.hidden);
         let (replied, sent): (Vec<_>, Vec<_>) = all.partition(|hidden| hidden.is_in_reply());
@@ -113,7 +113,7 @@ fn restore_reply(
     if let Some(values) = places.get("body") {
         let old = response.body();
         let (new, splices) = restore(&old, values);
-        checksums::follow(&mut response.headers, &old, &new);
+        checksums::update(&mut response.headers, &old, &new);
         rechunk(&mut response.chunks, new.into(), &splices);
     }
     response

@@ -1,7 +1,7 @@
 //! Finds the recording for a request, in a time that does not depend on how many there are.
 //!
 //! A request is a set of fields, and its key is the sum of their hashes, so no order matters. A
-//! `Mask` says which fields stay out of the key. Recordings of one and the same request form a
+//! `FieldMask` says which fields stay out of the key. Recordings of one and the same request form a
 //! `Queue`. Queues share a key if they differ only in their host, in a credential, or in the text
 //! around a placeholder, and those are tried in turn.
 
@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use http::Method;
 use http::header::{CONTENT_ENCODING, HOST};
 
-use super::mask::Mask;
+use super::mask::FieldMask;
 use super::template::{self, Distance, Template};
 use crate::cassette::fields::{self, AsText, Field};
 use crate::cassette::origin::Origin;
@@ -24,11 +24,11 @@ use crate::cassette::{Check, Exchange, Matching, Request, SecretKind};
 pub(super) struct Index {
     hasher: RandomState,
     pub requests: Vec<Indexed>,
-    masks: HashMap<Arc<Mask>, usize>,
+    masks: HashMap<Arc<FieldMask>, usize>,
     /// The masks in use on each path, with their numbers.
-    masks_by_path: HashMap<Vec<u8>, Vec<(usize, Arc<Mask>)>>,
+    masks_by_path: HashMap<Vec<u8>, Vec<(usize, Arc<FieldMask>)>>,
     /// The masks that allow more than one path.
-    masks_on_any_path: Vec<(usize, Arc<Mask>)>,
+    masks_on_any_path: Vec<(usize, Arc<FieldMask>)>,
     queues: Vec<Queue>,
     queues_by_key: HashMap<u64, Vec<usize>>,
     queues_by_identity: HashMap<u64, usize>,
@@ -40,7 +40,7 @@ pub(super) struct Index {
 /// A recorded request.
 pub(super) struct Indexed {
     pub request: Request,
-    pub mask: Arc<Mask>,
+    pub mask: Arc<FieldMask>,
     pub field_hashes: Box<[u64]>,
     queue: usize,
 }
@@ -75,7 +75,7 @@ impl Index {
         let verbatim = self.verbatim_key(&request);
         let _ = request.decompress();
         let all = Template::all(&request, &exchange.hidden);
-        let mask = Mask::new(exchange, matching, &all);
+        let mask = FieldMask::new(exchange, matching, &all);
         let (templates, mut credentials): (Vec<_>, Vec<_>) =
             all.iter().cloned().partition(|template| mask.is_hidden(&template.name));
         credentials.retain(|template| {
@@ -120,7 +120,7 @@ impl Index {
     }
 
     /// Numbers `mask`, and lists it under `path`.
-    fn register(&mut self, mask: Mask, path: &Field) -> (usize, Arc<Mask>) {
+    fn register(&mut self, mask: FieldMask, path: &Field) -> (usize, Arc<FieldMask>) {
         let count = self.masks.len();
         let entry = self.masks.entry(Arc::new(mask));
         let mask = entry.key().clone();
@@ -180,7 +180,7 @@ impl Index {
         nearest.map(|(queue, _)| queue).collect()
     }
 
-    /// Each queue whose request `request` is, and how far their credentials are apart.
+    /// Each queue that matches `request`, with how far its credentials are from the request's.
     fn fitting(&self, request: &Request) -> Vec<(usize, usize)> {
         let usual = request.fields(AsText::default());
         let on_path = self.masks_by_path.get(&usual[0].value[..]).into_iter().flatten();
@@ -256,7 +256,7 @@ impl Index {
     fn key<'a>(
         &self,
         number: usize,
-        mask: &Mask,
+        mask: &FieldMask,
         method: &Method,
         fields: &'a [Field<'a>],
     ) -> (u64, Vec<&'a Field<'a>>) {

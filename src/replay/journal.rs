@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::cassette_lock::CassetteLock;
 use super::spool::{Spool, Stored};
 use super::stable::{self, Position, Previous};
 use super::{RecordOptions, Recorded};
@@ -46,7 +47,7 @@ pub(super) struct Journal {
     recent_searched_at: u64,
     all_searched_at: u64,
     searched_again_bytes: u64,
-    _lock: Lock,
+    _lock: CassetteLock,
 }
 
 struct Entry {
@@ -63,7 +64,7 @@ impl Journal {
     pub fn create(cassette: &Path, options: RecordOptions) -> io::Result<(Self, Arc<Spool>)> {
         let RecordOptions { title, origin, rules, matching, overwrite, kept, draft, .. } = options;
         store::create_parent(cassette)?;
-        let lock = Lock::take(cassette)?;
+        let lock = CassetteLock::take(cassette)?;
         let exists = store::may_replace(cassette, overwrite)?;
         let spool = Arc::new(Spool::new(&folder_of(cassette)?).map_err(about(cassette))?);
 
@@ -132,7 +133,7 @@ impl Journal {
         let opened = if self.file.is_none() { self.open() } else { Ok(()) };
         let exchange = self.spool.load(&stored).map(|raw| self.redactor.exchange(raw));
         let request_key = exchange.as_ref().map_or(0, |exchange| stable::request_key(exchange));
-        let text = exchange.and_then(|exchange| exchange.to_appendix());
+        let text = exchange.and_then(|exchange| exchange.to_journal_entry());
         if text.as_ref().is_ok_and(|text| self.length + text.len() as u64 > MAX_FILE_BYTES) {
             let path = self.path.display();
             tracing::error!(
@@ -151,16 +152,16 @@ impl Journal {
             offset,
             text_hash,
         });
-        if let Err(error) =
-            opened.and(text).and_then(|text| self.write_at(offset, &mut text.as_bytes()))
-        {
+        let written = opened.and(text).and_then(|text| self.write_at(offset, &mut text.as_bytes()));
+        if let Err(error) = written {
             tracing::error!("an exchange is not saved until the recording ends: {error}");
         }
     }
 
     fn search_recent(&mut self) {
         let discoveries = self.redactor.discoveries();
-        if std::mem::replace(&mut self.recent_searched_at, discoveries) != discoveries {
+        if self.recent_searched_at != discoveries {
+            self.recent_searched_at = discoveries;
             self.search_again_or_log(self.entries.len().saturating_sub(RECENT));
         }
     }
@@ -191,12 +192,12 @@ impl Journal {
         if self.file.is_none() {
             return Ok(());
         }
-        // The new end is made aside, so that the file is without it only while it is copied.
+        // The new tail goes to a temporary file first, so the cassette lacks it only for the copy.
         let mut rewritten: Option<(u64, File)> = None;
         let mut moves = Vec::new();
         for index in first..self.entries.len() {
             let Entry { stored, offset, text_hash, .. } = &self.entries[index];
-            let text = self.redactor.exchange(self.spool.load(stored)?).to_appendix()?;
+            let text = self.redactor.exchange(self.spool.load(stored)?).to_journal_entry()?;
             if rewritten.is_none() && stable::hash(&text) != *text_hash {
                 rewritten = Some((*offset, tempfile::tempfile_in(folder_of(&self.path)?)?));
             }
@@ -290,32 +291,4 @@ fn folder_of(file: &Path) -> io::Result<PathBuf> {
     let mut path = std::path::absolute(file)?;
     path.pop();
     Ok(path)
-}
-
-/// Keeps a second recorder away. It is a hidden file beside the cassette, since that gets replaced.
-struct Lock {
-    path: PathBuf,
-    _file: File,
-}
-
-impl Lock {
-    fn take(cassette: &Path) -> io::Result<Self> {
-        let name = cassette.file_name().unwrap_or_default().to_string_lossy();
-        let path = cassette.with_file_name(format!(".{name}.lock"));
-        let file = File::create(&path).map_err(about(cassette))?;
-        match file.try_lock() {
-            Err(fs::TryLockError::WouldBlock) => {
-                let message = "another recorder is writing this cassette";
-                Err(about(cassette)(io::Error::new(io::ErrorKind::ResourceBusy, message)))
-            }
-            // A file system without locks is no reason not to record.
-            Ok(()) | Err(fs::TryLockError::Error(_)) => Ok(Self { path, _file: file }),
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
-    }
 }

@@ -8,7 +8,7 @@ use crate::cassette::fields::{self, AsText, Coding, Field};
 use crate::cassette::{Check, Exchange, Matching, Request, SecretKind};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Mask {
+pub(super) struct FieldMask {
     matching: Arc<Matching>,
     /// What the exchange ignores besides.
     ignore: Vec<String>,
@@ -29,7 +29,7 @@ struct Pivot {
     salt: u8,
 }
 
-impl Mask {
+impl FieldMask {
     pub fn new(exchange: &Exchange, matching: &Arc<Matching>, templates: &[Template]) -> Self {
         let mut mask = Self {
             matching: matching.clone(),

@@ -1,6 +1,10 @@
 //! Serves cassettes, and records new ones.
 
+#[cfg(feature = "record")]
+mod cassette_lock;
+mod cut;
 mod echo;
+mod error;
 mod fault;
 mod index;
 #[cfg(feature = "record")]
@@ -9,12 +13,17 @@ mod journal;
 pub(crate) mod live;
 mod mask;
 mod miss;
+mod mode;
 #[cfg(feature = "wiremock")]
 mod mount;
 mod playback;
 mod player;
 #[cfg(feature = "record")]
 mod proxy;
+#[cfg(feature = "record")]
+mod record_options;
+#[cfg(feature = "record")]
+mod recorded;
 #[cfg(feature = "record")]
 mod recorder;
 mod redirect;
@@ -34,16 +43,22 @@ mod writer;
 
 #[cfg(feature = "wiremock")]
 pub use self::wiremock::to_wiremock;
+pub use error::TapeError;
 pub use fault::{Fault, FaultError};
 pub use miss::Miss;
+pub use mode::Mode;
 pub use playback::{Playback, Timing, play, prepare};
 pub use player::{PlayOptions, Player, Unused};
 #[cfg(feature = "record")]
 pub use proxy::Proxy;
 #[cfg(feature = "record")]
-pub use recorder::{RecordOptions, Recorded, Recorder, Recording};
+pub use record_options::RecordOptions;
+#[cfg(feature = "record")]
+pub use recorded::Recorded;
+#[cfg(feature = "record")]
+pub use recorder::{Recorder, Recording};
 pub use running::RunningTape;
-pub use tape::{Mode, Tape, TapeError};
+pub use tape::Tape;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

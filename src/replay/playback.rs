@@ -10,10 +10,10 @@ use bytes::Bytes;
 use http::header::{CONNECTION, CONTENT_LENGTH, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderValue};
 use hyper::body::{Body, Frame, SizeHint};
-use tokio::sync::oneshot;
 use tokio::time::{Sleep, sleep};
 
 use super::Fault;
+use super::cut::PendingCut;
 use crate::cassette::{Ending, Response};
 
 /// Whether a replay waits between chunks.
@@ -79,7 +79,7 @@ pub struct Playback {
     /// Runs from one deadline to the next, so that lateness does not add up.
     timer: Option<Pin<Box<Sleep>>>,
     waiting: bool,
-    cutter: PendingCut,
+    pending_cut: PendingCut,
 }
 
 impl Playback {
@@ -90,7 +90,7 @@ impl Playback {
             next: 0,
             timer: None,
             waiting: false,
-            cutter: PendingCut::default(),
+            pending_cut: PendingCut::default(),
         }
     }
 
@@ -120,7 +120,7 @@ impl Body for Playback {
         let Some(gap) = self.response.chunks.get(self.next).map(|chunk| chunk.gap) else {
             return match self.response.end {
                 Ending::Finished => Poll::Ready(None),
-                Ending::Cut => self.cutter.poll_cut(context).map(|error| Some(Err(error))),
+                Ending::Cut => self.pending_cut.poll_cut(context).map(|error| Some(Err(error))),
                 Ending::Open => Poll::Pending,
             };
         };
@@ -130,7 +130,7 @@ impl Body for Playback {
         let mut bytes = self.response.chunks[self.next].bytes.clone();
         self.next += 1;
         if self.response.end == Ending::Cut && self.next == self.response.chunks.len() {
-            bytes = self.cutter.watch(bytes);
+            bytes = self.pending_cut.watch(bytes);
         }
         Poll::Ready(Some(Ok(Frame::data(bytes))))
     }
@@ -146,48 +146,5 @@ impl Body for Playback {
             }
             _ => SizeHint::default(),
         }
-    }
-}
-
-/// Breaks a connection after the bytes already sent, and not before them.
-///
-/// hyper discards what it has buffered when a body fails, so the error has to wait for the socket.
-#[derive(Debug, Default)]
-pub(super) struct PendingCut {
-    /// Closes once hyper has let go of the last chunk.
-    written: Option<oneshot::Receiver<()>>,
-    flush_offered: bool,
-}
-
-impl PendingCut {
-    /// Marks `bytes` as the last that a cut must wait for.
-    pub fn watch(&mut self, bytes: Bytes) -> Bytes {
-        let (on_drop, written) = oneshot::channel();
-        self.written = Some(written);
-        Bytes::from_owner(Watched { bytes, _on_drop: on_drop })
-    }
-
-    pub fn poll_cut(&mut self, context: &mut Context<'_>) -> Poll<io::Error> {
-        if let Some(written) = &mut self.written {
-            let _ = ready!(Pin::new(written).poll(context));
-            self.written = None;
-        }
-        if !std::mem::replace(&mut self.flush_offered, true) {
-            context.waker().wake_by_ref();
-            return Poll::Pending;
-        }
-        Poll::Ready(io::Error::new(io::ErrorKind::ConnectionAborted, "the reply was cut"))
-    }
-}
-
-/// Bytes that say when their last user has dropped them.
-struct Watched {
-    bytes: Bytes,
-    _on_drop: oneshot::Sender<()>,
-}
-
-impl AsRef<[u8]> for Watched {
-    fn as_ref(&self) -> &[u8] {
-        &self.bytes
     }
 }

@@ -11,7 +11,7 @@ use hyper::body::{Body, Incoming};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use super::echo::{Echo, Sent};
+use super::echo::{Echo, SentValues};
 use super::index::{Index, WhenPlayed};
 use super::redirect;
 use super::{Fault, Miss, Playback, Timing, miss, play, prepare};
@@ -86,7 +86,7 @@ impl Player {
         let mut index = Index::default();
         let mut recordings = Vec::new();
         for (name, cassette) in cassettes {
-            let sent = Sent::new(&cassette);
+            let sent = SentValues::new(&cassette);
             let base = match cassette.provenance {
                 Provenance::Recorded { origin, .. } => Some(origin),
                 Provenance::Reconstructed { .. } => None,

@@ -17,7 +17,7 @@ use tokio::sync::{OnceCell, mpsc};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::playback::PendingCut;
+use super::cut::PendingCut;
 use super::player::own_reply;
 use super::redirect;
 use super::{Playback, Recorder, Recording, lock, play, remove_connection_headers};
@@ -29,7 +29,7 @@ use crate::net::{self, BoxError};
 const LINGER: Duration = Duration::from_secs(1);
 
 /// A reply from the upstream, or one of the proxy's own.
-pub(super) type HttpResponse = http::Response<Either<Relayed, Playback>>;
+pub(super) type HttpResponse = http::Response<Either<ForwardedBody, Playback>>;
 
 /// Forwards requests, and records them.
 #[derive(Clone)]
@@ -56,10 +56,10 @@ struct Route {
     url: Url,
     /// The URL as the cassette has it: what the client will send to a replay.
     recorded: Uri,
-    /// Whether the client will follow a redirect past the proxy.
-    is_direct: bool,
-    /// Whether the client takes another host for the upstream.
-    is_disguised: bool,
+    /// Whether the client was given a base URL, and so would follow a redirect past the proxy.
+    rewrites_redirects: bool,
+    /// Whether it goes to another host, while the client believes that it talks to the upstream.
+    is_other_host: bool,
 }
 
 impl Proxy {
@@ -119,7 +119,7 @@ impl Proxy {
         };
         remove_connection_headers(&mut head.headers);
         head.headers.remove(HOST);
-        if route.is_disguised {
+        if route.is_other_host {
             // The client meant its credentials for the upstream.
             self.0.recorder.remove_credentials(&mut head.headers);
         }
@@ -147,21 +147,19 @@ impl Proxy {
         recording.head(head.status, &head.headers);
         recording.head_learnt().await;
         remove_connection_headers(&mut head.headers);
-        self.keep_client(&route, head.status, &mut head.headers);
+        self.rewrite_redirect(&route, head.status, &mut head.headers);
         head.version = http::Version::HTTP_11;
         let stated = head.headers.get(CONTENT_LENGTH);
         let length = stated.and_then(|length| length.to_str().ok()?.parse().ok());
         let (sender, chunks) = mpsc::channel(1);
-        let relay = Relay { recording, sender };
+        let forwarder = BodyForwarder { recording, sender };
         if has_no_reply_body || length == Some(0) || body.is_end_stream() {
-            relay.end(Ending::Finished, None).await;
+            forwarder.end(Ending::Finished, None).await;
         } else {
-            tokio::spawn(relay.run(body, length));
+            tokio::spawn(forwarder.run(body, length));
         }
-        http::Response::from_parts(
-            head,
-            Either::Left(Relayed { chunks, cutter: PendingCut::default(), is_cut: false }),
-        )
+        let body = ForwardedBody { chunks, pending_cut: PendingCut::default(), is_cut: false };
+        http::Response::from_parts(head, Either::Left(body))
     }
 
     /// Where the request for `sent` goes, or why it goes nowhere.
@@ -172,8 +170,8 @@ impl Proxy {
             Ok(Route {
                 url: parse(&url.to_string())?,
                 recorded,
-                is_direct: false,
-                is_disguised: false,
+                rewrites_redirects: false,
+                is_other_host: false,
             })
         };
         let Some(upstream) = &self.0.upstream else { return absolute(sent) };
@@ -187,17 +185,19 @@ impl Proxy {
         if let Some(url) = redirect::elsewhere(sent) {
             let origin =
                 Origin::of(&url).filter(|origin| lock(&upstream.redirected_to).contains(origin));
-            let is_disguised = origin.ok_or_else(other_host)? != upstream.origin;
-            return Ok(Route { is_direct: true, is_disguised, ..absolute(&url)? });
+            let is_other_host = origin.ok_or_else(other_host)? != upstream.origin;
+            return Ok(Route { rewrites_redirects: true, is_other_host, ..absolute(&url)? });
         }
         let url = parse(&format!("{}{sent}", upstream.base))?;
-        Ok(Route { url, recorded: sent.clone(), is_direct: true, is_disguised: false })
+        Ok(Route { url, recorded: sent.clone(), rewrites_redirects: true, is_other_host: false })
     }
 
     /// Makes the next hop of a redirect come through the proxy too.
-    fn keep_client(&self, route: &Route, status: StatusCode, headers: &mut HeaderMap) {
-        let Some(upstream) = self.0.upstream.as_ref().filter(|_| route.is_direct) else { return };
-        if route.is_disguised {
+    fn rewrite_redirect(&self, route: &Route, status: StatusCode, headers: &mut HeaderMap) {
+        let Some(upstream) = self.0.upstream.as_ref().filter(|_| route.rewrites_redirects) else {
+            return;
+        };
+        if route.is_other_host {
             // The client would send them to the upstream.
             headers.remove(SET_COOKIE);
         }
@@ -226,13 +226,18 @@ fn refuse(status: StatusCode, text: &str) -> HttpResponse {
 }
 
 /// Reads the upstream's reply in a task of its own, which outlives a client that hangs up.
-struct Relay {
+struct BodyForwarder {
     recording: Recording,
-    /// `None` is a cut.
-    sender: mpsc::Sender<Option<Bytes>>,
+    sender: mpsc::Sender<Forwarded>,
 }
 
-impl Relay {
+/// What a [`BodyForwarder`] sends. It ends a whole body by closing the channel.
+enum Forwarded {
+    Data(Bytes),
+    Cut,
+}
+
+impl BodyForwarder {
     async fn run(mut self, mut body: reqwest::Body, mut remaining: Option<u64>) {
         let watcher = self.sender.clone();
         let abandoned = async move {
@@ -245,18 +250,19 @@ impl Relay {
                 frame = body.frame() => frame,
                 () = &mut abandoned => break (Ending::Open, None),
             };
-            let data = match frame.map(|frame| frame.map(Frame::into_data)) {
-                None => break (Ending::Finished, None),
+            let frame = match frame {
+                Some(Ok(frame)) => frame,
                 Some(Err(_)) => break (Ending::Cut, None),
-                Some(Ok(Err(_trailers))) => continue,
-                Some(Ok(Ok(data))) => data,
+                None => break (Ending::Finished, None),
             };
+            // Trailers are not recorded.
+            let Ok(data) = frame.into_data() else { continue };
             self.recording.chunk(&data);
             remaining = remaining.map(|remaining| remaining.saturating_sub(data.len() as u64));
             if remaining == Some(0) {
                 break (Ending::Finished, Some(data));
             }
-            let _ = self.sender.send(Some(data)).await;
+            let _ = self.sender.send(Forwarded::Data(data)).await;
         };
         self.end(ending, last).await;
     }
@@ -265,20 +271,22 @@ impl Relay {
     async fn end(self, ending: Ending, last: Option<Bytes>) {
         let Self { recording, sender } = self;
         recording.save(ending).await;
-        if last.is_some() || ending == Ending::Cut {
-            let _ = sender.send(last).await;
+        if let Some(data) = last {
+            let _ = sender.send(Forwarded::Data(data)).await;
+        } else if ending == Ending::Cut {
+            let _ = sender.send(Forwarded::Cut).await;
         }
     }
 }
 
 /// The upstream's body, on its way to the client.
-pub(crate) struct Relayed {
-    chunks: mpsc::Receiver<Option<Bytes>>,
-    cutter: PendingCut,
+pub(crate) struct ForwardedBody {
+    chunks: mpsc::Receiver<Forwarded>,
+    pending_cut: PendingCut,
     is_cut: bool,
 }
 
-impl Body for Relayed {
+impl Body for ForwardedBody {
     type Data = Bytes;
     type Error = io::Error;
 
@@ -289,12 +297,12 @@ impl Body for Relayed {
         if !self.is_cut {
             match ready!(self.chunks.poll_recv(context)) {
                 None => return Poll::Ready(None),
-                Some(Some(data)) => {
-                    return Poll::Ready(Some(Ok(Frame::data(self.cutter.watch(data)))));
+                Some(Forwarded::Data(data)) => {
+                    return Poll::Ready(Some(Ok(Frame::data(self.pending_cut.watch(data)))));
                 }
-                Some(None) => self.is_cut = true,
+                Some(Forwarded::Cut) => self.is_cut = true,
             }
         }
-        self.cutter.poll_cut(context).map(|error| Some(Err(error)))
+        self.pending_cut.poll_cut(context).map(|error| Some(Err(error)))
     }
 }

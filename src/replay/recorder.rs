@@ -1,10 +1,10 @@
 //! Collects traffic as it passes, from a proxy or from a tap in a client.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
-use std::{fmt, io};
 
 use bytes::Bytes;
 use http::header::{CONTENT_LENGTH, HOST};
@@ -14,62 +14,8 @@ use sha2::{Digest, Sha256};
 use super::journal::Destination;
 use super::stable::{self, Position};
 use super::writer::{Job, Ticket, Writer};
-use super::{lock, remove_connection_headers};
-use crate::cassette::{
-    Cassette, Chunk, Ending, Exchange, MAX_BODY_BYTES, Matching, Request, Response, Rules, Summary,
-    fields,
-};
-use crate::text::count;
-
-/// What a recording is, and how it is written.
-#[derive(Clone, Debug, Default)]
-pub struct RecordOptions {
-    /// What the flow shows, for a reader.
-    pub title: Option<String>,
-    /// The service that is recorded.
-    pub origin: String,
-    /// What counts as a secret.
-    pub rules: Rules,
-    /// How replay will match requests.
-    pub matching: Matching,
-    /// Whether a file that already exists may be replaced.
-    pub overwrite: bool,
-    /// A cassette to add to. It keeps its title and provenance.
-    pub kept: Option<Cassette>,
-    /// A file to record into, so that the cassette itself stays as it is until the end.
-    pub draft: Option<PathBuf>,
-    /// Makes a literal end in `..Default::default()`, so that fields can be added.
-    #[doc(hidden)]
-    pub _non_exhaustive: (),
-}
-
-/// What a finished recorder did. As text, it says that and what was hidden.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Recorded {
-    /// The exchanges of an [`in_memory`](Recorder::in_memory) recorder, in a stable order. They are
-    /// **not** redacted.
-    pub exchanges: Vec<Exchange>,
-    /// How many exchanges were recorded.
-    pub saved: usize,
-    /// How many requests are left out, because no reply came or the cassette was full.
-    pub lost: usize,
-    /// What is replaced in the file.
-    pub hidden: Summary,
-}
-
-impl fmt::Display for Recorded {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.saved {
-            0 => out.write_str("nothing was recorded, so the file is as it was")?,
-            saved => write!(out, "saved {}", count(saved, "exchange"))?,
-        }
-        if self.lost > 0 {
-            write!(out, "; {} could not be recorded", count(self.lost, "request"))?;
-        }
-        if self.saved > 0 { write!(out, "; {}", self.hidden) } else { Ok(()) }
-    }
-}
+use super::{RecordOptions, Recorded, lock, remove_connection_headers};
+use crate::cassette::{Chunk, Ending, Exchange, MAX_BODY_BYTES, Request, Response, Rules, fields};
 
 /// Records exchanges. Its clones share one cassette.
 ///
@@ -100,7 +46,7 @@ struct State {
 
 struct UnderWay {
     request: Request,
-    sent: Sent,
+    sent: SentBody,
     response: Option<Response>,
     began: Instant,
     /// Whole milliseconds from `began` to the last chunk, so that rounding does not add up.
@@ -109,7 +55,7 @@ struct UnderWay {
 }
 
 /// As much of a request's body as has been sent in pieces.
-enum Sent {
+enum SentBody {
     Bytes(Vec<u8>),
     /// Of an upload, or of a body past the limit, only the size and the hash are kept.
     Digest(u64, Sha256),
@@ -137,7 +83,11 @@ impl Recorder {
         let head = Request { body: Bytes::new(), ..request.clone() };
         let under_way = UnderWay {
             request,
-            sent: if is_upload { Sent::Digest(0, Sha256::new()) } else { Sent::Bytes(Vec::new()) },
+            sent: if is_upload {
+                SentBody::Digest(0, Sha256::new())
+            } else {
+                SentBody::Bytes(Vec::new())
+            },
             response: None,
             began: Instant::now(),
             elapsed: Duration::ZERO,
@@ -270,7 +220,8 @@ impl Recording {
             let Some(response) = &mut exchange.response else { return };
             if !bytes.is_empty() && exchange.length <= MAX_BODY_BYTES {
                 let elapsed = Duration::from_millis(exchange.began.elapsed().as_millis() as u64);
-                let gap = elapsed - std::mem::replace(&mut exchange.elapsed, elapsed);
+                let gap = elapsed - exchange.elapsed;
+                exchange.elapsed = elapsed;
                 // A copy, since a slice would keep the connection's whole read buffer alive.
                 response.chunks.push(Chunk { gap, bytes: Bytes::copy_from_slice(bytes) });
             }
@@ -296,7 +247,7 @@ impl Drop for Recording {
     }
 }
 
-impl Sent {
+impl SentBody {
     fn push(&mut self, piece: &[u8]) {
         match self {
             Self::Bytes(bytes) if bytes.len() + piece.len() <= MAX_BODY_BYTES => {
@@ -322,8 +273,8 @@ impl UnderWay {
             return None;
         };
         match sent {
-            Sent::Bytes(bytes) if !bytes.is_empty() => request.body = bytes.into(),
-            Sent::Digest(size, hasher) if size > 0 => {
+            SentBody::Bytes(bytes) if !bytes.is_empty() => request.body = bytes.into(),
+            SentBody::Digest(size, hasher) if size > 0 => {
                 request.body = fields::digest(size, hasher).into();
                 request.headers.remove(CONTENT_LENGTH);
             }

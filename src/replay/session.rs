@@ -102,7 +102,7 @@ impl Session {
         }
         let request = match read_request(request).await {
             Ok(request) => request,
-            Err(error) => return Ok(reply(self.refuse(&error).into())),
+            Err(error) => return Ok(http_response(self.refuse(&error).into())),
         };
         let (request, replayed) = if self.player.is_quick(&request) {
             let replayed = self.replay(&request);
@@ -116,13 +116,13 @@ impl Session {
             .await?
         };
         if let Some(response) = replayed {
-            return Ok(reply(response));
+            return Ok(http_response(response));
         }
         #[cfg(feature = "record")]
         if let Some(live) = &self.live {
             return Ok(live.forward(request).await);
         }
-        Ok(reply(spawn_blocking(move || self.explain_miss(&request)).await?.into()))
+        Ok(http_response(spawn_blocking(move || self.explain_miss(&request)).await?.into()))
     }
 
     /// Notes `request`, and gives its recorded reply if it has one.
@@ -136,7 +136,9 @@ impl Session {
             self.player.recorded(request)
         };
         let mut log = self.log();
-        log.requests.extend(self.keeps_requests.then(|| request.clone()));
+        if self.keeps_requests {
+            log.requests.push(request.clone());
+        }
         if response.is_some() {
             log.replayed += 1;
         } else if !self.is_recording() {
@@ -193,7 +195,7 @@ impl Session {
     }
 }
 
-fn reply(response: Arc<Response>) -> HttpResponse {
+fn http_response(response: Arc<Response>) -> HttpResponse {
     #[cfg(feature = "record")]
     return play(response).map(Either::Right);
     #[cfg(not(feature = "record"))]

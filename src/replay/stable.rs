@@ -96,7 +96,10 @@ impl Previous {
     /// There is nothing to keep of a file that is missing, damaged or very long.
     pub fn load(path: &Path) -> Self {
         let is_short = path.metadata().is_ok_and(|file| file.len() <= LONGEST_COMPARED);
-        let Some(Ok(old)) = is_short.then(|| Cassette::load(path)) else { return Self::default() };
+        if !is_short {
+            return Self::default();
+        }
+        let Ok(old) = Cassette::load(path) else { return Self::default() };
         let mut previous = Self { provenance: Some(old.provenance), ..Self::default() };
         for exchange in &old.exchanges {
             previous.requests.push(request_key(exchange));

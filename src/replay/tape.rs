@@ -7,79 +7,8 @@ use std::path::{Path, PathBuf};
 use super::live::{Live, Service};
 use super::session::Session;
 use super::summary::Expectations;
-use super::{Fault, PlayOptions, Player, RunningTape, Timing};
-use crate::cassette::{Cassette, LoadError, Matching, Rules, RulesError};
-
-/// When a [`Tape`] may reach the real service.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Mode {
-    /// Never. A missing cassette is an error.
-    None,
-    /// Only while the cassette does not exist.
-    Once,
-    /// For each request that the cassette has no unplayed recording of. It is then added.
-    NewEpisodes,
-    /// For every request. The cassette is replaced.
-    All,
-}
-
-impl Mode {
-    /// The mode that `TABTAPE_RECORD` names; else `None` where `CI` is set, and `Once` elsewhere.
-    pub fn from_env() -> Result<Self, TapeError> {
-        let variable = |name| std::env::var(name).unwrap_or_default().trim().to_ascii_lowercase();
-        let named = variable("TABTAPE_RECORD");
-        if !named.is_empty() {
-            return Self::named(&named).ok_or(TapeError::Mode);
-        }
-        let is_ci = !["", "0", "false"].contains(&variable("CI").as_str());
-        Ok(if is_ci { Self::None } else { Self::Once })
-    }
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        match name.to_ascii_lowercase().as_str() {
-            "none" => Some(Self::None),
-            "once" => Some(Self::Once),
-            "new_episodes" | "new-episodes" => Some(Self::NewEpisodes),
-            "all" => Some(Self::All),
-            _ => None,
-        }
-    }
-}
-
-/// Why a [`Tape`] could not start.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum TapeError {
-    /// The cassette could not be read.
-    #[error(transparent)]
-    Load(#[from] LoadError),
-    /// The file that `TABTAPE_RULES` names could not be read.
-    #[error(transparent)]
-    Rules(#[from] RulesError),
-    /// The cassette could not be written, or no port could be opened. While another tape records
-    /// the same cassette, the kind is [`ResourceBusy`](io::ErrorKind::ResourceBusy).
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    /// There is no cassette, and the mode forbids recording one.
-    #[error("{}: no such cassette, and the record mode is none (the default in CI)", .0.display())]
-    Missing(PathBuf),
-    /// The mode calls for recording, and there is nothing to record from.
-    #[error("{}: to record this cassette, give the tape an upstream URL", .0.display())]
-    NoUpstream(PathBuf),
-    /// The mode calls for recording, which this build leaves out.
-    #[error("{}: to record this cassette, turn on tabtape's `record` feature", .0.display())]
-    NoRecordFeature(PathBuf),
-    /// Another tape is recording on the same wiremock server.
-    #[error(
-        "another tape is recording on this server, and a request does not say which service it \
-         is for: record one cassette at a time, or use two servers"
-    )]
-    SecondRecorder,
-    /// `TABTAPE_RECORD` names no mode.
-    #[error("TABTAPE_RECORD must be none, once, new_episodes or all")]
-    Mode,
-}
+use super::{Fault, Mode, PlayOptions, Player, RunningTape, TapeError, Timing};
+use crate::cassette::{Cassette, Matching, Rules};
 
 /// A cassette, or a folder of them, for a test to talk to. See the [crate's page](crate).
 #[derive(Clone, Debug)]

@@ -42,20 +42,20 @@ impl Comparison<'_> {
                 .collect()
         };
         let mut gone = only(old, new);
-        let mut came = only(new, old);
+        let mut added = only(new, old);
         // A route that now ends in a refusal has changed, even if it also answered before that.
         let now_refuses = new.ends_refused() && !old.ends_refused();
         if now_refuses && gone.is_empty() {
             gone.push(old.last_status);
         }
-        let successor = if now_refuses { Some(new.last_status) } else { came.first().copied() };
+        let successor = if now_refuses { Some(new.last_status) } else { added.first().copied() };
         for status in gone {
             self.side = Side::Reply(status);
-            came.retain(|status| Some(*status) != successor);
+            added.retain(|status| Some(*status) != successor);
             let replaced = |status| How::Replaced { status, words: new.replies[&status].words() };
             self.add(Subject::Status, successor.map_or(How::Gone, replaced));
         }
-        for status in came {
+        for status in added {
             self.side = Side::Reply(status);
             self.add(Subject::Status, How::New);
         }
@@ -101,9 +101,9 @@ impl Comparison<'_> {
         let old = &old_reply.events;
         let new = &new_reply.events;
         let gone = Vec::from_iter(old.order.iter().filter(|name| !new.has(name)));
-        let mut came = Vec::from_iter(new.order.iter().filter(|name| !old.has(name)));
-        came.retain(|name| !self.is_occasional_event(name));
-        let renamed = renames(&old.data, &new.data, &gone, &came);
+        let mut added = Vec::from_iter(new.order.iter().filter(|name| !old.has(name)));
+        added.retain(|name| !self.is_occasional_event(name));
+        let renamed = renames(&old.data, &new.data, &gone, &added);
 
         // A stream that was not read to its end says nothing of the events that follow.
         let last_reached = old.order.iter().rposition(|name| new.has(name));
@@ -117,7 +117,7 @@ impl Comparison<'_> {
             };
             self.add(Subject::Event(name.clone()), how);
         }
-        for name in came {
+        for name in added {
             if !renamed.values().any(|now| *now == name) {
                 self.add(Subject::Event(name.clone()), How::New);
             }

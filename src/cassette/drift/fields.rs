@@ -18,22 +18,22 @@ pub(super) fn compare(old: &Tree, new: &Tree) -> Vec<(Path, How)> {
 fn compare_at(path: &mut Path, old: &Tree, new: &Tree, found: &mut Vec<(Path, How)>) {
     let mut objects = Vec::new();
     walk(path, old, new, found, &mut objects);
-    let mut arrivals = Arrivals::default();
+    let mut new_fields = NewFields::default();
     for object in &objects {
-        for &key in &object.came {
-            arrivals.add(&mut joined(&object.path, key), &object.new.children[key]);
+        for &key in &object.added {
+            new_fields.add(&mut joined(&object.path, key), &object.new.children[key]);
         }
     }
 
     // A field that kept its name elsewhere has moved, however well another could pass for it.
     for object in &mut objects {
         let Unmatched { path, old, gone, .. } = object;
-        gone.retain(|&key| !arrivals.follow(joined(path, key), &old.children[key], found));
+        gone.retain(|&key| !new_fields.follow(joined(path, key), &old.children[key], found));
     }
     let mut renamed_to = HashSet::new();
     for object in &objects {
-        let mut unexplained = object.came.clone();
-        unexplained.retain(|key| !arrivals.explains(&joined(&object.path, key)));
+        let mut unexplained = object.added.clone();
+        unexplained.retain(|key| !new_fields.explains(&joined(&object.path, key)));
         let renamed = renames(object.old, object.new, &object.gone, &unexplained);
         for &key in &object.gone {
             let path = joined(&object.path, key);
@@ -42,13 +42,13 @@ fn compare_at(path: &mut Path, old: &Tree, new: &Tree, found: &mut Vec<(Path, Ho
                     renamed_to.insert(joined(&object.path, now));
                     found.push((path, How::Renamed(now.clone())));
                 }
-                None => arrivals.follow_members(path, &object.old.children[key], found),
+                None => new_fields.follow_members(path, &object.old.children[key], found),
             }
         }
     }
     for object in &objects {
-        for path in object.came.iter().map(|key| joined(&object.path, key)) {
-            if !arrivals.explains(&path) && !renamed_to.contains(&path) {
+        for path in object.added.iter().map(|key| joined(&object.path, key)) {
+            if !new_fields.explains(&path) && !renamed_to.contains(&path) {
                 found.push((path, How::New));
             }
         }
@@ -61,7 +61,7 @@ struct Unmatched<'a> {
     old: &'a Tree,
     new: &'a Tree,
     gone: Vec<&'a String>,
-    came: Vec<&'a String>,
+    added: Vec<&'a String>,
 }
 
 /// Compares the types at each path that both shapes have, and notes where their members differ.
@@ -76,9 +76,9 @@ fn walk<'a>(
     // An empty list or table, or a null, shows nothing of what it could hold.
     if old.lists_members() && new.lists_members() {
         let gone = members_only_in(old, new);
-        let came = members_only_in(new, old);
-        if !gone.is_empty() || !came.is_empty() {
-            objects.push(Unmatched { path: path.clone(), old, new, gone, came });
+        let added = members_only_in(new, old);
+        if !gone.is_empty() || !added.is_empty() {
+            objects.push(Unmatched { path: path.clone(), old, new, gone, added });
         }
     }
     for (key, old_child) in &old.children {
@@ -107,13 +107,13 @@ fn members_only_in<'a>(one: &'a Tree, other: &Tree) -> Vec<&'a String> {
 
 /// The fields that only the new shape has, at any depth, which an old field may have moved to.
 #[derive(Default)]
-struct Arrivals<'a> {
+struct NewFields<'a> {
     by_name: HashMap<String, Vec<(Path, &'a Tree)>>,
     /// The paths that a field has moved to, and the objects on the way there.
     explained: HashSet<Path>,
 }
 
-impl<'a> Arrivals<'a> {
+impl<'a> NewFields<'a> {
     fn add(&mut self, path: &mut Path, tree: &'a Tree) {
         if let Some(name) = path.last().filter(|name| is_field(name)) {
             self.by_name.entry(name.clone()).or_default().push((path.clone(), tree));
@@ -170,17 +170,17 @@ pub(super) fn renames<'a>(
     old: &Tree,
     new: &Tree,
     gone: &[&'a String],
-    came: &[&'a String],
+    added: &[&'a String],
 ) -> BTreeMap<&'a String, &'a String> {
-    if gone.len().max(came.len()) > MOST_CANDIDATES {
+    if gone.len().max(added.len()) > MOST_CANDIDATES {
         return BTreeMap::new();
     }
-    let is_only_change = gone.len() == 1 && came.len() == 1;
+    let is_only_change = gone.len() == 1 && added.len() == 1;
     let are_alike = |old: &Tree, new: &Tree| {
         let same_outline = old.types() == new.types() && member_names(old).eq(member_names(new));
         old == new || is_only_change && same_outline
     };
-    let pairs = gone.iter().flat_map(|&was| came.iter().map(move |&is| (was, is)));
+    let pairs = gone.iter().flat_map(|&was| added.iter().map(move |&is| (was, is)));
     let pairs =
         Vec::from_iter(pairs.filter(|&(was, is)| are_alike(&old.children[was], &new.children[is])));
     let is_sole = |&(was, is): &(&String, &String)| {

@@ -12,22 +12,22 @@ pub(super) struct Index<'a> {
     flows: &'a Flows,
     /// The set that this one is compared with.
     other: &'a Flows,
-    routes: HashMap<&'a str, Users<'a>>,
+    routes: HashMap<&'a str, RouteUses<'a>>,
     /// By the name of a reply's field, on any route.
     mentions: OnceCell<HashMap<&'a str, Holders<'a>>>,
 }
 
 /// One flow's use of a route.
 #[derive(Clone, Copy)]
-pub(super) struct User<'a> {
+pub(super) struct RouteUse<'a> {
     pub name: &'a str,
     pub flow: &'a Flow,
     pub route: &'a Route,
 }
 
 #[derive(Default)]
-struct Users<'a> {
-    all: Vec<User<'a>>,
+struct RouteUses<'a> {
+    all: Vec<RouteUse<'a>>,
     /// Filled only for a route on which something differs.
     parts: OnceCell<HashMap<(Side, Subject), Holders<'a>>>,
 }
@@ -53,16 +53,20 @@ impl<'a> Holders<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(flows: &'a Flows, other: &'a Flows) -> Self {
-        let mut routes = HashMap::<_, Users>::new();
+        let mut routes = HashMap::<_, RouteUses>::new();
         for (name, flow) in flows {
             for (template, route) in &flow.routes {
-                routes.entry(template.as_str()).or_default().all.push(User { name, flow, route });
+                routes.entry(template.as_str()).or_default().all.push(RouteUse {
+                    name,
+                    flow,
+                    route,
+                });
             }
         }
         Self { flows, other, routes, mentions: OnceCell::new() }
     }
 
-    pub fn users(&self, route: &str) -> &[User<'a>] {
+    pub fn users(&self, route: &str) -> &[RouteUse<'a>] {
         self.routes.get(route).map_or(&[], |users| &users.all)
     }
 
@@ -72,7 +76,7 @@ impl<'a> Index<'a> {
     }
 
     /// Whether some flow that is compared ended well on this route without this event or status.
-    pub fn does_without(&self, route: &str, side: Side, subject: &Subject) -> bool {
+    pub fn is_sometimes_absent(&self, route: &str, side: Side, subject: &Subject) -> bool {
         let count = |side, subject| {
             self.holders(route, side, subject).map_or(0, |holders| holders.whole_and_paired)
         };
@@ -103,9 +107,9 @@ impl<'a> Index<'a> {
         self.mentions.get_or_init(gather).get(field)
     }
 
-    fn gather(&self, users: &[User<'a>]) -> HashMap<(Side, Subject), Holders<'a>> {
+    fn gather(&self, users: &[RouteUse<'a>]) -> HashMap<(Side, Subject), Holders<'a>> {
         let mut parts = HashMap::<_, Holders>::new();
-        for &User { name, flow, route } in users {
+        for &RouteUse { name, flow, route } in users {
             let is_paired = self.other.contains_key(name);
             let mut add = |side, subject, is_whole: bool| {
                 let holders = parts.entry((side, subject)).or_default();

@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::difference::{Difference, How, Side, Subject};
-use super::index::{Index, User};
+use super::index::{Index, RouteUse};
 use super::shape::{Flow, Route};
 use super::{Change, Drift, Flows, Hints, Kind, Requirement, Uncompared, compare};
 use crate::cassette::Provenance;
 use crate::text::count;
 
-/// The most old flows that a failed one is held against on a route, to find the closest. The
-/// failure is reported whichever is found, and the cost stays linear when all flows fail.
+/// How many old flows are tried, on each route, to find the one most like a failed flow. The limit
+/// keeps the cost linear when all flows fail, and the failure is reported whichever is found.
 const MOST_TRIED_FOR_A_FAILURE: usize = 64;
 
 /// Gives the requirements that rest on a path, an event, a field, or `id:` lines.
@@ -20,8 +20,9 @@ type Requirements<'a> = &'a dyn Fn(&str) -> Vec<Requirement>;
 impl Drift {
     /// Compares the flows that both sets name.
     ///
-    /// A new flow of another name is compared on each route with the old flow most like it, if it
-    /// failed or is alone in its set, as an imported HAR is. A new flow that failed is never clear.
+    /// A new flow with no namesake is compared only if it failed, or is alone in its set as an
+    /// imported HAR is. Each of its routes is then compared with the most similar old flow. If a
+    /// new flow failed, the verdict is never [`Clear`](super::Verdict::Clear).
     pub fn between(old: &Flows, new: &Flows, hints: &Hints, requirements: Requirements) -> Self {
         let mut judge = Judge {
             old: Index::new(old, new),
@@ -62,7 +63,7 @@ struct Judge<'a> {
     old: Index<'a>,
     new: Index<'a>,
     hints: &'a Hints,
-    findings: BTreeMap<Finding, Sightings>,
+    findings: BTreeMap<Finding, Occurrences>,
     compared: Vec<String>,
     not_compared: Vec<Uncompared>,
 }
@@ -79,7 +80,7 @@ struct Finding {
 }
 
 #[derive(Default)]
-struct Sightings {
+struct Occurrences {
     flows: BTreeSet<String>,
     /// The finding's subject in each event that shows it, or else the subject itself.
     subjects: BTreeSet<Subject>,
@@ -89,14 +90,17 @@ impl<'a> Judge<'a> {
     fn failure(&mut self, name: &str, flow: &Flow) {
         let Some(failure) = &flow.failure else { return };
         let kind = if failure.changed { Kind::Breaking } else { Kind::Inconclusive };
-        let (route, side, outcome) = match &flow.refused {
-            Some((route, status)) => (&**route, Side::Reply(*status), format!("now gets {status}")),
-            None if flow.routes.is_empty() => ("", Side::Request, "has no traffic".into()),
-            None => ("", Side::Request, "now fails".into()),
+        let outcome = match &flow.refused {
+            Some((_, status)) => format!("now gets {status}"),
+            None if flow.routes.is_empty() => "has no traffic".into(),
+            None => "now fails".into(),
+        };
+        let (route, side) = match &flow.refused {
+            Some((route, status)) => (route.clone(), Side::Reply(*status)),
+            None => (String::new(), Side::Request),
         };
         let description = format!("{outcome}: {}", failure.reason);
-        let subject = Subject::Flow;
-        self.add(name, Finding { kind, route: route.into(), side, subject, description });
+        self.add(name, Finding { kind, route, side, subject: Subject::Flow, description });
     }
 
     fn pair(&mut self, name: &str, old: &Flow, new: &Flow) {
@@ -155,7 +159,7 @@ impl<'a> Judge<'a> {
                 (None, _) => continue,
                 // The failure's own line has the status, and is better placed to explain it.
                 (_, Some(_)) if difference.subject == Subject::Status => continue,
-                // What a bad moment left out or brought in is no proof of a change.
+                // A failure that may be temporary proves no change, whatever its traffic shows.
                 (Some(kind), Some(failure)) if !failure.changed => kind.max(Kind::Inconclusive),
                 (Some(kind), _) => kind,
             };
@@ -170,8 +174,8 @@ impl<'a> Judge<'a> {
         let Difference { side, subject, how } = difference;
         let is_occasional = self.hints.is_occasional(route, subject);
         // A reconstruction lists only the headers that matter, and its requests are only examples.
-        let against_sketch = !old.is_recorded() && new.is_recorded();
-        let is_left_out_of_sketch = || match side {
+        let against_reconstruction = !old.is_recorded() && new.is_recorded();
+        let is_usually_left_out = || match side {
             Side::Request => self.hints.is_also_sent(route, subject),
             Side::Reply(_) => matches!(subject, Subject::Header(_)),
         };
@@ -179,17 +183,17 @@ impl<'a> Judge<'a> {
         let was_optional = || {
             matches!(subject, Subject::Event(_) | Subject::Status)
                 && new.is_recorded()
-                && self.old.does_without(route, *side, subject)
+                && self.old.is_sometimes_absent(route, *side, subject)
         };
         Some(match how {
             How::New | How::Unread if is_occasional => return None,
             How::Reordered(_) if self.hints.is_unordered(route, subject) => return None,
-            How::New if against_sketch && is_left_out_of_sketch() => return None,
+            How::New if against_reconstruction && is_usually_left_out() => return None,
             How::New if self.old.holders(route, *side, subject).is_some() => return None,
             _ if is_guessed(old, route, subject) => Kind::Guessed,
             How::New => Kind::Additive,
             How::Unread => Kind::Inconclusive,
-            How::Gone if against_sketch && *side == Side::Request => Kind::Guessed,
+            How::Gone if against_reconstruction && *side == Side::Request => Kind::Guessed,
             How::Gone if (is_occasional || was_optional()) && others_have_it() => Kind::Optional,
             How::Gone | How::Reordered(_) if is_occasional => Kind::Inconclusive,
             _ => Kind::Breaking,
@@ -217,9 +221,9 @@ impl<'a> Judge<'a> {
     fn add(&mut self, flow: &str, mut finding: Finding) {
         let general = finding.subject.in_any_event();
         let subject = std::mem::replace(&mut finding.subject, general);
-        let sightings = self.findings.entry(finding).or_default();
-        sightings.flows.insert(flow.into());
-        sightings.subjects.insert(subject);
+        let occurrences = self.findings.entry(finding).or_default();
+        occurrences.flows.insert(flow.into());
+        occurrences.subjects.insert(subject);
     }
 
     fn skip(&mut self, flow: &str, reason: String) {
@@ -227,7 +231,7 @@ impl<'a> Judge<'a> {
     }
 
     fn changes(&self, replaced: &BTreeSet<&str>, requirements: Requirements) -> Vec<Change> {
-        let change = |(finding, Sightings { flows, subjects }): (&Finding, &Sightings)| {
+        let change = |(finding, Occurrences { flows, subjects }): (&Finding, &Occurrences)| {
             let events = Vec::from_iter(subjects.iter().filter_map(Subject::event));
             let whose = match events[..] {
                 [only] => format!("event {only}"),
@@ -236,7 +240,7 @@ impl<'a> Judge<'a> {
             let mut affected = BTreeSet::new();
             let mut reconstructed = BTreeSet::new();
             for subject in subjects.iter().filter(|_| finding.kind == Kind::Breaking) {
-                affected.extend(resting_on(&finding.route, subject, requirements));
+                affected.extend(affected_requirements(&finding.route, subject, requirements));
                 reconstructed.extend(self.still_using(finding, subject, replaced));
             }
             Change {
@@ -286,7 +290,7 @@ impl<'a> Judge<'a> {
 }
 
 /// Orders old flows by how like a new one they are, on one route.
-fn distance(old: &User, differences: &[Difference]) -> impl Ord + use<> {
+fn distance(old: &RouteUse, differences: &[Difference]) -> impl Ord + use<> {
     let statuses = differences.iter().filter(|found| found.subject == Subject::Status).count();
     // Of equals, the one whose stream is longest is the least likely to be a failure's.
     let events: usize = old.route.replies.values().map(|reply| reply.events.order.len()).sum();
@@ -311,7 +315,7 @@ fn is_guessed(flow: &Flow, route: &str, subject: &Subject) -> bool {
 }
 
 /// The requirements on the narrowest thing that has any: the field, its event, or the route.
-fn resting_on(route: &str, subject: &Subject, find: Requirements) -> Vec<Requirement> {
+fn affected_requirements(route: &str, subject: &Subject, find: Requirements) -> Vec<Requirement> {
     let own_name =
         if matches!(subject, Subject::EventId(_)) { Some("id:") } else { subject.name() };
     let path = route.split_once(' ').map(|(_, path)| path);

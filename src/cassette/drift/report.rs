@@ -46,7 +46,7 @@ pub enum Kind {
     Breaking,
     /// Something is new, and an old client can ignore it.
     Additive,
-    /// It may be a change, or a bad moment: a flow failed, is missing, or did not show something.
+    /// It may or may not be a change: a flow failed, is missing, or did not show something.
     Inconclusive,
     /// The old cassette had no evidence for it, so this is news and not drift.
     Guessed,

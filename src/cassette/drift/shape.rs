@@ -59,7 +59,7 @@ pub(super) struct Message {
 impl Flow {
     /// The shape of `cassette`.
     pub fn of(cassette: &Cassette, hints: &Hints) -> Self {
-        let mut context = Context { hints, ids: HashSet::new() };
+        let mut context = Context { naming_fields: &hints.naming_fields, ids: HashSet::new() };
         let mut routes = BTreeMap::<_, Route>::new();
         let mut refusals = Vec::new();
         for exchange in &cassette.exchanges {

@@ -1,11 +1,11 @@
 //! The shape of JSON: which types each position has held, without the values.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use super::Hints;
+use crate::cassette::without_bom;
 
 /// The types that one JSON position has held, and what was inside it.
 #[derive(Debug, Default, PartialEq)]
@@ -39,7 +39,8 @@ pub(super) fn is_field(key: &str) -> bool {
 
 /// What reading one cassette needs besides its bytes.
 pub(super) struct Context<'a> {
-    pub hints: &'a Hints,
+    /// The fields whose values act as names.
+    pub naming_fields: &'a BTreeSet<String>,
     /// The values that the traffic has called ids so far.
     pub ids: HashSet<String>,
 }
@@ -47,7 +48,7 @@ pub(super) struct Context<'a> {
 impl Tree {
     /// Merges in the shape of `json`, which may be any text.
     pub fn add(&mut self, json: &[u8], context: &mut Context) {
-        let json = json.strip_prefix(b"\xef\xbb\xbf").unwrap_or(json).trim_ascii();
+        let json = without_bom(json).trim_ascii();
         // A bare number or word is wording, even when it happens to be JSON.
         if matches!(json.first(), Some(b'{' | b'['))
             && serde_json::from_slice::<IgnoredAny>(json).is_ok()
@@ -105,7 +106,7 @@ impl<'de> DeserializeSeed<'de> for Reader<'_, '_> {
 
 impl Reader<'_, '_> {
     fn is_name(&self) -> bool {
-        self.context.hints.naming_fields.contains(self.key)
+        self.context.naming_fields.contains(self.key)
     }
 
     fn saw<E>(self, kind: u8) -> Result<(), E> {
@@ -167,8 +168,9 @@ impl<'de> Visitor<'de> for Reader<'_, '_> {
 
         while let Some(Key(key)) = members.next_key()? {
             // An object may be a table, whose keys are data.
-            let is_data =
-                key.bytes().filter(u8::is_ascii_digit).count() > 3.min(key.len().saturating_sub(1));
+            let digits = key.bytes().filter(u8::is_ascii_digit).count();
+            let is_number = digits > 0 && digits == key.len();
+            let is_data = is_number || digits > 3;
             let tree = self.tree.child(if is_data { ENTRIES } else { &key });
             members.next_value_seed(Reader { tree, context: self.context, key: &key })?;
         }

@@ -10,7 +10,7 @@ use percent_encoding::utf8_percent_encode;
 use serde_json::Value;
 
 use super::wire::{self, Exact, Message, Pair};
-use crate::cassette::import::Entry;
+use crate::cassette::archive::Entry;
 use crate::cassette::{
     Chunk, Ending, Exchange, MAX_BODY_BYTES, Matching, Request, Response, UNESCAPED, decode_base64,
     version1,
@@ -207,18 +207,21 @@ fn timed_events(body: &Bytes, messages: &[Message]) -> Vec<Chunk> {
             _ => ends.push((end, gap.unwrap_or_default())),
         }
     }
+    let mut chunks = Vec::with_capacity(ends.len());
     let mut start = 0;
-    Vec::from_iter(ends.into_iter().map(|(end, ms)| Chunk {
-        gap: Duration::from_millis(ms),
-        bytes: body.slice(std::mem::replace(&mut start, end)..end),
-    }))
+    for (end, gap_ms) in ends {
+        chunks.push(Chunk { gap: Duration::from_millis(gap_ms), bytes: body.slice(start..end) });
+        start = end;
+    }
+    chunks
 }
 
 fn rebuild(messages: &[Message]) -> Option<Bytes> {
     let mut stream = String::new();
     let mut last_id = "";
     for message in messages {
-        if std::mem::replace(&mut last_id, &message.event_id) != message.event_id {
+        if message.event_id != last_id {
+            last_id = &message.event_id;
             stream += &format!("id: {}\n", message.event_id);
         }
         if !["", "message"].contains(&message.event_name.as_str()) {

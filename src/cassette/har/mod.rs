@@ -2,6 +2,7 @@
 
 mod content;
 mod entry;
+mod error;
 mod export;
 mod wire;
 
@@ -9,14 +10,10 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 
-use super::import::Archive;
+pub use self::error::HarError;
+use super::archive::Archive;
 use super::json::{self, Kind};
-use super::{Cassette, Request};
-
-/// Why a file is not a HAR. It never quotes a value.
-#[derive(Debug, thiserror::Error)]
-#[error("not a HAR file: {0}")]
-pub struct HarError(String);
+use super::{Cassette, Request, without_bom};
 
 /// Every request in a HAR file, unredacted, with its cookies as a `Cookie` header.
 pub fn requests(har: &[u8]) -> Result<Vec<Request>, HarError> {
@@ -28,7 +25,7 @@ pub(super) fn read(text: &[u8], folder: Option<&Path>) -> Result<Archive, HarErr
     if text.starts_with(b"PK\x03\x04") {
         return Err(HarError("it is a zip archive; unpack it, and import the HAR inside".into()));
     }
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let text = without_bom(text);
     serde_json::from_slice::<IgnoredAny>(text).map_err(|error| HarError(error.to_string()))?;
     let nodes = json::nodes(text);
     let member = |object: usize, name: &str, kind: Kind| {

@@ -18,7 +18,7 @@ pub(super) struct Checks {
     /// For each salt in use, how many of the personal values have each digest.
     digests: Vec<HashMap<u16, u32>>,
     hasher: RandomState,
-    rivals: HashMap<u64, Rivals>,
+    lookalikes: HashMap<u64, Lookalikes>,
     /// Counts the values that changed the check of an earlier one.
     pub revision: u64,
 }
@@ -52,24 +52,25 @@ impl Checks {
     /// The fewest bits that tell a credential from the others of its length in the same `place`.
     /// With no such other, there are none.
     pub fn credential(&mut self, place: impl Hash, value: &[u8]) -> Option<Check> {
-        let rivals = self.rivals.entry(self.hasher.hash_one((place, outline(value)))).or_default();
-        let before = rivals.choice();
-        rivals.add(value);
-        self.revision += u64::from(rivals.choice() != before);
-        rivals.choice().map(|(bits, salt)| Check::of(value, bits, salt))
+        let lookalikes =
+            self.lookalikes.entry(self.hasher.hash_one((place, outline(value)))).or_default();
+        let before = lookalikes.choice();
+        lookalikes.add(value);
+        self.revision += u64::from(lookalikes.choice() != before);
+        lookalikes.choice().map(|(bits, salt)| Check::of(value, bits, salt))
     }
 }
 
 /// Credentials that only a digest tells apart.
 #[derive(Default)]
-struct Rivals {
+struct Lookalikes {
     values: HashSet<Box<[u8]>>,
     /// How many choices of bits and salt have been found to give two values one digest.
     failed: u32,
     digests: HashSet<u16>,
 }
 
-impl Rivals {
+impl Lookalikes {
     /// The bits and the salt. A token that changes with every request ends up with none.
     fn choice(&self) -> Option<(u8, u8)> {
         self.candidate().filter(|_| self.values.len() > 1)
@@ -91,11 +92,9 @@ impl Rivals {
         self.failed += 1;
         while let Some((bits, salt)) = self.candidate() {
             self.digests.clear();
-            if self
-                .values
-                .iter()
-                .all(|value| self.digests.insert(Check::of(value, bits, salt).digest))
-            {
+            let mut digests = self.values.iter().map(|value| Check::of(value, bits, salt).digest);
+            let are_distinct = digests.all(|digest| self.digests.insert(digest));
+            if are_distinct {
                 return;
             }
             self.failed += 1;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::class::Class;
 use super::looks::is_number;
-use super::secrets::Class;
 use super::views::Base64;
 use crate::cassette::json::{self, Kind};
 

@@ -7,8 +7,10 @@
 //! values apart (`checks`).
 
 mod checks;
+mod class;
 mod jwt;
 mod locate;
+mod location;
 mod looks;
 mod names;
 mod pass;
@@ -25,10 +27,10 @@ use std::ops::Deref;
 use std::time::Duration;
 
 use http::HeaderMap;
+use location::{Edited, Location};
 
 use checks::Checks;
 pub(crate) use jwt::outline;
-use pass::{Edited, Part};
 pub use rules::{RULES_VARIABLE, Rules, RulesError};
 use search::{Goal, Personal, Search, TrafficPart};
 use secrets::Secrets;
@@ -169,16 +171,16 @@ impl Redactor {
         let mut exchange = exchange.clone();
         let mut findings = Vec::new();
         let outcomes = [
-            (Part::RequestBody, exchange.request.decompress()),
-            (Part::ReplyBody, exchange.response.decompress()),
+            (Location::RequestBody, exchange.request.decompress()),
+            (Location::ReplyBody, exchange.response.decompress()),
         ];
-        for (part, outcome) in outcomes {
+        for (location, outcome) in outcomes {
             let what = outcome.err().map(|error| format!("data that cannot be checked ({error})"));
-            findings.extend(what.map(|what| Finding { place: part.to_string(), what }));
+            findings.extend(what.map(|what| Finding { place: location.to_string(), what }));
         }
-        for Edited { part, stretches, .. } in self.search_all(&exchange, Goal::Hide) {
+        for Edited { location, stretches, .. } in self.search_all(&exchange, Goal::Hide) {
             let found = self.describe(&stretches).into_iter();
-            findings.extend(found.map(|(_, what)| Finding { place: part.to_string(), what }));
+            findings.extend(found.map(|(_, what)| Finding { place: location.to_string(), what }));
         }
         findings
     }

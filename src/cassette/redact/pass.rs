@@ -1,14 +1,13 @@
 //! One pass of the redactor over an exchange: it searches each part, edits it, and lists the
 //! placeholders.
 
-use std::fmt;
-
 use bytes::Bytes;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use sha2::{Digest, Sha256};
 
 use super::locate::{self, Located, Placeholders, Replaced};
+use super::location::{Edited, Location};
 use super::names::Name;
 use super::search::{Goal, Personal, TrafficPart};
 use super::sites::envelope::Side;
@@ -20,36 +19,6 @@ use crate::cassette::{
     Exchange, Placeholder, Request, Response, SecretKind, checksums, has_media_type,
 };
 
-/// A part of an exchange. A header has its name, and which of that name's values it is.
-#[derive(Clone)]
-pub(super) enum Part {
-    Url,
-    RequestHeader(HeaderName, usize),
-    RequestBody,
-    ReplyHeader(HeaderName, usize),
-    ReplyBody,
-}
-
-impl fmt::Display for Part {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Url => out.write_str("URL"),
-            Self::RequestHeader(name, _) => write!(out, "request header {name}"),
-            Self::RequestBody => out.write_str("request body"),
-            Self::ReplyHeader(name, _) => write!(out, "response header {name}"),
-            Self::ReplyBody => out.write_str("response body"),
-        }
-    }
-}
-
-/// A part that holds secrets, and the same part without them.
-pub(super) struct Edited {
-    pub part: Part,
-    pub before: Bytes,
-    pub after: Bytes,
-    pub stretches: Vec<Replaced>,
-}
-
 impl Redactor {
     /// Searches each part of `exchange`, and returns those that change.
     pub(super) fn search_all(&mut self, exchange: &Exchange, goal: Goal) -> Vec<Edited> {
@@ -57,22 +26,27 @@ impl Redactor {
         for placeholder in hidden {
             self.secrets.reserve(placeholder.text.as_bytes());
         }
-        let reply = self.reply_piece(exchange);
+        let reply = self.reply_part(exchange);
         let is_kept = self.rules.compiled().keeps_route(request.url.path());
         let mut search = self.search(goal);
         search.personal = if is_kept { Personal::Keep } else { Personal::Hide };
 
-        let mut pieces = vec![(Part::Url, Bytes::from(request.url.to_string()), TrafficPart::Url)];
-        pieces.extend(header_pieces(&request.headers, Part::RequestHeader));
-        pieces.push((Part::RequestBody, request.body.clone(), TrafficPart::Body(&request.headers)));
-        pieces.extend(header_pieces(&response.headers, Part::ReplyHeader));
-        pieces.push((Part::ReplyBody, response.body(), reply));
+        let mut parts =
+            vec![(Location::Url, Bytes::from(request.url.to_string()), TrafficPart::Url)];
+        parts.extend(header_parts(&request.headers, Location::RequestHeader));
+        parts.push((
+            Location::RequestBody,
+            request.body.clone(),
+            TrafficPart::Body(&request.headers),
+        ));
+        parts.extend(header_parts(&response.headers, Location::ReplyHeader));
+        parts.push((Location::ReplyBody, response.body(), reply));
 
         let mut edited = Vec::new();
-        for (part, before, piece) in pieces {
-            let is_reply = matches!(part, Part::ReplyHeader(..) | Part::ReplyBody);
+        for (location, before, part) in parts {
+            let is_reply = matches!(location, Location::ReplyHeader(..) | Location::ReplyBody);
             search.side = if is_reply { Side::Reply } else { Side::Request };
-            let mut edits = if before.is_empty() { Vec::new() } else { search.run(&before, piece) };
+            let mut edits = if before.is_empty() { Vec::new() } else { search.run(&before, part) };
             if goal == Goal::Learn || edits.is_empty() {
                 continue;
             }
@@ -80,13 +54,13 @@ impl Redactor {
             views::apply(&mut edits, &mut after);
             if after != before {
                 let stretches = locate::stretches(&before, edits);
-                edited.push(Edited { part, before, after: after.into(), stretches });
+                edited.push(Edited { location, before, after: after.into(), stretches });
             }
         }
         edited
     }
 
-    fn reply_piece<'a>(&self, Exchange { request, response, .. }: &'a Exchange) -> TrafficPart<'a> {
+    fn reply_part<'a>(&self, Exchange { request, response, .. }: &'a Exchange) -> TrafficPart<'a> {
         let lists = &self.rules.compiled().lists;
         let path = request.url.path().trim_end_matches('/');
         let is_on = |routes: &[String]| {
@@ -107,20 +81,20 @@ impl Redactor {
         let mut exchange = raw.clone();
         for edited in self.search_all(raw, Goal::Hide) {
             let Exchange { request, response, hidden, .. } = &mut exchange;
-            match &edited.part {
-                Part::ReplyHeader(..) | Part::ReplyBody => {
+            match &edited.location {
+                Location::ReplyHeader(..) | Location::ReplyBody => {
                     hidden.extend(self.edit_reply(response, &edited));
                 }
-                Part::Url | Part::RequestHeader(..) | Part::RequestBody => {
-                    let located = edit_request(request, &edited);
-                    hidden
-                        .extend(located.into_iter().map(|found| self.checked(&raw.request, found)));
+                Location::Url | Location::RequestHeader(..) | Location::RequestBody => {
+                    for located in edit_request(request, &edited) {
+                        hidden.push(self.checked(&raw.request, located));
+                    }
                     for stretch in &edited.stretches {
                         self.secrets.get(stretch.secret).is_sent = true;
                     }
                 }
             }
-            let place = edited.part.to_string();
+            let place = edited.location.to_string();
             let route = route(raw.request.url.path(), exchange.request.url.path());
             for Replaced { secret, kind, .. } in edited.stretches {
                 self.tally.add(secret, kind, &self.secrets.get(secret).reason, &place, &route);
@@ -150,14 +124,14 @@ impl Redactor {
     /// Makes an edit to a reply. It lists the placeholders that replay may have to put a value back
     /// in, and those that a scan could not tell from a secret.
     fn edit_reply(&mut self, response: &mut Response, edited: &Edited) -> Vec<Placeholder> {
-        let Edited { part, before, after, stretches } = edited;
-        let place = if let Part::ReplyHeader(name, index) = part {
+        let Edited { location, before, after, stretches } = edited;
+        let place = if let Location::ReplyHeader(name, index) = location {
             set_header(&mut response.headers, name, *index, after);
             fields::indexed(format!("{REPLY}header.{name}"), *index)
         } else {
             response.refill(after.clone());
-            checksums::follow(&mut response.headers, before, after);
-            self.follow_file(&response.headers, before, after);
+            checksums::update(&mut response.headers, before, after);
+            self.update_file_checksum(&response.headers, before, after);
             format!("{REPLY}body")
         };
         let mut found = Placeholders::new(&place);
@@ -171,7 +145,7 @@ impl Redactor {
     }
 
     /// A package index lists the SHA-256 of each file that it links to, and clients verify it.
-    fn follow_file(&mut self, headers: &HeaderMap, before: &[u8], after: &[u8]) {
+    fn update_file_checksum(&mut self, headers: &HeaderMap, before: &[u8], after: &[u8]) {
         let never_listed = ["application/json", "text/event-stream", "text/html"];
         if !never_listed.iter().any(|label| has_media_type(headers, label)) {
             let [old, new] = [before, after].map(|file| hex::encode(Sha256::digest(file)));
@@ -197,35 +171,35 @@ impl Redactor {
 }
 
 /// The headers by name, since serial numbers must not depend on the order in which they came.
-fn header_pieces(
+fn header_parts(
     headers: &HeaderMap,
-    part: fn(HeaderName, usize) -> Part,
-) -> impl Iterator<Item = (Part, Bytes, TrafficPart<'_>)> {
+    location: fn(HeaderName, usize) -> Location,
+) -> impl Iterator<Item = (Location, Bytes, TrafficPart<'_>)> {
     let mut names: Vec<_> = headers.keys().collect();
     names.retain(|name| ![CONTENT_LENGTH, CONTENT_TYPE, CONTENT_ENCODING].contains(name));
     names.sort_by_key(|name| name.as_str());
     names.into_iter().flat_map(move |name| {
         headers.get_all(name).iter().enumerate().map(move |(index, value)| {
-            let piece =
+            let part =
                 TrafficPart::Header { name: name.as_str(), is_sensitive: value.is_sensitive() };
-            (part(name.clone(), index), Bytes::copy_from_slice(value.as_bytes()), piece)
+            (location(name.clone(), index), Bytes::copy_from_slice(value.as_bytes()), part)
         })
     })
 }
 
 /// Makes an edit to a request, and finds the fields that it changed.
 fn edit_request(request: &mut Request, edited: &Edited) -> Vec<Located> {
-    let Edited { part, before, after, stretches } = edited;
-    if let Part::RequestHeader(name, index) = part {
+    let Edited { location, before, after, stretches } = edited;
+    if let Location::RequestHeader(name, index) = location {
         let value = set_header(&mut request.headers, name, *index, after);
         let fields = fields::header_fields(name.as_str(), *index, &value);
         return locate::in_fields(fields, before, after, stretches).unwrap_or_default();
     }
     // A secret in a field's name leaves no name to compare by.
     let layouts = [AsText::default(), AsText { query: true, body: true }].into_iter();
-    if let Part::RequestBody = part {
+    if let Location::RequestBody = location {
         request.body = after.clone();
-        checksums::follow(&mut request.headers, before, after);
+        checksums::update(&mut request.headers, before, after);
         let mut found = layouts.filter_map(|as_text| {
             let mut fields = Vec::new();
             request.add_body_fields(as_text, &mut fields);

@@ -9,8 +9,8 @@ use http::{HeaderName, Method};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
+use super::class::Class;
 use super::names::{self, Names};
-use super::secrets::Class;
 use crate::cassette::Request;
 use crate::cassette::fields::form_pairs;
 use crate::platform::files;

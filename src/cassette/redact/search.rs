@@ -8,13 +8,14 @@ use std::sync::LazyLock;
 use http::HeaderMap;
 use regex::bytes::Regex;
 
+use super::class::Class;
 use super::rules::{Compiled, own_regex};
-use super::secrets::{Class, Secrets};
+use super::secrets::Secrets;
 use super::sites::envelope::{Envelope, Side};
 use super::sites::{Site, assignments, patterns};
 use super::summary::Reason;
 use super::views::{self, Base64, Edit, Joined, MAX_DEPTH, Unescaped};
-use crate::cassette::{SecretKind, fields, has_media_type, json};
+use crate::cassette::{SecretKind, fields, has_media_type, json, without_bom};
 use crate::sse;
 
 /// In binary data, a shorter stretch of printable UTF-8, or a shorter secret, is taken for chance.
@@ -25,7 +26,7 @@ const LONGEST_EMBEDDED: usize = 4096;
 /// How zip and PNG files start. They hold checksums of their own, which an edit would break.
 const SEALED_FORMATS: [&[u8]; 2] = [b"PK\x03\x04", b"\x89PNG"];
 
-/// What a piece of traffic is.
+/// What kind of text is being searched.
 #[derive(Clone, Copy)]
 pub(super) enum TrafficPart<'a> {
     Url,
@@ -72,16 +73,16 @@ pub(super) struct Search<'a> {
 
 impl Search<'_> {
     /// Learns the secrets in `text`, and returns the edits that hide them.
-    pub fn run(&mut self, text: &[u8], piece: TrafficPart<'_>) -> Vec<Edit> {
-        let (headers, nodes) = match piece {
-            TrafficPart::Body(headers) => (Some(headers), data_nodes(headers, text)),
-            TrafficPart::SecretReply | TrafficPart::PrivateReply => (None, json::nodes(text)),
-            TrafficPart::Url | TrafficPart::Header { .. } | TrafficPart::Given(_) => {
-                (None, Vec::new())
-            }
+    pub fn run(&mut self, text: &[u8], part: TrafficPart<'_>) -> Vec<Edit> {
+        let headers = if let TrafficPart::Body(headers) = part { Some(headers) } else { None };
+        let nodes = match part {
+            TrafficPart::Body(headers) => data_nodes(headers, text),
+            TrafficPart::SecretReply | TrafficPart::PrivateReply => json::nodes(text),
+            TrafficPart::Url | TrafficPart::Header { .. } | TrafficPart::Given(_) => Vec::new(),
         };
-        let parts = headers.and_then(|headers| fields::parts(headers, text)).unwrap_or_default();
-        let sites = self.envelope(text, piece, &nodes, &parts);
+        let form_parts =
+            headers.and_then(|headers| fields::parts(headers, text)).unwrap_or_default();
+        let sites = self.envelope(text, part, &nodes, &form_parts);
         let whole_values: HashSet<_> = sites.iter().map(|site| site.value.start).collect();
         let mut edits = Vec::new();
         self.learn(text, sites, &mut edits);
@@ -94,11 +95,13 @@ impl Search<'_> {
             return edits;
         }
         // Each part of a multipart body is text or binary by itself.
-        let bounds = parts.iter().flat_map(|part| [part.content.start, part.content.end]);
+        let bounds = form_parts
+            .iter()
+            .flat_map(|form_part| [form_part.content.start, form_part.content.end]);
         let mut start = 0;
         for end in bounds.chain([text.len()]) {
-            edits
-                .extend(self.bytes(&rest[start..end], 0).into_iter().map(|edit| edit.moved(start)));
+            let found = self.bytes(&rest[start..end], 0);
+            edits.extend(found.into_iter().map(|edit| edit.moved(start)));
             start = end;
         }
         edits
@@ -107,9 +110,9 @@ impl Search<'_> {
     fn envelope(
         &mut self,
         text: &[u8],
-        piece: TrafficPart<'_>,
+        part: TrafficPart<'_>,
         nodes: &[json::Node],
-        parts: &[crate::cassette::multipart::Part<'_>],
+        form_parts: &[crate::cassette::multipart::Part<'_>],
     ) -> Vec<Site> {
         let Some(rules) = self.rules else { return Vec::new() };
         let mut envelope = Envelope {
@@ -121,7 +124,7 @@ impl Search<'_> {
             kept: Vec::new(),
         };
         let is_json = matches!(text.trim_ascii_start().first(), Some(b'{' | b'['));
-        match piece {
+        match part {
             TrafficPart::Url => envelope.url(),
             TrafficPart::Header { name, is_sensitive } => envelope.header(name, is_sensitive),
             TrafficPart::Given(name) => envelope.given(name),
@@ -138,15 +141,18 @@ impl Search<'_> {
                 envelope.json(nodes, true);
             }
         }
-        for part in parts.iter().filter(|part| part.filename.is_none()) {
-            envelope.parameter(part.name.unwrap_or_default().as_bytes(), part.content.clone());
+        for form_part in form_parts.iter().filter(|form_part| form_part.filename.is_none()) {
+            envelope.parameter(
+                form_part.name.unwrap_or_default().as_bytes(),
+                form_part.content.clone(),
+            );
         }
         let Envelope { mut found, kept, .. } = envelope;
-        if matches!(piece, TrafficPart::SecretReply) {
+        if matches!(part, TrafficPart::SecretReply) {
             found.iter_mut().for_each(|site| site.class = Class::Credential);
         }
         self.keep(text, &found, &kept);
-        if let TrafficPart::Header { name, .. } = piece
+        if let TrafficPart::Header { name, .. } = part
             && let Some((scheme, login)) = text.split_at_checked("basic ".len())
             && scheme.eq_ignore_ascii_case(b"basic ")
             && let Some(password) = patterns::basic_password(login)
@@ -174,8 +180,8 @@ impl Search<'_> {
 
     /// Searches the joined fields of a stream, and returns the text without what was found.
     ///
-    /// The pieces may be unrelated, so each must still be read alone. But what is left of a secret
-    /// in one piece must not be taken for another.
+    /// Each delta is also searched alone afterwards, since the deltas may be unrelated. What was
+    /// found here is starred out first, so that a fragment of it is not taken for a new secret.
     fn deltas<'t>(
         &mut self,
         text: &'t [u8],
@@ -229,10 +235,11 @@ impl Search<'_> {
 
     fn text(&mut self, text: &[u8], depth: usize) -> Vec<Edit> {
         let mut edits = Vec::new();
-        // Rules and base64 wait for the last layer: here, `\nada@example.org` starts with an n.
+        // Rules and base64 apply only once no escape is left. Otherwise the address in
+        // `\nada@example.org` would seem to start with an n.
         if let Some(view) = Unescaped::new(text).filter(|_| depth < MAX_DEPTH) {
-            edits
-                .extend(self.text(&view.text, depth + 1).into_iter().map(|edit| view.encode(edit)));
+            let found = self.text(&view.text, depth + 1);
+            edits.extend(found.into_iter().map(|edit| view.encode(edit)));
         } else {
             if let Some(rules) = self.rules {
                 let mut sites = Vec::new();
@@ -317,7 +324,7 @@ impl Search<'_> {
 /// The JSON values of a body that is data: a document, a line of them, or a stream of events.
 /// Scripts, pages and other files have braces too, but are content.
 fn data_nodes(headers: &HeaderMap, body: &[u8]) -> Vec<json::Node> {
-    let start = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start();
+    let start = without_bom(body).trim_ascii_start();
     let is_data = matches!(start.first(), Some(b'{' | b'['))
         || has_media_type(headers, "application/json")
         || has_media_type(headers, "text/event-stream")

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Bound;
 use std::sync::Arc;
 
+use super::class::Class;
 use super::jwt::Jwt;
-use super::looks::{is_distinctive, is_generated, is_number};
+use super::looks::is_number;
 use super::shape::{Shape, is_filler};
 use super::summary::Reason;
 use super::views::{self, Edit, Unescaped};
@@ -20,54 +21,6 @@ const SHORTEST_SOUGHT: usize = 6;
 /// A shorter secret is only found as a whole word.
 const SHORTEST_IN_WORDS: usize = 12;
 const FILTER_BITS: u32 = 23;
-
-/// Why a value is secret. Where a value has two of these, the greater decides how its other
-/// mentions are matched: an address that someone logs in with is still an address in a prompt.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Class {
-    /// A cookie or a JWT's claim, which may be anything from a setting to a login.
-    Opaque,
-    /// It is the account holder's own, but may be an ordinary word.
-    Private,
-    Signature,
-    Credential,
-    /// It says who someone is.
-    Identity,
-}
-
-impl Class {
-    pub fn is_personal(self) -> bool {
-        matches!(self, Self::Private | Self::Identity)
-    }
-
-    /// The kind of a placeholder where the rule found it.
-    pub fn kind(self) -> SecretKind {
-        match self {
-            Self::Opaque | Self::Credential => SecretKind::Credential,
-            Self::Signature => SecretKind::Signature,
-            Self::Private | Self::Identity => SecretKind::Personal,
-        }
-    }
-
-    /// Whether any other mention of `value` is the same secret.
-    fn is_sought(self, value: &[u8]) -> bool {
-        let is_link = || value.starts_with(b"http");
-        match self {
-            Self::Opaque => value.len() >= 16 && is_generated(value) && !is_link(),
-            Self::Private => {
-                let is_own = value.contains(&b' ') || !value.is_ascii() || is_generated(value);
-                (16..=256).contains(&value.len()) && is_own && !is_link()
-            }
-            Self::Signature => value.len() >= 12 && !is_number(value),
-            Self::Credential => is_distinctive(value),
-            Self::Identity => {
-                let is_full_name = value.len() >= 8 && (value.contains(&b' ') || !value.is_ascii());
-                let is_words = value.iter().all(|b| b.is_ascii_alphabetic() || b"-_.".contains(b));
-                is_full_name || is_generated(value) || is_distinctive(value) && !is_words
-            }
-        }
-    }
-}
 
 pub(super) struct Secret {
     value: Arc<[u8]>,
@@ -95,9 +48,10 @@ pub(super) struct Secrets {
     /// The placeholders given out, and those that the traffic already held.
     given: HashSet<Arc<[u8]>>,
     found: HashSet<Box<[u8]>>,
-    /// Counts what was learnt that may change how earlier traffic is redacted.
+    /// Goes up whenever something is learnt that may change how earlier traffic is redacted.
     pub revision: u64,
-    /// The same, without what no earlier exchange can hold: a signature, or a pattern's match.
+    /// Counts the secrets that an earlier exchange may still hold in the clear. Signatures are new
+    /// each time, and a pattern would have matched there too, so neither counts.
     pub discoveries: u64,
 }
 
@@ -153,7 +107,7 @@ impl Secrets {
         self.learn(&value[jwt.signature], Class::Credential, &Reason::Other("a JWT's signature"));
     }
 
-    /// Leaves `value` in the traffic, unless it is a credential.
+    /// Leaves a secret in the traffic, unless it is a credential.
     pub fn keep(&mut self, number: usize) {
         self.revision += u64::from(!self.all[number].is_kept);
         self.all[number].is_kept = true;

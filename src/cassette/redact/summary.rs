@@ -21,6 +21,9 @@ pub(super) enum Reason {
 }
 
 impl Reason {
+    /// What a summary lists all cookies under.
+    const ANY_COOKIE: Self = Self::Other("a cookie");
+
     pub fn field(name: &[u8]) -> Self {
         Self::Field(String::from_utf8_lossy(name).into())
     }
@@ -121,7 +124,7 @@ impl Tally {
     ) {
         // A browser has hundreds of cookies, and none can be kept.
         let reason = match reason {
-            Reason::Cookie(_) => Reason::Other("a cookie"),
+            Reason::Cookie(_) => Reason::ANY_COOKIE,
             other => other.clone(),
         };
         let new = || Row { secrets: HashSet::new(), route: route.into() };
@@ -138,7 +141,7 @@ impl Tally {
             what: reason.to_string(),
             place: place.clone(),
             count: row.secrets.len(),
-            keep: reason.keep(*kind, &row.route).filter(|_| *reason != Reason::Other("a cookie")),
+            keep: reason.keep(*kind, &row.route).filter(|_| *reason != Reason::ANY_COOKIE),
         };
         self.0.iter().map(hidden).collect()
     }

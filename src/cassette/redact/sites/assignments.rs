@@ -7,12 +7,12 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::super::class::Class;
 use super::super::looks::{
     is_cursor, is_generated, is_key_material, is_password, is_strong_password, is_template,
 };
 use super::super::names::Name;
 use super::super::rules::{Compiled, Meaning, own_regex};
-use super::super::secrets::Class;
 use super::super::summary::Reason;
 use super::{Site, cookies};
 

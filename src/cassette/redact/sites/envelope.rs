@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use memchr::{memchr, memmem};
 
+use super::super::class::Class;
 use super::super::looks::{
     is_cursor, is_generated, is_key_material, is_number, is_password, is_stand_in, is_uuid,
 };
 use super::super::names::Name;
 use super::super::rules::{Compiled, Meaning};
-use super::super::secrets::{Class, Secrets, looks_hidden};
+use super::super::secrets::{Secrets, looks_hidden};
 use super::super::summary::Reason;
 use super::super::views::unescape;
 use super::patterns::is_mailbox;
@@ -171,12 +172,8 @@ impl Envelope<'_> {
             };
             if is_hideable {
                 self.kept.extend(context.is_kept.then(|| node.value()));
-                self.field(
-                    context.meaning,
-                    &words,
-                    nodes[context.named_by].key(text),
-                    node.value(),
-                );
+                let name = nodes[context.named_by].key(text);
+                self.field(context.meaning, &words, name, node.value());
             }
         }
     }
@@ -238,32 +235,25 @@ impl Envelope<'_> {
         let is_known = self.secrets.is_credential(value);
         let is_link =
             [&b"http://"[..], b"https://", b"arn:"].iter().any(|start| value.starts_with(start));
-        let (is_secret, class) = match meaning {
+        let is_secret = match meaning {
             // A reply also uses these names for labels, errors and schemas.
             Meaning::Password | Meaning::Credential => {
                 let is_header = name.ends_with("cookie") || name.ends_with("authorization");
                 let is_text = !is_header && value.contains(&b' ') && !is_password(value);
-                (
-                    is_sent || is_known || !(is_text || is_link || is_stand_in(value)),
-                    Class::Credential,
-                )
+                is_sent || is_known || !(is_text || is_link || is_stand_in(value))
             }
-            Meaning::Suspect if name.is("token") => (
-                (is_sent || is_known || is_password(value)) && !is_cursor(value),
-                Class::Credential,
-            ),
-            Meaning::Suspect => (is_generated(value) && !is_link, Class::Credential),
-            Meaning::Key => (is_key_material(value), Class::Credential),
+            Meaning::Suspect if name.is("token") => {
+                (is_sent || is_known || is_password(value)) && !is_cursor(value)
+            }
+            Meaning::Suspect => is_generated(value) && !is_link,
+            Meaning::Key => is_key_material(value),
             Meaning::Signature => {
                 let is_word = value.iter().all(|&byte| byte.is_ascii_alphabetic() || byte == b' ');
-                (
-                    is_sent && (is_generated(value) || !is_word && !value.contains(&b'\n')),
-                    Class::Signature,
-                )
+                is_sent && (is_generated(value) || !is_word && !value.contains(&b'\n'))
             }
             Meaning::Identity | Meaning::Profile => {
                 let digits = value.iter().filter(|byte| byte.is_ascii_digit()).count();
-                let is_plausible = if name.contains("mail") {
+                if name.contains("mail") {
                     memchr(b'@', value).is_some_and(|at| is_mailbox(&value[..at]))
                 } else if name.contains("phone") || name.contains("mobile") {
                     digits >= 7 && !value.iter().any(u8::is_ascii_lowercase)
@@ -272,11 +262,16 @@ impl Envelope<'_> {
                     is_number(value)
                 } else {
                     !is_stand_in(value)
-                };
-                (is_plausible, Class::Identity)
+                }
             }
-            Meaning::Private => (true, Class::Private),
+            Meaning::Private => true,
             Meaning::Harmless | Meaning::Parameter => return None,
+        };
+        let class = match meaning {
+            Meaning::Signature => Class::Signature,
+            Meaning::Identity | Meaning::Profile => Class::Identity,
+            Meaning::Private => Class::Private,
+            _ => Class::Credential,
         };
         (is_secret || self.rules.users_names.has(name)).then_some(class)
     }

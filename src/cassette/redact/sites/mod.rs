@@ -13,9 +13,9 @@ use std::ops::Range;
 
 use memchr::memchr;
 
+use super::class::Class;
 use super::looks::is_generated;
 use super::names::Name;
-use super::secrets::Class;
 use super::summary::Reason;
 use crate::cassette::fields::split;
 

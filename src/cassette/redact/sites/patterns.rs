@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use regex::bytes::Regex;
 
+use super::super::class::Class;
 use super::super::looks::{is_generated, is_password};
 use super::super::rules::{Compiled, own_regex};
-use super::super::secrets::Class;
 use super::super::summary::Reason;
 use super::super::views::Base64;
 use super::Site;
