@@ -13,8 +13,8 @@ use tokio_util::task::TaskTracker;
 use url::Url;
 
 use super::cached::Cached;
+use super::files::StoredFiles;
 use super::transport::Transport;
-use super::upload::StoredFiles;
 use super::{
     Call, Credentials, Error, ExtraHeaders, Login, LoginError, MAX_CONTENT_UNITS, Model, Proof,
     Reason, Refusal, Response, SessionId, SignKeys, Tap,
@@ -120,7 +120,7 @@ impl Client {
                 Proof::Cookie | Proof::Fingerprint => None,
             };
             let error = match self.attempt(call, &login, key.as_ref()).await {
-                Ok(reply) => return Ok(reply),
+                Ok(response) => return Ok(response),
                 Err(error) => error,
             };
             match error.reason() {
@@ -231,25 +231,27 @@ impl Client {
             let mut request = reqwest::Request::new(call.method.clone(), url.clone());
             *request.headers_mut() = call.headers(login, key, &self.0.config.headers);
             *request.body_mut() = (!call.body.is_empty()).then(|| call.body.clone().into());
-            let mut reply = self.0.transport.send(request, &call.route, silence).await?;
-            let is_json = reply
+            let mut response = self.0.transport.send(request, &call.route, silence).await?;
+            let is_json = response
                 .headers
                 .get(header::CONTENT_TYPE)
                 .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
-            if reply.status.is_success() && !(call.streamed && is_json) {
-                return Ok(reply);
+            if response.status.is_success() && !(call.streamed && is_json) {
+                return Ok(response);
             }
-            let body = reply.bytes().await.unwrap_or_default();
-            if !reply.status.is_redirection() {
-                break Refusal::from_reply(reply.status, &reply.headers, &body);
+            let body = response.bytes().await.unwrap_or_default();
+            if !response.status.is_redirection() {
+                break Refusal::from_reply(response.status, &response.headers, &body);
             }
-            let location = reply.headers.get(header::LOCATION);
+            let location = response.headers.get(header::LOCATION);
             match location.and_then(|location| url.join(location.to_str().ok()?).ok()) {
-                Some(to) if redirects < MAX_REDIRECTS && is_safe(call, reply.status, &url, &to) => {
+                Some(to)
+                    if redirects < MAX_REDIRECTS && is_safe(call, response.status, &url, &to) =>
+                {
                     redirects += 1;
                     url = to;
                 }
-                to => break Refusal::from_redirect(reply.status, &url, to.as_ref()),
+                to => break Refusal::from_redirect(response.status, &url, to.as_ref()),
             }
         };
         Err(Error::from(refusal).on(&call.route).without(&login.cookie))

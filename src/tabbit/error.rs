@@ -6,6 +6,9 @@ use super::{Cookie, LoginError, Reason, Refusal};
 use crate::sse;
 use crate::text::quoted;
 
+/// A cookie with a shorter value is taken for a setting, such as `lang=en`.
+const SHORTEST_SECRET: usize = 8;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// There is no login, or Tabbit rejected it and it could not be renewed.
@@ -58,10 +61,10 @@ impl Error {
     /// Removes any of `cookie`'s values that Tabbit echoed.
     pub(super) fn without(mut self, cookie: &Cookie) -> Self {
         if let Self::Refused(refusal) = &mut self {
-            for (_, value) in
-                cookie.pairs().filter(|(name, value)| *name == "token" || value.len() >= 8)
-            {
-                refusal.message = refusal.message.replace(value, "…");
+            for (name, value) in cookie.pairs() {
+                if name == "token" || value.len() >= SHORTEST_SECRET {
+                    refusal.message = refusal.message.replace(value, "…");
+                }
             }
         }
         self

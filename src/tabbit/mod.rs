@@ -9,6 +9,7 @@ mod catalogue;
 mod client;
 mod decoder;
 mod error;
+mod files;
 mod login;
 mod measured;
 mod message;
@@ -16,6 +17,7 @@ mod notice;
 mod refusal;
 mod room;
 mod session;
+mod session_id;
 pub mod sign;
 mod transport;
 mod turn;
@@ -28,16 +30,17 @@ pub use crate::model::{Category, MAX_CONTENT_UNITS, Model, TurnEvent};
 pub use call::{Call, ExtraHeaders, Proof};
 pub use client::{Client, Config};
 pub use error::Error;
+pub use files::{File, Upload};
 pub use login::{Claims, Cookie, Credentials, Login, LoginError, Origin, Region, Version};
 pub use measured::{Measured, Measurements};
 pub use message::{Prompt, Protocol};
 pub use refusal::{Reason, Refusal};
 pub use room::{Room, Standby};
-pub use session::SessionId;
+pub use session_id::SessionId;
 pub use sign::SignKeys;
 pub use transport::{Response, Tap, Tapped};
 pub use turn::{Batch, Turn};
-pub use upload::{File, Staged, Upload};
+pub use upload::Staged;
 
 /// The fields of a request that the client makes up afresh each time.
 pub const RANDOM_FIELDS: &[&str] = &[

@@ -31,9 +31,9 @@ const OUTAGE_FACTOR: u32 = 10;
 const FIRST_SIGN_WAIT: Duration = Duration::from_secs(3);
 /// How long to wait for a sign of a run that may never have begun, or may have ended unseen.
 const INACTIVE_WAIT: Duration = Duration::from_secs(10);
-/// Keep-alives may stand in for the answer for this many times the limit on silence.
+/// A turn that brings only keep-alives fails after this many times the limit on silence.
 const STALL_FACTOR: u32 = 6;
-/// How long to wait for the last word on a run that is known to have ended.
+/// How long to wait for the closing event of a run that is known to have ended.
 const GONE_WAIT: Duration = Duration::from_millis(100);
 /// The most bytes that one turn's streams may bring.
 const MAX_TURN_BYTES: usize = 256 << 20;
@@ -175,7 +175,7 @@ impl Turn {
             Some(wait) => match timeout_at(self.joined + wait, stream.read(&mut bytes)).await {
                 Ok(more) => more,
                 Err(_) if !bytes.is_empty() => Ok(true),
-                // The stream died unseen while it waited. Taken for ended, it is joined again.
+                // A stream that was joined ahead may have died since. Ending it causes a new join.
                 Err(_) if self.joined_ahead => Ok(false),
                 Err(_) => {
                     return Err(self.lost_submit.take().unwrap_or_else(|| self.decoder.cut()));
@@ -292,7 +292,7 @@ impl Turn {
 
     async fn submit(mut self, call: Call) -> Result<Self, Error> {
         let submitted = match self.client.send(&call).await {
-            Ok(reply) => run_id(reply, &call).await,
+            Ok(response) => run_id(response, &call).await,
             Err(error) if may_have_started(&error) => Err(error),
             Err(error) => return Err(error),
         };
@@ -372,9 +372,8 @@ impl Drop for Turn {
             Decoder::V1(_) => Some(v1::stop(&self.session)),
             Decoder::V3(decoder) => decoder.run().map(|run| v3::cancel(&self.session, run)),
         };
-        let (Some(call), Ok(runtime)) = (call, tokio::runtime::Handle::try_current()) else {
-            return;
-        };
+        let Some(call) = call else { return };
+        let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
         let client = self.client.clone();
         let session = self.session.clone();
         let delivered = client.stopping().entry(session.clone()).or_default().clone().drop_guard();
@@ -390,14 +389,14 @@ impl Drop for Turn {
 }
 
 /// The run that a submit began. A refusal may come under the status 200.
-async fn run_id(mut reply: Response, call: &Call) -> Result<String, Error> {
+async fn run_id(mut response: Response, call: &Call) -> Result<String, Error> {
     #[derive(Deserialize)]
     struct Submitted {
         run_id: String,
     }
-    let body = reply.bytes().await?;
+    let body = response.bytes().await?;
     serde_json::from_slice(&body).map(|Submitted { run_id }| run_id).map_err(|error| {
-        let error = match Refusal::from_reply(reply.status, &reply.headers, &body) {
+        let error = match Refusal::from_reply(response.status, &response.headers, &body) {
             refusal if refusal.code >= Some(400) => refusal.into(),
             _ => Error::malformed("the reply", &error),
         };

@@ -1,17 +1,15 @@
 //! The three-step upload: presign, PUT to the object store, complete.
 
-use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use bytes::Bytes;
-use http::{HeaderValue, Method, StatusCode, header};
+use http::{Method, StatusCode, header};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use url::Url;
 
-use super::{Call, Category, Client, Error, Login, Proof, Protocol, Reason, Refusal, SessionId};
+use super::{
+    Call, Category, Client, Error, File, Proof, Protocol, Reason, Refusal, SessionId, Upload,
+};
 use crate::net::client::is_confidential;
 
 /// How long an image's download URL lasts, in seconds: what the vendor's client asks for.
@@ -19,29 +17,6 @@ const DOWNLOAD_LIFE: u32 = 1_728_000;
 /// The pauses before a PUT is tried again, when the store or the way to it has failed.
 const PUT_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(400)];
 const PUT_ROUTE: &str = "PUT to the object store";
-/// How many stored files are remembered, and for how long. Nobody knows how long Tabbit keeps one.
-const MAX_REMEMBERED: usize = 256;
-const REMEMBERED_FOR: Duration = Duration::from_secs(3600);
-/// A larger file is hashed off the serving thread.
-const QUICK_HASH_BYTES: usize = 256 << 10;
-
-/// A file to attach to a prompt.
-#[derive(Clone, Debug)]
-pub struct File {
-    pub category: Category,
-    pub name: String,
-    pub content_type: HeaderValue,
-    pub bytes: Bytes,
-}
-
-/// A file that Tabbit now holds.
-#[derive(Clone, Debug)]
-pub struct Upload {
-    category: Category,
-    name: String,
-    id: String,
-    download_url: Option<String>,
-}
 
 /// A file in the object store, which is yet to be tied to a session.
 pub struct Staged {
@@ -49,16 +24,6 @@ pub struct Staged {
     digest: [u8; 32],
     /// The file, if an earlier upload stands in for it.
     skipped: Option<File>,
-}
-
-/// The files that were uploaded lately, the oldest first.
-#[derive(Default)]
-pub(super) struct StoredFiles(Mutex<VecDeque<StoredFile>>);
-
-struct StoredFile {
-    digest: [u8; 32],
-    upload: Upload,
-    expires: SystemTime,
 }
 
 impl Client {
@@ -133,14 +98,14 @@ impl Client {
         let mut request = reqwest::Request::new(Method::PUT, url);
         request.headers_mut().insert(header::CONTENT_TYPE, file.content_type.clone());
         *request.body_mut() = Some(file.bytes.clone().into());
-        let mut reply = self.0.transport.send(request, PUT_ROUTE, self.0.config.silence).await?;
-        reply.bytes().await?;
-        let reason = match reply.status {
+        let mut response = self.0.transport.send(request, PUT_ROUTE, self.0.config.silence).await?;
+        response.bytes().await?;
+        let reason = match response.status {
             status if status.is_success() => return Ok(()),
             StatusCode::PAYLOAD_TOO_LARGE => Reason::TooLarge,
             _ => Reason::Storage,
         };
-        let status = Some(reply.status.as_u16());
+        let status = Some(response.status.as_u16());
         Err(Error::from(Refusal { reason, status, code: status, ..Refusal::default() })
             .on(PUT_ROUTE))
     }
@@ -148,45 +113,11 @@ impl Client {
     async fn complete(&self, session: &SessionId, upload: &Upload) -> Result<(), Error> {
         let body = json!({"file_id": upload.id, "session_id": session});
         let call = Call::post("/api/v0/cos/complete-upload", Proof::Cookie, &body);
-        let reply = self.send(&call).await?.bytes().await?;
-        if serde_json::from_slice(&reply).is_ok_and(|reply: Value| reply["success"] == false) {
+        let answer = self.send(&call).await?.bytes().await?;
+        if serde_json::from_slice(&answer).is_ok_and(|answer: Value| answer["success"] == false) {
             return Err(Error::Protocol("an upload could not be completed".into()).on(&call.route));
         }
         Ok(())
-    }
-}
-
-impl File {
-    /// A hash of all that Tabbit is told of the file, and of who tells it.
-    async fn digest(&self, login: &Login) -> [u8; 32] {
-        let Self { category, name, content_type, bytes } = self.clone();
-        let labels = (login.origin.as_str(), login.cookie.token(), category, name, content_type);
-        let hasher = Sha256::new_with_prefix(format!("{labels:?}"));
-        let hash = move || hasher.chain_update(bytes).finalize().into();
-        if self.bytes.len() <= QUICK_HASH_BYTES {
-            return hash();
-        }
-        tokio::task::spawn_blocking(hash).await.expect("hashing does not fail")
-    }
-}
-
-impl StoredFiles {
-    fn find(&self, digest: &[u8; 32]) -> Option<Upload> {
-        let files = self.lock();
-        let file = files.iter().rfind(|file| file.digest == *digest)?;
-        (SystemTime::now() < file.expires).then(|| file.upload.clone())
-    }
-
-    fn remember(&self, digest: [u8; 32], upload: Upload) {
-        let mut files = self.lock();
-        if files.len() == MAX_REMEMBERED {
-            files.pop_front();
-        }
-        files.push_back(StoredFile { digest, upload, expires: SystemTime::now() + REMEMBERED_FOR });
-    }
-
-    fn lock(&self) -> MutexGuard<'_, VecDeque<StoredFile>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
