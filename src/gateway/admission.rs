@@ -15,14 +15,14 @@ type Queue = tokio::sync::Mutex<()>;
 pub struct Admission {
     max_waiting: usize,
     /// One permit for each request that is running or waiting.
-    places: Semaphore,
+    slots: Semaphore,
     turns: Semaphore,
     downloads: Semaphore,
     conversations: Mutex<HashMap<String, Weak<Queue>>>,
 }
 
-/// A request's place among those under way, and its conversation's one place, until it is dropped.
-pub struct Place<'a> {
+/// Holds a request's slot in the queue, and locks its conversation, until it is dropped.
+pub struct QueueSlot<'a> {
     _permit: SemaphorePermit<'a>,
     _conversation: Option<OwnedMutexGuard<()>>,
 }
@@ -31,7 +31,7 @@ impl Admission {
     pub fn new(max_turns: usize, max_waiting: usize) -> Self {
         Self {
             max_waiting,
-            places: Semaphore::new(max_turns + max_waiting),
+            slots: Semaphore::new(max_turns + max_waiting),
             turns: Semaphore::new(max_turns),
             downloads: Semaphore::new(MAX_DOWNLOADS),
             conversations: Mutex::default(),
@@ -39,14 +39,14 @@ impl Admission {
     }
 
     /// Waits for the conversation's earlier requests. A full queue refuses at once.
-    pub async fn enter(&self, conversation: Option<&str>) -> Result<Place<'_>, Error> {
+    pub async fn enter(&self, conversation: Option<&str>) -> Result<QueueSlot<'_>, Error> {
         let full = || format!("the queue is at its limit of {} requests", self.max_waiting);
-        let permit = self.places.try_acquire().map_err(|_| Error::full(full()))?;
+        let permit = self.slots.try_acquire().map_err(|_| Error::full(full()))?;
         let conversation = match conversation {
             Some(id) => Some(self.queue(id).lock_owned().await),
             None => None,
         };
-        Ok(Place { _permit: permit, _conversation: conversation })
+        Ok(QueueSlot { _permit: permit, _conversation: conversation })
     }
 
     /// Waits, in order of arrival, for the right to call Tabbit. Whatever else a request may have

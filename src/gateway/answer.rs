@@ -6,22 +6,23 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::Gateway;
-use super::admission::Place;
+use super::admission::QueueSlot;
 use super::bindings::{self, Scope};
-use super::continuation::{Contents, Prefixes, Said, Session};
+use super::continuation::{Contents, Prefixes, SentAnswer, Session};
 use super::conversation::{BYTES_PER_TOKEN, Conversation, Finish};
-use super::error::{Error, Kind};
+use super::error::{Cause, Error, Kind};
 use super::exchange::{Exchange, Progress};
-use super::hold::Pass;
-use super::memory::Share;
+use super::hold::HoldPermit;
+use super::memory::Reservation;
 use super::outgoing::Outgoing;
 use super::outlet::Outlet;
-use crate::tabbit::{self, Measured, Model, Prompt, Protocol, Reason, Room, SessionId};
+use crate::model::Model;
+use crate::tabbit::{self, Measured, Prompt, Protocol, Room, SessionId};
 
 const PARALLEL_UPLOADS: usize = 8;
 
 /// What a request asks for in its headers.
-pub(super) struct Terms {
+pub(super) struct RequestOptions {
     /// The client's name for a conversation that keeps one session.
     pub binding: Option<String>,
     /// How long it may take once it has left the queue.
@@ -37,8 +38,8 @@ struct Job<'a> {
     measured: Option<&'a Measured>,
     /// The conversation's hashes, if it is one that may continue a session.
     prefixes: Option<Prefixes>,
-    share: &'a mut Share,
-    _place: Place<'a>,
+    reservation: &'a mut Reservation,
+    _slot: QueueSlot<'a>,
 }
 
 /// The session that a request goes to.
@@ -55,32 +56,33 @@ impl Gateway {
     pub(super) async fn answer(
         &self,
         conversation: &Arc<Conversation>,
-        terms: &Terms,
-        share: &mut Share,
+        options: &RequestOptions,
+        reservation: &mut Reservation,
         outlet: &mut Outlet,
     ) -> Result<Finish, Error> {
         self.hold.check()?;
-        let binding = terms.binding.as_deref();
-        let mut job = outlet.during(Box::pin(self.admit(conversation, binding, share))).await?;
+        let binding = options.binding.as_deref();
+        let mut job =
+            outlet.during(Box::pin(self.admit(conversation, binding, reservation))).await?;
         let (destination, outgoing) = outlet.during(Box::pin(job.plan(binding))).await?;
         outlet.input_tokens = outgoing.input_tokens;
 
-        let permit = outlet.until(self.admission.turn()).await?;
-        let pass = outlet.during(self.hold.enter()).await?;
-        let sending = Box::pin(job.send(destination, outgoing, &pass, outlet));
-        let outcome = within(terms.time_limit, sending).await;
-        drop(permit);
+        let turn_permit = outlet.until(self.admission.turn()).await?;
+        let hold_permit = outlet.during(self.hold.enter()).await?;
+        let sending = Box::pin(job.send(destination, outgoing, &hold_permit, outlet));
+        let outcome = within(options.time_limit, sending).await;
+        drop(turn_permit);
 
         let Err(error) = outcome else { return outcome };
         let error = outlet.until(Box::pin(self.explain(error, binding))).await?;
-        Err(if error.kind == Kind::RateLimited { pass.refused(error) } else { error })
+        Err(if error.kind == Kind::RateLimited { hold_permit.refused(error) } else { error })
     }
 
     async fn admit<'a>(
         &'a self,
         conversation: &'a Arc<Conversation>,
         binding: Option<&str>,
-        share: &'a mut Share,
+        reservation: &'a mut Reservation,
     ) -> Result<Job<'a>, Error> {
         let login = self.client.login().await?;
         let scope = Scope::of(&login);
@@ -90,7 +92,7 @@ impl Gateway {
             self.spare.prepare(&scope);
         }
         let model = self.model(&conversation.model).await?;
-        let place = self.admission.enter(binding).await?;
+        let slot = self.admission.enter(binding).await?;
         let measured = self.config.measured(&login.origin, &model);
         // The probe speaks v3, and shows nothing of v1's memory.
         let may_continue = binding.is_none()
@@ -109,18 +111,18 @@ impl Gateway {
             model,
             measured,
             prefixes,
-            share,
-            _place: place,
+            reservation,
+            _slot: slot,
         })
     }
 
     /// Says more about a refusal where the bare code would mislead.
     async fn explain(&self, error: Error, binding: Option<&str>) -> Error {
-        match (error.reason, binding) {
-            (Some(Reason::NotFound), Some(id)) => {
+        match (error.cause, binding) {
+            (Some(Cause::UnknownSession), Some(id)) => {
                 bindings::unusable(id, &format!("a session that is gone ({error})"))
             }
-            (Some(Reason::Welcome), _) => match self.client.usage().await {
+            (Some(Cause::QuotaOrRate), _) => match self.client.usage().await {
                 Ok(usage) if usage.is_spent() => {
                     let reset = usage
                         .current_cycle_end
@@ -146,11 +148,11 @@ impl Job<'_> {
             && let Some((session, first_new)) =
                 self.gateway.continuations.take(self.conversation, prefixes)
         {
-            let news = self.compose(first_new).await?;
-            // Its files are for this turn, and need not be recalled yet.
-            let bytes = news.added_to(session.contents).bytes;
+            let new_messages = self.compose(first_new).await?;
+            // The new files are read in this turn, so only their size counts against recall.
+            let bytes = new_messages.added_to(session.contents).bytes;
             if (Contents { bytes, ..session.contents }).is_recalled(measured) {
-                return Ok((Destination::Continued(session), news));
+                return Ok((Destination::Continued(session), new_messages));
             }
         }
         let whole = self.compose(0).await?;
@@ -162,8 +164,8 @@ impl Job<'_> {
     }
 
     async fn compose(&mut self, first_new: usize) -> Result<Outgoing, Error> {
-        let Self { gateway, conversation, model, share, .. } = self;
-        let outgoing = gateway.compose(conversation, first_new, model, share).await?;
+        let Self { gateway, conversation, model, reservation, .. } = self;
+        let outgoing = gateway.compose(conversation, first_new, model, reservation).await?;
         if let Some(measured) = self.measured {
             outgoing.check_readable(measured, gateway.client.length_limit())?;
         }
@@ -176,11 +178,11 @@ impl Job<'_> {
         if let Some(binding) = bindings.find(&self.scope, id).await? {
             return binding.usable();
         }
-        let permit = admission.turn().await;
+        let turn_permit = admission.turn().await;
         hold.check()?;
         let session = client.open_session().await?;
         client.verify_empty(&session).await?;
-        drop(permit);
+        drop(turn_permit);
         bindings.bind(&self.scope, id, session).await?.usable()
     }
 
@@ -190,17 +192,19 @@ impl Job<'_> {
         &mut self,
         mut destination: Destination,
         mut outgoing: Outgoing,
-        pass: &Pass<'_>,
+        hold_permit: &HoldPermit<'_>,
         outlet: &mut Outlet,
     ) -> Result<Finish, Error> {
         loop {
             let may_be_stale =
                 matches!(destination, Destination::Empty | Destination::Continued(_));
             let mut progress = Progress::default();
-            let outcome = self.send_to(destination, outgoing, pass, outlet, &mut progress).await;
+            let outcome =
+                self.send_to(destination, outgoing, hold_permit, outlet, &mut progress).await;
             let is_gone =
-                outcome.as_ref().is_err_and(|error| error.reason == Some(Reason::NotFound));
-            if !(may_be_stale && is_gone && !progress.is_submitted) {
+                outcome.as_ref().is_err_and(|error| error.cause == Some(Cause::UnknownSession));
+            let may_resend = may_be_stale && is_gone && !progress.is_submitted;
+            if !may_resend {
                 return outcome;
             }
             destination = Destination::Replacement;
@@ -212,7 +216,7 @@ impl Job<'_> {
         &self,
         destination: Destination,
         outgoing: Outgoing,
-        pass: &Pass<'_>,
+        hold_permit: &HoldPermit<'_>,
         outlet: &mut Outlet,
         progress: &mut Progress,
     ) -> Result<Finish, Error> {
@@ -224,11 +228,11 @@ impl Job<'_> {
         });
         // The answer to a prefill comes back as part of an earlier message.
         if self.prefixes.is_some() && !conversation.prefilled {
-            progress.said = Some(Said::default());
+            progress.sent_answer = Some(SentAnswer::default());
         }
         let (room, prompt) = outlet.during(Box::pin(self.open(destination, outgoing))).await?;
         let id = room.session().clone();
-        let exchange = Exchange { gateway, scope, pass, outlet, progress };
+        let exchange = Exchange { gateway, scope, hold_permit, outlet, progress };
         let finish = exchange.run(conversation, room, has_history, prompt).await?;
 
         let answer_bytes = (finish.usage.output as usize).saturating_mul(BYTES_PER_TOKEN);
@@ -276,14 +280,18 @@ impl Job<'_> {
     /// Keeps the session for the conversation's next request, if the model will recall it.
     fn keep(&self, id: SessionId, contents: Contents, progress: &mut Progress) {
         let Gateway { client, config, continuations, .. } = self.gateway;
-        if let Some(said) = progress.said.take()
+        if let Some(sent_answer) = progress.sent_answer.take()
             && let Some(prefixes) = &self.prefixes
             && self.measured.is_some_and(|measured| contents.is_recalled(measured))
         {
             let standby = (!config.spare_life.is_zero())
                 .then(|| client.standby(config.protocol, Some(id.clone()), config.spare_life));
             let last_message = progress.last_message.take();
-            continuations.keep(Session { id, last_message, contents, standby }, prefixes, said);
+            continuations.keep(
+                Session { id, last_message, contents, standby },
+                prefixes,
+                sent_answer,
+            );
         }
     }
 }

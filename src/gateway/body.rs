@@ -9,7 +9,7 @@ use hyper::body::Incoming;
 use tokio::io::AsyncReadExt;
 
 use super::error::{Error, Kind};
-use super::memory::Share;
+use super::memory::Reservation;
 use super::offload;
 use crate::net::{self, BodyError};
 use crate::text::quoted;
@@ -18,15 +18,15 @@ use crate::text::quoted;
 const MAX_BYTES: usize = 64 << 20;
 
 /// A body that has not been read yet.
-pub struct Unread<'a> {
+pub struct UnreadBody<'a> {
     pub body: Incoming,
     pub headers: &'a HeaderMap,
-    pub share: &'a mut Share,
+    pub reservation: &'a mut Reservation,
     /// How long the client may take to send it.
     pub patience: Duration,
 }
 
-impl Unread<'_> {
+impl UnreadBody<'_> {
     pub async fn decode<T: Send + 'static>(
         self,
         decode: impl FnOnce(&[u8]) -> Result<T, Error> + Send + 'static,
@@ -40,8 +40,8 @@ impl Unread<'_> {
     }
 
     async fn read(self) -> Result<Bytes, Error> {
-        let Self { body, share, patience, .. } = self;
-        let reading = net::read_body(share.charge(body), MAX_BYTES);
+        let Self { body, reservation, patience, .. } = self;
+        let reading = net::read_body(reservation.charge(body), MAX_BYTES);
         let slow = |_| {
             let why = format!("sending the body took over the limit of {patience:?}");
             Kind::SlowRequest.because(why)

@@ -28,7 +28,8 @@ pub struct Continuations {
     sessions: Mutex<VecDeque<Kept>>,
 }
 
-/// A hash of a conversation's setting and its first message, of those and its second, and so on.
+/// One hash for each message of a conversation. It covers the tools and options, that message, and
+/// all the messages before it.
 pub struct Prefixes(Vec<u64>);
 
 /// A session as an answer left it.
@@ -49,7 +50,7 @@ pub struct Contents {
 
 /// An answer as the client got it.
 #[derive(Default)]
-pub struct Said {
+pub struct SentAnswer {
     text: String,
     calls: Vec<Call>,
 }
@@ -59,7 +60,7 @@ struct Kept {
     /// How many messages its last request had, and their hash.
     length: usize,
     prefix: u64,
-    said: Said,
+    sent: SentAnswer,
     expires: SystemTime,
 }
 
@@ -102,15 +103,15 @@ impl Continuations {
         Some((sessions.remove(position)?.session, first_new))
     }
 
-    /// Keeps `session`, which has answered the conversation of `prefixes` with `said`.
-    pub fn keep(&self, session: Session, prefixes: &Prefixes, said: Said) {
+    /// Keeps `session`, which has answered the conversation of `prefixes` with `sent`.
+    pub fn keep(&self, session: Session, prefixes: &Prefixes, sent: SentAnswer) {
         let Some(&prefix) = prefixes.0.last() else { return };
         let mut sessions = self.lock();
         if sessions.len() == MAX_SESSIONS {
             sessions.pop_front();
         }
         let expires = SystemTime::now() + KEPT_FOR;
-        sessions.push_back(Kept { session, length: prefixes.0.len(), prefix, said, expires });
+        sessions.push_back(Kept { session, length: prefixes.0.len(), prefix, sent, expires });
         for older in sessions.iter_mut().rev().skip(MAX_JOINED) {
             older.session.standby = None;
         }
@@ -122,7 +123,8 @@ impl Continuations {
 }
 
 impl Kept {
-    /// Where the news begins, if `conversation` goes on with this session's answer and then more.
+    /// The index of the first message to send, if `conversation` has this session's answer and
+    /// then more messages.
     fn first_new(&self, conversation: &Conversation) -> Option<usize> {
         let later = &conversation.messages[self.length..];
         let echo_length = later.iter().position(|message| message.role != Role::Assistant)?;
@@ -137,15 +139,15 @@ impl Kept {
         }
         // Clients trim an answer, and split it into blocks.
         let visible = |text: &str| String::from_iter(text.split_whitespace());
-        let pairs = || self.said.calls.iter().zip(&calls);
-        let is_echo = visible(&text) == visible(&self.said.text)
-            && calls.len() == self.said.calls.len()
-            && pairs().all(|(said, echoed)| said.id == echoed.id && said.name == echoed.name);
+        let pairs = || self.sent.calls.iter().zip(&calls);
+        let is_echo = visible(&text) == visible(&self.sent.text)
+            && calls.len() == self.sent.calls.len()
+            && pairs().all(|(sent, echoed)| sent.id == echoed.id && sent.name == echoed.name);
         if !is_echo {
             return None;
         }
         // An agent may tidy a call before it runs it. The model is then shown what was run.
-        let is_unchanged = pairs().all(|(said, echoed)| keeps_arguments(said, echoed));
+        let is_unchanged = pairs().all(|(sent, echoed)| keeps_arguments(sent, echoed));
         Some(if is_unchanged { self.length + echo_length } else { self.length })
     }
 }
@@ -169,7 +171,7 @@ impl Contents {
     }
 }
 
-impl Said {
+impl SentAnswer {
     pub fn add(&mut self, output: &Output) {
         match output {
             Output::Text(text) => self.text.push_str(text),
@@ -179,12 +181,12 @@ impl Said {
     }
 }
 
-/// Whether `echoed` has every argument of `said`, unchanged. An agent may add the defaults.
-fn keeps_arguments(said: &Call, echoed: &Call) -> bool {
+/// Whether `echoed` has every argument of `sent`, unchanged. An agent may add the defaults.
+fn keeps_arguments(sent: &Call, echoed: &Call) -> bool {
     let read = |call: &Call| serde_json::from_str::<Value>(&call.arguments);
-    match (read(said), read(echoed)) {
-        (Ok(Value::Object(said)), Ok(echoed)) => {
-            said.iter().all(|(name, value)| echoed.get(name) == Some(value))
+    match (read(sent), read(echoed)) {
+        (Ok(Value::Object(sent)), Ok(echoed)) => {
+            sent.iter().all(|(name, value)| echoed.get(name) == Some(value))
         }
         _ => false,
     }

@@ -4,8 +4,6 @@ use std::time::Duration;
 
 use http::StatusCode;
 
-use crate::tabbit::{self, Reason};
-
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
@@ -14,8 +12,16 @@ pub struct Error {
     /// The request field at fault.
     pub param: Option<String>,
     pub retry_after: Option<Duration>,
-    /// Why Tabbit refused, if that is the cause.
-    pub reason: Option<Reason>,
+    pub cause: Option<Cause>,
+}
+
+/// A refusal by the backend that the gateway acts on, and that [`Kind`] does not tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// It does not know the session, or the route.
+    UnknownSession,
+    /// The quota is spent, or there were too many requests. It does not say which.
+    QuotaOrRate,
 }
 
 macro_rules! kinds {
@@ -76,7 +82,7 @@ impl Kind {
             message: message.to_string(),
             param: None,
             retry_after: None,
-            reason: None,
+            cause: None,
         }
     }
 
@@ -126,35 +132,5 @@ impl Error {
     /// Clients look for these opening words, and compact their history when they find them.
     pub fn too_long(kind: Kind, detail: impl std::fmt::Display) -> Self {
         kind.because(format!("prompt is too long: {detail}"))
-    }
-}
-
-impl From<tabbit::Error> for Error {
-    fn from(error: tabbit::Error) -> Self {
-        let (kind, retry_after) = match &error {
-            tabbit::Error::Login(_) => (Kind::SignedOut, None),
-            tabbit::Error::Silence(_) | tabbit::Error::Stalled(_) => (Kind::Silence, None),
-            tabbit::Error::Refused(refusal) => {
-                let kind = match refusal.reason {
-                    Reason::TooLarge => return Self::too_long(Kind::PromptTooLong, error),
-                    Reason::SignedOut => Kind::SignedOut,
-                    Reason::Blocked => Kind::Blocked,
-                    Reason::Busy => Kind::Busy,
-                    // `content` is always within the limit, which leaves too many turns.
-                    Reason::RateLimited | Reason::Welcome => Kind::RateLimited,
-                    Reason::Premium => Kind::Premium,
-                    Reason::Outdated => Kind::Outdated,
-                    Reason::Moderated => Kind::Moderated,
-                    Reason::NotFound
-                    | Reason::Moved
-                    | Reason::StaleKey
-                    | Reason::Storage
-                    | Reason::Other => Kind::Upstream,
-                };
-                (kind, refusal.retry_after)
-            }
-            _ => (Kind::Upstream, None),
-        };
-        Self { retry_after, reason: error.reason(), ..kind.because(error) }
     }
 }

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::continuation::Said;
+use super::continuation::SentAnswer;
 use super::conversation::{Conversation, Finish};
-use super::error::Error;
-use super::hold::Pass;
+use super::error::{Error, Kind};
+use super::hold::HoldPermit;
 use super::outlet::Outlet;
 use super::reply::{Next, Reply};
 use super::widgets::{self, MAX_WIDGETS};
 use super::{Gateway, bindings, offload};
-use crate::tabbit::{Prompt, Reason, Room, TurnEvent};
+use crate::model::TurnEvent;
+use crate::tabbit::{Prompt, Room};
 use crate::text::quoted;
 
 /// A session is reported to stay busy for some seconds after its last turn. These add up to ten.
@@ -20,7 +21,7 @@ const BUSY_PAUSES_MS: [u64; 7] = [100, 400, 1500, 2000, 2000, 2000, 2000];
 pub(super) struct Exchange<'a> {
     pub gateway: &'a Gateway,
     pub scope: &'a bindings::Scope,
-    pub pass: &'a Pass<'a>,
+    pub hold_permit: &'a HoldPermit<'a>,
     pub outlet: &'a mut Outlet,
     pub progress: &'a mut Progress,
 }
@@ -32,9 +33,9 @@ pub(super) struct Progress {
     pub is_submitted: bool,
     /// Whether the model has produced anything.
     has_begun: bool,
-    /// The output, if the session may be continued. It is dropped once the session's memory differs
-    /// from what the client got, or is another model's.
-    pub said: Option<Said>,
+    /// The output so far, while the session may be continued. It becomes `None` if another model
+    /// answers, or if the session will remember something other than what the client got.
+    pub sent_answer: Option<SentAnswer>,
     /// The id of the last answer.
     pub last_message: Option<String>,
     pub follow_up_bytes: usize,
@@ -64,20 +65,20 @@ impl Exchange<'_> {
             for code in received.widgets {
                 notes.push(widgets::save(&self.gateway.config.home.join("widgets"), code).await?);
             }
-            let has_work = reply.has_work();
-            let end_turn = move || (reply.end_turn(&notes), reply);
-            let next;
-            (next, reply) = if has_work {
-                self.outlet.until(offload::run(end_turn)).await?
+            let next = if reply.has_work() {
+                // The reply moves to the other thread, and comes back with the result.
+                let end_turn = move || (reply.end_turn(&notes), reply);
+                let (next, returned) = self.outlet.until(offload::run(end_turn)).await?;
+                reply = returned;
+                next?
             } else {
-                end_turn()
+                reply.end_turn(&notes)?
             };
-            let next = next?;
             self.pass_on(&mut reply);
             let follow_up = match next {
                 Next::Finish(finish) => {
                     if !reply.is_faithful() {
-                        self.progress.said = None;
+                        self.progress.sent_answer = None;
                     }
                     return Ok(finish);
                 }
@@ -105,7 +106,7 @@ impl Exchange<'_> {
         let mut pauses = BUSY_PAUSES_MS.into_iter().map(Duration::from_millis);
         let mut received = Received::default();
         while let Err(error) = self.attempt(room, prompt, reply, &mut received).await {
-            let may_pass = has_history && !received.anything && error.reason == Some(Reason::Busy);
+            let may_pass = has_history && !received.anything && error.kind == Kind::Busy;
             let pause = pauses.next().filter(|_| may_pass).ok_or(error)?;
             self.outlet.until(tokio::time::sleep(pause)).await?;
             room = session.clone().into();
@@ -136,7 +137,7 @@ impl Exchange<'_> {
             // Text that may have a gap is read to its end, where it can be confirmed.
             let is_enough = reply.is_over() && turn.unknown_event().is_none();
             if is_enough {
-                self.progress.said = None;
+                self.progress.sent_answer = None;
             }
             if is_enough || !more? {
                 self.progress.last_message = turn.message_id().map(str::to_owned);
@@ -148,8 +149,9 @@ impl Exchange<'_> {
 
     fn note(&mut self, event: TurnEvent, received: &mut Received) {
         received.anything = true;
-        if !std::mem::replace(&mut self.progress.has_begun, true) {
-            self.pass.answered();
+        if !self.progress.has_begun {
+            self.progress.has_begun = true;
+            self.hold_permit.answered();
         }
         match event {
             TurnEvent::Widget(code) if received.widgets.len() < MAX_WIDGETS => {
@@ -158,17 +160,17 @@ impl Exchange<'_> {
             TurnEvent::OtherModel(name) => {
                 tracing::warn!("Tabbit says that another model answers: {}", quoted(name));
                 self.outlet.name_model(name);
-                self.progress.said = None;
+                self.progress.sent_answer = None;
             }
             _ => {}
         }
     }
 
     fn pass_on(&mut self, reply: &mut Reply) {
-        let said = &mut self.progress.said;
+        let sent_answer = &mut self.progress.sent_answer;
         self.outlet.push(reply.outputs().inspect(|output| {
-            if let Some(said) = said {
-                said.add(output);
+            if let Some(sent_answer) = sent_answer {
+                sent_answer.add(output);
             }
         }));
     }

@@ -16,7 +16,7 @@ use super::error::{Error, Kind};
 /// The longest hold, unless Tabbit asks for more; and the most that it can ask for.
 const MAX_HOLD: Duration = Duration::from_secs(600);
 const MAX_ASKED_HOLD: Duration = Duration::from_secs(3600);
-/// When to come back while another request tests the way.
+/// How long to tell a client to wait while another request tests whether the limit has lifted.
 const TEST_WAIT: Duration = Duration::from_secs(2);
 /// After a hold, requests start this far apart, for this long.
 const SPACING: Duration = Duration::from_millis(1200);
@@ -24,8 +24,8 @@ const SPACED_FOR: Duration = Duration::from_secs(600);
 
 pub struct Hold(Mutex<State>);
 
-/// Leave to call Tabbit, through which a request reports how that went.
-pub struct Pass<'a> {
+/// Permission to call Tabbit, through which a request reports how that went.
+pub struct HoldPermit<'a> {
     hold: &'a Hold,
     round: u64,
 }
@@ -72,11 +72,11 @@ impl Hold {
     }
 
     /// Refuses during a hold, and for a while after one waits for a gap between requests.
-    pub async fn enter(&self) -> Result<Pass<'_>, Error> {
+    pub async fn enter(&self) -> Result<HoldPermit<'_>, Error> {
         loop {
             let entry = self.state().enter(Instant::now());
             match entry {
-                Entry::Now { round } => return Ok(Pass { hold: self, round }),
+                Entry::Now { round } => return Ok(HoldPermit { hold: self, round }),
                 Entry::NotBefore(start) => tokio::time::sleep_until(start).await,
                 Entry::Refused { wait } => return Err(held(whole_seconds(wait))),
             }
@@ -88,7 +88,7 @@ impl Hold {
     }
 }
 
-impl Pass<'_> {
+impl HoldPermit<'_> {
     /// The model has begun to answer.
     pub fn answered(&self) {
         self.hold.state().answered(self.round, Instant::now());
@@ -102,7 +102,7 @@ impl Pass<'_> {
     }
 }
 
-impl Drop for Pass<'_> {
+impl Drop for HoldPermit<'_> {
     fn drop(&mut self) {
         self.hold.state().left(self.round, Instant::now());
     }
@@ -164,7 +164,7 @@ impl State {
         self.round += 1;
     }
 
-    /// A test that ends with neither an answer nor a refusal falls to the next request.
+    /// If the test ends with neither an answer nor a refusal, the next request becomes the test.
     fn left(&mut self, round: u64, now: Instant) {
         if round == self.round && self.phase == Phase::Testing {
             self.phase = Phase::Held { until: now };

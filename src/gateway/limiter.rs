@@ -83,13 +83,17 @@ impl Limiter {
 
     /// Charges for something that is sent whole or not at all, and says whether it fits.
     pub fn admit(&mut self, bytes: usize) -> bool {
-        if self.ended.is_none() && bytes > self.remaining() {
+        if self.ended.is_some() {
+            return false;
+        }
+        if bytes > self.remaining() {
             self.flush();
             self.spent = self.limit;
             self.ended = Some(StopReason::Length);
+            return false;
         }
-        self.spent += if self.ended.is_none() { bytes } else { 0 };
-        self.ended.is_none()
+        self.spent += bytes;
+        true
     }
 
     /// Passes on as much of `text` as fits, and returns its length.
@@ -110,8 +114,8 @@ impl Limiter {
 /// Cuts `text` into pieces that are small enough to stream.
 pub fn deltas(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let delta;
-        (delta, text) = text.split_at(text.floor_char_boundary(MAX_DELTA_BYTES));
+        let (delta, rest) = text.split_at(text.floor_char_boundary(MAX_DELTA_BYTES));
+        text = rest;
         (!delta.is_empty()).then_some(delta)
     })
 }

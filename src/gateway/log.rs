@@ -12,7 +12,7 @@ use super::status::Activity;
 use crate::text::quoted;
 
 /// A request, which is logged and counted when this is dropped.
-pub struct Record {
+pub struct LogEntry {
     id: String,
     method: Method,
     path: String,
@@ -38,7 +38,7 @@ pub enum Outcome {
     Failed(Error),
 }
 
-impl Record {
+impl LogEntry {
     pub fn start(id: String, head: &Parts, activity: Arc<Activity>) -> Self {
         Self {
             id,
@@ -93,7 +93,7 @@ impl Record {
     }
 }
 
-impl Drop for Record {
+impl Drop for LogEntry {
     fn drop(&mut self) {
         self.log();
         self.count();

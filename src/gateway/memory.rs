@@ -18,16 +18,16 @@ pub struct Memory {
     free: Arc<Semaphore>,
 }
 
-/// What one request holds, until this is dropped.
-pub struct Share {
+/// The bytes that one request holds, until this is dropped.
+pub struct Reservation {
     memory: Memory,
     bytes: usize,
 }
 
-/// A body that adds to a [`Share`] as it arrives, and fails with an [`Error`] if there is no room.
+/// A body that adds to a [`Reservation`] as it arrives, and fails with an [`Error`] if there is no room.
 struct Charged<'a> {
     body: Incoming,
-    share: &'a mut Share,
+    reservation: &'a mut Reservation,
 }
 
 impl Memory {
@@ -35,14 +35,14 @@ impl Memory {
         Self { limit, free: Arc::new(Semaphore::new(limit)) }
     }
 
-    pub fn share(&self) -> Share {
-        Share { memory: self.clone(), bytes: 0 }
+    pub fn reservation(&self) -> Reservation {
+        Reservation { memory: self.clone(), bytes: 0 }
     }
 }
 
-impl Share {
+impl Reservation {
     pub fn charge(&mut self, body: Incoming) -> impl Body<Data = Bytes, Error = BoxError> {
-        Charged { body, share: self }
+        Charged { body, reservation: self }
     }
 
     pub fn grow_by(&mut self, bytes: usize) -> Result<(), Error> {
@@ -60,7 +60,7 @@ impl Share {
     }
 }
 
-impl Drop for Share {
+impl Drop for Reservation {
     fn drop(&mut self) {
         self.memory.free.add_permits(self.bytes);
     }
@@ -76,8 +76,8 @@ impl Body for Charged<'_> {
     ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
         let frame = ready!(Pin::new(&mut self.body).poll_frame(context)?);
         let bytes =
-            self.share.bytes + frame.as_ref().and_then(Frame::data_ref).map_or(0, Bytes::len);
-        self.share.grow_to(bytes)?;
+            self.reservation.bytes + frame.as_ref().and_then(Frame::data_ref).map_or(0, Bytes::len);
+        self.reservation.grow_to(bytes)?;
         Poll::Ready(frame.map(Ok))
     }
 

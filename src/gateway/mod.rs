@@ -36,6 +36,7 @@ mod routes;
 pub mod schema;
 mod spare;
 pub mod status;
+mod upstream_error;
 mod widgets;
 
 use std::path::PathBuf;
@@ -46,12 +47,13 @@ use secrecy::SecretString;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use crate::model::Model;
 pub use aliases::{Alias, Aliases};
 pub use cors::AllowedOrigin;
 pub use error::{Error, Kind};
 
 use crate::net;
-use crate::tabbit::{Client, Measured, Measurements, Model, Origin, Protocol};
+use crate::tabbit::{Client, Measured, Measurements, Origin, Protocol};
 
 /// How the gateway behaves.
 #[derive(Clone, Debug)]

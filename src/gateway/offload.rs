@@ -25,10 +25,10 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -
         let _permit = permit;
         work()
     });
-    match job.await.map_err(|error| error.try_into_panic()) {
+    match job.await {
         Ok(outcome) => outcome,
-        Err(Ok(panic)) => panic::resume_unwind(panic),
+        Err(error) if error.is_panic() => panic::resume_unwind(error.into_panic()),
         // The runtime is shutting down, and is about to drop this task too.
-        Err(Err(_)) => std::future::pending().await,
+        Err(_) => std::future::pending().await,
     }
 }

@@ -8,10 +8,11 @@ use http::HeaderValue;
 use super::continuation::Contents;
 use super::conversation::{Conversation, estimate_tokens};
 use super::error::{Error, Kind};
-use super::memory::Share;
+use super::memory::Reservation;
 use super::prompt::Flattened;
 use super::{Gateway, media, offload};
-use crate::tabbit::{Category, File, Measured, Model};
+use crate::model::{Category, Model};
+use crate::tabbit::{File, Measured};
 
 /// What an image is taken to add to a session: the model is given a description of it.
 const IMAGE_BYTES: usize = 4000;
@@ -30,7 +31,7 @@ impl Gateway {
         conversation: &Arc<Conversation>,
         first_new: usize,
         model: &Model,
-        share: &mut Share,
+        reservation: &mut Reservation,
     ) -> Result<Outgoing, Error> {
         let download = if media::has_urls(conversation) {
             Some(self.admission.download().await)
@@ -38,7 +39,7 @@ impl Gateway {
             None
         };
         let media::Attachments { mut files, omitted } =
-            media::load(conversation, first_new, model, &self.config.fetcher, share).await?;
+            media::load(conversation, first_new, model, &self.config.fetcher, reservation).await?;
         drop(download);
 
         let conversation = conversation.clone();
@@ -47,7 +48,7 @@ impl Gateway {
         let size = conversation.size();
         let write = move || write(&conversation, &omitted, first_new, max_tokens, max_units);
         let mut outgoing = offload::sized(size, write).await?;
-        share.grow_by(outgoing.files.iter().map(|file| file.bytes.len()).sum())?;
+        reservation.grow_by(outgoing.files.iter().map(|file| file.bytes.len()).sum())?;
         files.append(&mut outgoing.files);
         Ok(Outgoing { files, ..outgoing })
     }

@@ -59,18 +59,16 @@ pub fn channel(encoder: Box<dyn Encoder>, stream: bool, timing: Timing) -> (Outl
     // With room for one delivery, a slow client slows the upstream read.
     let (sender, receiver) = mpsc::channel(1);
     let mode = if stream { Mode::Unopened } else { Mode::Whole(Vec::new()) };
-    (
-        Outlet {
-            encoder,
-            sender,
-            mode,
-            buffer: Vec::new(),
-            last_sent: Instant::now(),
-            timing,
-            input_tokens: 1,
-        },
-        Inlet(receiver),
-    )
+    let outlet = Outlet {
+        encoder,
+        sender,
+        mode,
+        buffer: Vec::new(),
+        last_sent: Instant::now(),
+        timing,
+        input_tokens: 1,
+    };
+    (outlet, Inlet(receiver))
 }
 
 impl Outlet {

@@ -12,14 +12,14 @@ use secrecy::ExposeSecret;
 use serde_json::json;
 use subtle::ConstantTimeEq;
 
-use super::answer::Terms;
+use super::answer::RequestOptions;
 use super::api::{self, Count, Decoded, Family, chat, messages, responses};
 use super::bindings::MAX_ID_BYTES;
-use super::body::Unread;
+use super::body::UnreadBody;
 use super::conversation::new_id;
 use super::error::{Error, Kind};
-use super::log::{Outcome, Purpose, Record};
-use super::memory::Share;
+use super::log::{LogEntry, Outcome, Purpose};
+use super::memory::Reservation;
 use super::outlet::{self, Body, Timing};
 use super::prompt::Flattened;
 use super::{Gateway, cors, offload, status};
@@ -45,11 +45,11 @@ impl Gateway {
         let id = new_id("req_");
         let path = head.uri.path();
         let id_header = HeaderValue::try_from(&id).expect("an id is ASCII");
-        let mut record = Some(Record::start(id, &head, self.activity.clone()));
+        let mut log_entry = Some(LogEntry::start(id, &head, self.activity.clone()));
 
-        let routed = self.clone().route(&head, body, &mut record).await;
-        if let Some(record) = &mut record {
-            record.outcome = match &routed {
+        let routed = self.clone().route(&head, body, &mut log_entry).await;
+        if let Some(log_entry) = &mut log_entry {
+            log_entry.outcome = match &routed {
                 Ok(_) => Outcome::Served,
                 Err(error) => Outcome::Failed(error.clone()),
             };
@@ -69,7 +69,7 @@ impl Gateway {
         self: Arc<Self>,
         head: &Parts,
         body: Incoming,
-        record: &mut Option<Record>,
+        log_entry: &mut Option<LogEntry>,
     ) -> Result<Response<Body>, Error> {
         if cors::is_preflight(head) {
             cors::origin(head, &self.config.allowed_origins)?;
@@ -84,8 +84,8 @@ impl Gateway {
             return Ok(response);
         }
         let mut note_purpose = |purpose| {
-            if let Some(record) = record {
-                record.purpose = purpose;
+            if let Some(log_entry) = log_entry {
+                log_entry.purpose = purpose;
             }
         };
         if let Some(route) = status::Route::of(head.uri.path()) {
@@ -98,9 +98,10 @@ impl Gateway {
         if matches!(route, Route::Chat | Route::Messages | Route::Responses | Route::Compact) {
             note_purpose(Purpose::Answer);
         }
-        let mut share = self.memory.share();
+        let mut reservation = self.memory.reservation();
         let patience = self.config.patience;
-        let body = Unread { body, headers: &head.headers, share: &mut share, patience };
+        let body =
+            UnreadBody { body, headers: &head.headers, reservation: &mut reservation, patience };
         let store = self.responses.clone();
         let decoded = match (route, &head.method) {
             (Route::Chat, &Method::POST) => body.decode(chat::decode).await?,
@@ -138,24 +139,23 @@ impl Gateway {
             }
             (_, method) => return Err(Error::wrong_method(method)),
         };
-        let terms = Terms {
+        let options = RequestOptions {
             binding: conversation_id(&head.headers)?,
             time_limit: time_limit(&head.headers)?,
         };
-        share.grow_to(decoded.conversation.size())?;
-        self.converse(decoded, share, terms, record.take()).await
+        reservation.grow_to(decoded.conversation.size())?;
+        self.converse(decoded, reservation, options, log_entry.take()).await
     }
 
     /// Answers in a task of its own, which goes on after the headers are sent.
     async fn converse(
         self: Arc<Self>,
         decoded: Decoded,
-        mut share: Share,
-        terms: Terms,
-        mut record: Option<Record>,
+        mut reservation: Reservation,
+        options: RequestOptions,
+        mut log_entry: Option<LogEntry>,
     ) -> Result<Response<Body>, Error> {
         let Decoded { conversation, encoder } = decoded;
-        let conversation = Arc::new(conversation);
         let timing = Timing { keep_alive: self.config.keep_alive, patience: self.config.patience };
         let conversation = Arc::new(conversation);
         let stream = conversation.stream;
@@ -163,7 +163,7 @@ impl Gateway {
         tokio::spawn(async move {
             let abandoned = outlet.abandoned();
             let shutdown = self.shutdown.child_token();
-            let answer = self.answer(&conversation, &terms, &mut share, &mut outlet);
+            let answer = self.answer(&conversation, &options, &mut reservation, &mut outlet);
             let answer = shutdown.run_until_cancelled(answer);
             let outcome = tokio::select! {
                 biased;
@@ -173,8 +173,8 @@ impl Gateway {
             let shutting_down = || Err(Kind::Overloaded.because("the gateway is shutting down"));
             let outcome = outcome.unwrap_or_else(shutting_down);
             outlet.close(&outcome).await;
-            if let Some(record) = &mut record {
-                record.outcome = match outcome {
+            if let Some(log_entry) = &mut log_entry {
+                log_entry.outcome = match outcome {
                     Ok(finish) => {
                         Outcome::Answered { model: conversation.model.clone(), usage: finish.usage }
                     }
@@ -182,10 +182,8 @@ impl Gateway {
                 };
             }
         });
-        let mut response = reply(
-            if stream { "text/event-stream" } else { "application/json" },
-            inlet.body().await?,
-        );
+        let content_type = if stream { "text/event-stream" } else { "application/json" };
+        let mut response = reply(content_type, inlet.body().await?);
         response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-cache"));
         Ok(response)
     }

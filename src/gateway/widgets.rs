@@ -14,9 +14,10 @@ pub const MAX_WIDGETS: usize = 32;
 /// code, never from Tabbit.
 pub async fn save(folder: &Path, code: String) -> Result<String, Error> {
     let extension = if code.trim_start().starts_with("<svg") { "svg" } else { "html" };
-    let path =
-        folder.join(format!("widget-{}.{extension}", hex::encode(&Sha256::digest(&code)[..8])));
-    let (folder, note) = (folder.to_owned(), format!("The widget is saved at {}", path.display()));
+    let hash = hex::encode(&Sha256::digest(&code)[..8]);
+    let path = folder.join(format!("widget-{hash}.{extension}"));
+    let note = format!("The widget is saved at {}", path.display());
+    let folder = folder.to_owned();
     let save = move || {
         files::create_private_folder(&folder)
             .and_then(|()| files::replace(&path, Readers::Owner, code.as_bytes()))

@@ -52,7 +52,7 @@ enum Move {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Answer {
+enum Verdict {
     Yes,
     No,
     /// More text is needed to tell.
@@ -75,7 +75,7 @@ impl Cursor {
             if at == text.len() {
                 return (at, Stop::End);
             }
-            match self.step(&Place { rest: &text[at..], toolbox, is_whole }) {
+            match self.step(&Lookahead { rest: &text[at..], toolbox, is_whole }) {
                 Move::Stop(stop) => return (at, stop),
                 Move::Pass(length) => {
                     self.passed(&text[at..at + length], false);
@@ -96,37 +96,37 @@ impl Cursor {
         self.is_mid_line = true;
     }
 
-    fn step(&mut self, place: &Place) -> Move {
-        let rest = place.rest;
+    fn step(&mut self, ahead: &Lookahead) -> Move {
+        let rest = ahead.rest;
         let one_character = Move::Pass(rest.ceil_char_boundary(1));
         if rest.starts_with('\n') {
             self.code = self.code.filter(|fence| fence.is_block);
             return one_character;
         }
         if rest.starts_with(['`', '~']) {
-            return self.marks(place);
+            return self.marks(ahead);
         }
         if let Some(fence) = self.code {
-            return self.in_code(fence, place).unwrap_or(one_character);
+            return self.in_code(fence, ahead).unwrap_or(one_character);
         }
         if !self.is_mid_line
-            && let Some(stop) = self.label(place)
+            && let Some(stop) = self.label(ahead)
         {
             return Move::Stop(stop);
         }
-        match place.starts_call(self.is_mid_line) {
-            Answer::Yes => Move::Stop(Stop::Suspect),
-            Answer::Undecided => Move::Stop(Stop::Undecided),
-            Answer::No => one_character,
+        match ahead.starts_call(self.is_mid_line) {
+            Verdict::Yes => Move::Stop(Stop::Suspect),
+            Verdict::Undecided => Move::Stop(Stop::Undecided),
+            Verdict::No => one_character,
         }
     }
 
-    fn label(&self, place: &Place) -> Option<Stop> {
-        let rest = place.rest;
+    fn label(&self, ahead: &Lookahead) -> Option<Stop> {
+        let rest = ahead.rest;
         if rest.starts_with(['[', '<']) {
             let line = rest[..rest.floor_char_boundary(labels::MAX_BYTES)].split('\n').next()?;
             let could_grow = labels::may_follow(line) || SYNTAXES.turns.may_follow(line.trim_end());
-            if could_grow && line.len() == rest.len() && !place.is_whole {
+            if could_grow && line.len() == rest.len() && !ahead.is_whole {
                 return Some(Stop::Undecided);
             }
             match labels::read(line) {
@@ -134,22 +134,22 @@ impl Cursor {
                     return Some(Stop::OwnLabel(rest.len().min(line.len() + 1)));
                 }
                 Line::OtherRole => return Some(Stop::OtherTurn),
-                Line::LikeResult if !place.toolbox.is_empty() => return Some(Stop::Result(1)),
+                Line::LikeResult if !ahead.toolbox.is_empty() => return Some(Stop::Result(1)),
                 _ if SYNTAXES.turns.has(line.trim_end()) => return Some(Stop::OtherTurn),
                 _ => {}
             }
         }
         // Results count only after a call, and all text after a call is held until it is whole.
-        let result = place.is_whole.then(|| SYNTAXES.results.start_of(rest)).flatten();
+        let result = ahead.is_whole.then(|| SYNTAXES.results.start_of(rest)).flatten();
         result.map(|start| Stop::Result(start.len()))
     }
 
     /// A run of backticks or tildes, which may open or close code.
-    fn marks(&mut self, place: &Place) -> Move {
-        let rest = place.rest;
+    fn marks(&mut self, ahead: &Lookahead) -> Move {
+        let rest = ahead.rest;
         let mark = if rest.starts_with('`') { '`' } else { '~' };
         let run = run_of(mark, rest);
-        if run == rest.len() && !place.is_whole {
+        if run == rest.len() && !ahead.is_whole {
             return Move::Stop(Stop::Undecided);
         }
         if let Some(fence) = self.code {
@@ -162,40 +162,43 @@ impl Cursor {
             return Move::Pass(run);
         }
         let mut fence = Fence { mark, run, is_block, opening: run };
-        if !self.is_mid_line && !place.toolbox.is_empty() {
+        if !self.is_mid_line && !ahead.toolbox.is_empty() {
             let language = if is_block { leading_name(&rest[run..]) } else { "" };
             let body = rest[run + language.len()..].trim_start();
             let may_hold_call =
                 language.is_empty() || SYNTAXES.fence_languages.has(&language.to_lowercase());
-            let answer = match Place::starts_call(&Place { rest: body, ..*place }, false) {
-                _ if body.is_empty() => place.if_more_comes(true),
-                answer if may_hold_call => answer,
-                _ => Answer::No,
+            let verdict = if body.is_empty() {
+                ahead.if_more_comes(true)
+            } else if may_hold_call {
+                Lookahead { rest: body, ..*ahead }.starts_call(false)
+            } else {
+                Verdict::No
             };
             fence.opening = rest.len() - body.len();
-            match answer {
-                Answer::Yes => return Move::Stop(Stop::SuspectCode(fence)),
-                Answer::Undecided => return Move::Stop(Stop::Undecided),
-                Answer::No => {}
+            match verdict {
+                Verdict::Yes => return Move::Stop(Stop::SuspectCode(fence)),
+                Verdict::Undecided => return Move::Stop(Stop::Undecided),
+                Verdict::No => {}
             }
         }
         self.code = Some(fence);
         Move::Pass(run)
     }
 
-    /// Code that is never closed hides no call in our syntax: its opening was a slip.
-    fn in_code(&mut self, fence: Fence, place: &Place) -> Option<Move> {
-        let name = place.rest.strip_prefix('<').filter(|_| !place.toolbox.is_empty())?;
+    /// Looks for our own tag inside code. If that code is never closed, the model opened it by
+    /// mistake, and the tag counts as a call.
+    fn in_code(&mut self, fence: Fence, ahead: &Lookahead) -> Option<Move> {
+        let name = ahead.rest.strip_prefix('<').filter(|_| !ahead.toolbox.is_empty())?;
         if !name.starts_with(TAG) {
-            let is_undecided = place.if_more_comes(TAG.starts_with(name)) == Answer::Undecided;
+            let is_undecided = ahead.if_more_comes(TAG.starts_with(name)) == Verdict::Undecided;
             return is_undecided.then_some(Move::Stop(Stop::Undecided));
         }
-        let rest = place.rest;
+        let rest = ahead.rest;
         let end = if fence.is_block { fence.end_of_block(rest) } else { rest.find(['`', '\n']) };
         Some(match end {
             Some(end) if !fence.is_block && rest[end..].starts_with('`') => Move::Pass(end),
-            Some(end) if fence.is_block && place.is_whole => Move::Pass(end),
-            None | Some(_) if !place.is_whole => Move::Stop(Stop::Undecided),
+            Some(end) if fence.is_block && ahead.is_whole => Move::Pass(end),
+            _ if !ahead.is_whole => Move::Stop(Stop::Undecided),
             _ => {
                 self.code = None;
                 Move::Stop(Stop::Suspect)
@@ -228,17 +231,17 @@ fn run_of(mark: char, text: &str) -> usize {
 
 /// The text from one place on.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct Lookahead<'a> {
     rest: &'a str,
     toolbox: &'a Toolbox,
     is_whole: bool,
 }
 
-impl Place<'_> {
-    fn starts_call(&self, is_mid_line: bool) -> Answer {
+impl Lookahead<'_> {
+    fn starts_call(&self, is_mid_line: bool) -> Verdict {
         let rest = self.rest;
         if self.toolbox.is_empty() {
-            return Answer::No;
+            return Verdict::No;
         }
         if rest.starts_with('<') {
             return self.starts_with_tag();
@@ -247,27 +250,28 @@ impl Place<'_> {
             return self.starts_with_object();
         }
         if let Some(label) = SYNTAXES.call_labels.start_of(rest) {
-            return Place { rest: rest[label.len()..].trim_start(), ..*self }.starts_list_or_name();
+            return Lookahead { rest: rest[label.len()..].trim_start(), ..*self }
+                .starts_list_or_name();
         }
         match self.if_more_comes(SYNTAXES.call_labels.may_follow(rest)) {
-            Answer::No if !is_mid_line => self.starts_list_or_name(),
-            answer => answer,
+            Verdict::No if !is_mid_line => self.starts_list_or_name(),
+            verdict => verdict,
         }
     }
 
-    fn starts_with_tag(&self) -> Answer {
+    fn starts_with_tag(&self) -> Verdict {
         if Tag::may_follow(self.rest) && !self.is_whole {
-            return Answer::Undecided;
+            return Verdict::Undecided;
         }
         let opens_call = Tag::read(self.rest).is_some_and(|tag| {
             let is_tool = || tag.role.is_none() && self.toolbox.find(tag.name).is_some();
             !tag.closes && (tag.role == Some(TagRole::Call) || tag.is_token || is_tool())
         });
-        if opens_call { Answer::Yes } else { Answer::No }
+        if opens_call { Verdict::Yes } else { Verdict::No }
     }
 
     /// The first key is one that calls have, and a tool's name comes soon.
-    fn starts_with_object(&self) -> Answer {
+    fn starts_with_object(&self) -> Verdict {
         let start = &self.rest[..self.rest.floor_char_boundary(MAX_OBJECT_START_BYTES)];
         let is_all = start.len() == self.rest.len();
         let inside = start[1..].trim_start();
@@ -279,39 +283,39 @@ impl Place<'_> {
         };
         let keys = &SYNTAXES.keys;
         if ![&keys.name, &keys.arguments, &keys.wrapper, &keys.ignored].iter().any(|k| k.has(key)) {
-            return Answer::No;
+            return Verdict::No;
         }
         if key == "arguments" || mentions_tool(start, self.toolbox) {
-            return Answer::Yes;
+            return Verdict::Yes;
         }
         self.if_more_comes(is_all)
     }
 
     /// `[{"name": …`, `[f(a=1)]`, or a tool's name and then its arguments.
-    fn starts_list_or_name(&self) -> Answer {
+    fn starts_list_or_name(&self) -> Verdict {
         let rest = self.rest.strip_prefix('[').map_or(self.rest, str::trim_start);
         if rest.starts_with('{') {
-            return Place { rest, ..*self }.starts_with_object();
+            return Lookahead { rest, ..*self }.starts_with_object();
         }
         let name = leading_name(rest);
         if name.len() == rest.len() {
             return self.if_more_comes(self.toolbox.may_follow(name));
         }
         if name.is_empty() || self.toolbox.find(name).is_none() {
-            return Answer::No;
+            return Verdict::No;
         }
         let after = &rest[name.len()..];
         let next = after.trim_start();
         let labels = &SYNTAXES.argument_labels;
         if after.starts_with('(') || next.starts_with(['{', '<']) || labels.start_of(next).is_some()
         {
-            return Answer::Yes;
+            return Verdict::Yes;
         }
         self.if_more_comes(labels.may_follow(next))
     }
 
     /// No, unless it is `possible` that more text would make it yes.
-    fn if_more_comes(&self, possible: bool) -> Answer {
-        if possible && !self.is_whole { Answer::Undecided } else { Answer::No }
+    fn if_more_comes(&self, possible: bool) -> Verdict {
+        if possible && !self.is_whole { Verdict::Undecided } else { Verdict::No }
     }
 }

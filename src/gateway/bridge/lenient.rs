@@ -195,7 +195,9 @@ impl<'a> Parser<'a> {
     /// Moves past white space, and past `wanted` if it comes next.
     fn take(&mut self, wanted: char) -> bool {
         self.rest = self.rest.trim_start();
-        self.rest.strip_prefix(wanted).map(|rest| self.rest = rest).is_some()
+        let Some(rest) = self.rest.strip_prefix(wanted) else { return false };
+        self.rest = rest;
+        true
     }
 
     fn enter(&mut self, bracket: char) -> Parsed {
@@ -298,7 +300,8 @@ fn is_windows_path(written: &str, key: &str) -> bool {
 /// Whether a word starts like `C:\temp`. With `\n` it is far more often a line that ends in `C:`.
 fn holds_windows_path(written: &str) -> bool {
     written.match_indices(":\\").any(|(at, _)| {
-        let (before, after) = (&written.as_bytes()[..at], &written.as_bytes()[at + 2..]);
+        let before = &written.as_bytes()[..at];
+        let after = &written.as_bytes()[at + 2..];
         matches!(before, [b'C'..=b'F'] | [.., b' ' | b'"' | b'\'' | b'=', b'C'..=b'F'])
             && matches!(after, [b't' | b'r' | b'b' | b'f', b'a'..=b'z', ..])
     })

@@ -1,7 +1,7 @@
 //! What the prose of a reply says: whether a call in it is meant or quoted, and whether the reply
 //! only announces its next step. The words are in `words.yaml`.
 
-use super::reader::{Markup, Stretch};
+use super::reader::{CallSpan, Markup};
 use super::tables::{List, WORDS};
 
 /// A longer reply has said something, whatever its last sentence is.
@@ -9,9 +9,9 @@ pub const MAX_ANNOUNCEMENT_BYTES: usize = 600;
 /// How much of the prose on each side of a call is read.
 pub(super) const CONTEXT_BYTES: usize = 400;
 
-/// Where a stretch of calls stands in its reply.
-pub(super) struct Setting<'a> {
-    /// The prose since the last call, and up to the next stretch.
+/// Where a span of calls stands in its reply.
+pub(super) struct Surroundings<'a> {
+    /// The prose since the last call, and up to the next span.
     pub before: &'a str,
     pub after: &'a str,
     /// It is all that a code fence or span holds.
@@ -20,32 +20,32 @@ pub(super) struct Setting<'a> {
     pub is_expected: bool,
 }
 
-/// Whether the model means the calls in `stretch` to be run.
+/// Whether the model means the calls in `span` to be run.
 ///
 /// A reply that ends in a call means it, unless the prose presents it as an example. The weaker
 /// the markup, or with prose after it, the more that prose must say "I am doing this".
-pub(super) fn is_meant(stretch: &Stretch, setting: &Setting) -> bool {
-    let Setting { before, after, is_code, is_expected } = *setting;
+pub(super) fn is_meant(span: &CallSpan, surroundings: &Surroundings) -> bool {
+    let Surroundings { before, after, is_code, is_expected } = *surroundings;
     let before = &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT_BYTES))..];
     let after = &after[..after.floor_char_boundary(CONTEXT_BYTES)];
     let same_line = before.rsplit('\n').next().unwrap_or_default().trim_start();
     if same_line.starts_with('>') || same_line.ends_with(['"', '\'', '“', '‘', '「']) {
         return false;
     }
-    let is_ours = stretch.markup == Markup::Ours && !is_code;
+    let is_ours = span.markup == Markup::Ours && !is_code;
     let is_last = after.trim().is_empty();
-    if is_expected && (is_ours || stretch.names_tool && is_last) {
+    if is_expected && (is_ours || span.names_tool && is_last) {
         return true;
     }
 
     let lead_in = last_sentence(before);
-    let sequel = plain(after);
+    let following = plain(after);
     let introduces = !before.trim_end().trim_end_matches('*').ends_with(SENTENCE_ENDS);
-    let is_on_topic = has(&plain(before), &WORDS.topics) || has(&sequel, &WORDS.topics);
+    let is_on_topic = has(&plain(before), &WORDS.topics) || has(&following, &WORDS.topics);
     let is_example = has(&lead_in, &WORDS.examples);
-    let acts = lead_in.is_empty() || has_step(&lead_in) || acts_unsaid(&lead_in);
+    let acts = lead_in.is_empty() || has_step(&lead_in) || has_subjectless_step(&lead_in);
     let describes = has(&lead_in, &WORDS.descriptions);
-    let is_explained = has(&sequel, &WORDS.descriptions);
+    let is_explained = has(&following, &WORDS.descriptions);
     let rest_of_line = after.split('\n').next().unwrap_or_default().trim();
     let is_mid_sentence = introduces && !same_line.is_empty() && !rest_of_line.is_empty();
 
@@ -53,14 +53,14 @@ pub(super) fn is_meant(stretch: &Stretch, setting: &Setting) -> bool {
         let is_described = describes && has(&lead_in, &WORDS.topics);
         let is_quoted = is_example && is_on_topic
             || !acts && is_described
-            || !acts && is_mid_sentence && (describes || is_on_topic || !stretch.names_tool);
+            || !acts && is_mid_sentence && (describes || is_on_topic || !span.names_tool);
         return !(introduces && is_quoted);
     }
-    let is_marked = stretch.markup > Markup::None && !is_code;
+    let is_marked = span.markup > Markup::None && !is_code;
     if is_example && (is_on_topic || !acts) {
         return false;
     }
-    if !stretch.names_tool {
+    if !span.names_tool {
         return is_marked && is_last && acts;
     }
     if is_last {
@@ -142,7 +142,7 @@ fn has_step(sentence: &str) -> bool {
 }
 
 /// "Reading the file", "先看一下配置": a step with no word for the speaker.
-fn acts_unsaid(sentence: &str) -> bool {
+fn has_subjectless_step(sentence: &str) -> bool {
     let clauses = sentence.split([',', '，', '—']).map(str::trim);
     let mut clauses = clauses.filter(|_| !has(sentence, &WORDS.descriptions));
     clauses.any(|clause| {

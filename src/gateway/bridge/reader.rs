@@ -1,4 +1,4 @@
-//! Reads a stretch of calls in any syntax.
+//! Reads a span of calls in any syntax.
 //!
 //! Every syntax is some order of a few pieces: tags and labels, a tool's name, JSON, and arguments
 //! between tags. The reader takes pieces for as long as they come. A name starts a call, and
@@ -14,7 +14,7 @@ use super::toolbox::{Toolbox, leading_name};
 
 /// Text that is shaped like one call or more.
 #[derive(Debug)]
-pub(super) struct Stretch {
+pub(super) struct CallSpan {
     pub length: usize,
     pub attempts: Vec<Attempt>,
     pub markup: Markup,
@@ -22,7 +22,7 @@ pub(super) struct Stretch {
     pub names_tool: bool,
 }
 
-impl Stretch {
+impl CallSpan {
     /// Takes over the calls of `more`.
     pub fn join(&mut self, more: &mut Self) {
         self.attempts.append(&mut more.attempts);
@@ -31,7 +31,7 @@ impl Stretch {
     }
 }
 
-/// What shows that a stretch is a call. The later, the surer.
+/// What shows that a span is a call. The later, the surer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Markup {
     /// Only its shape: bare JSON, or a name with arguments.
@@ -42,7 +42,7 @@ pub(super) enum Markup {
 
 /// What the text at a suspect place turned out to be.
 pub(super) enum Reading {
-    Calls(Stretch),
+    Calls(CallSpan),
     /// This many bytes, at least one character, are no call.
     Prose(usize),
 }
@@ -78,7 +78,7 @@ pub(super) fn read(text: &str, toolbox: &Toolbox, is_in_code: bool) -> Reading {
     if attempts.is_empty() || markup == Markup::None && !names_tool {
         return Reading::Prose(end.max(text.ceil_char_boundary(1)));
     }
-    Reading::Calls(Stretch { length: end, attempts, markup, names_tool })
+    Reading::Calls(CallSpan { length: end, attempts, markup, names_tool })
 }
 
 /// Whether the start of `text` has a tool's name in it.
@@ -241,8 +241,8 @@ impl<'a> Reader<'a> {
         is_taken
     }
 
-    /// The text up to the tag that closes `opening`. It may hold the like of that tag, so the one
-    /// that counts is followed by another tag, or by nothing.
+    /// The text up to the tag that closes `opening`. The text may itself hold such a tag, so one
+    /// counts only if another tag, or nothing, follows it.
     fn contents(&mut self, opening: &Tag) -> Result<&'a str, &'static str> {
         let rest = self.rest();
         if opening.is_empty {
@@ -407,7 +407,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Ends the stretch with a broken call, or before what was no attempt at one.
+    /// Ends the span with a broken call, or before what was no attempt at one.
     fn fail(&mut self, why: &'static str) {
         if matches!(self.last, Last::Name | Last::Argument) {
             self.call = None;

@@ -6,8 +6,8 @@
 
 use super::cursor::{Cursor, Fence, Stop};
 use super::envelope::Attempt;
-use super::prose::{self, CONTEXT_BYTES, Setting};
-use super::reader::{self, Reading, Stretch};
+use super::prose::{self, CONTEXT_BYTES, Surroundings};
+use super::reader::{self, CallSpan, Reading};
 use super::toolbox::Toolbox;
 
 /// The longest call.
@@ -58,7 +58,7 @@ struct Found {
 
 enum Kind {
     Calls {
-        stretch: Stretch,
+        span: CallSpan,
         is_code: bool,
     },
     /// What would be a made-up result, if a call came before it.
@@ -143,14 +143,14 @@ impl Scanner {
             next = self.find_after(&mut found, &text, toolbox);
             let prose_end = next.as_ref().map_or(text.len(), |next| next.start);
             let is_taken = match &found.kind {
-                Kind::Calls { stretch, is_code } => {
-                    let setting = Setting {
+                Kind::Calls { span, is_code } => {
+                    let surroundings = Surroundings {
                         before: &text[prose_start..found.start],
                         after: &text[found.end..prose_end],
                         is_code: *is_code,
                         is_expected: has_call || self.is_call_expected,
                     };
-                    prose::is_meant(stretch, &setting)
+                    prose::is_meant(span, &surroundings)
                 }
                 Kind::Result => has_call,
                 Kind::OtherTurn | Kind::OwnLabel => true,
@@ -162,9 +162,9 @@ impl Scanner {
             start = found.end;
             prose_start = found.end;
             match found.kind {
-                Kind::Calls { stretch, .. } => {
+                Kind::Calls { span, .. } => {
                     has_call = true;
-                    for attempt in stretch.attempts {
+                    for attempt in span.attempts {
                         if attempt.length() > MAX_CALL_BYTES {
                             return Err(CallTooLarge);
                         }
@@ -189,11 +189,10 @@ impl Scanner {
             let mut next = self.find(text, found.end, toolbox)?;
             let is_adjacent = text[found.end..next.start].trim().is_empty();
             match (&mut found.kind, &mut next.kind) {
-                (
-                    Kind::Calls { stretch, is_code },
-                    Kind::Calls { stretch: more, is_code: alike },
-                ) if is_adjacent && is_code == alike => {
-                    stretch.join(more);
+                (Kind::Calls { span, is_code }, Kind::Calls { span: more, is_code: alike })
+                    if is_adjacent && is_code == alike =>
+                {
+                    span.join(more);
                     found.end = next.end;
                 }
                 _ => return Some(next),
@@ -213,8 +212,8 @@ impl Scanner {
                 Stop::Result(length) => (length, Some(Kind::Result)),
                 Stop::Suspect => match reader::read(rest, toolbox, false) {
                     Reading::Prose(length) => (length, None),
-                    Reading::Calls(stretch) => {
-                        (stretch.length, Some(Kind::Calls { stretch, is_code: false }))
+                    Reading::Calls(span) => {
+                        (span.length, Some(Kind::Calls { span, is_code: false }))
                     }
                 },
                 Stop::SuspectCode(fence) => self.read_code(rest, fence, toolbox),
@@ -233,18 +232,18 @@ impl Scanner {
     fn read_code(&mut self, text: &str, fence: Fence, toolbox: &Toolbox) -> (usize, Option<Kind>) {
         let length = match reader::read(&text[fence.opening..], toolbox, true) {
             Reading::Prose(length) => length,
-            Reading::Calls(mut stretch) => {
+            Reading::Calls(mut span) => {
                 loop {
-                    let rest = text[fence.opening + stretch.length..].trim_start();
+                    let rest = text[fence.opening + span.length..].trim_start();
                     if let Some(closing) = fence.closing(rest) {
-                        let kind = Kind::Calls { stretch, is_code: true };
+                        let kind = Kind::Calls { span, is_code: true };
                         return (text.len() - rest.len() + closing, Some(kind));
                     }
                     let Reading::Calls(mut more) = reader::read(rest, toolbox, true) else { break };
-                    stretch.join(&mut more);
-                    stretch.length = text.len() - rest.len() + more.length - fence.opening;
+                    span.join(&mut more);
+                    span.length = text.len() - rest.len() + more.length - fence.opening;
                 }
-                stretch.length
+                span.length
             }
         };
         self.cursor.enter(fence);

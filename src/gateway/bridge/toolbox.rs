@@ -9,8 +9,8 @@ use crate::gateway::conversation::{Tool, ToolName};
 /// The names of the tools on offer.
 #[derive(Debug, Default)]
 pub struct Toolbox {
-    /// Each tool's place in the list, by its name with and without its namespace, [`fold`]ed.
-    places: BTreeMap<String, Vec<usize>>,
+    /// Each tool's index in the list, by its name with and without its namespace, [`fold`]ed.
+    indexes: BTreeMap<String, Vec<usize>>,
     names: Vec<ToolName>,
 }
 
@@ -19,27 +19,29 @@ const MAX_ALIKE: usize = 1024;
 
 impl Toolbox {
     pub fn new(tools: &[Tool]) -> Self {
-        let mut places = BTreeMap::<_, Vec<_>>::new();
-        for (place, Tool { name, .. }) in tools.iter().enumerate() {
+        let mut indexes = BTreeMap::<_, Vec<_>>::new();
+        for (index, Tool { name, .. }) in tools.iter().enumerate() {
             let bare = name.namespace.as_ref().map(|_| fold(&name.bare));
             for key in bare.into_iter().chain([fold(&name.qualified())]) {
-                let alike = places.entry(key).or_default();
-                alike.extend((alike.len() < MAX_ALIKE).then_some(place));
+                let alike = indexes.entry(key).or_default();
+                if alike.len() < MAX_ALIKE {
+                    alike.push(index);
+                }
             }
         }
-        Self { places, names: tools.iter().map(|tool| tool.name.clone()).collect() }
+        Self { indexes, names: tools.iter().map(|tool| tool.name.clone()).collect() }
     }
 
     pub fn is_empty(&self) -> bool {
         self.names.is_empty()
     }
 
-    /// The place of the tool that has exactly this name.
+    /// The index of the tool that has exactly this name.
     pub fn exactly(&self, name: &str) -> Option<usize> {
-        self.alike(name).iter().copied().find(|place| self.names[*place].qualified() == name)
+        self.alike(name).iter().copied().find(|index| self.names[*index].qualified() == name)
     }
 
-    /// The place of the only tool that `name` can mean.
+    /// The index of the only tool that `name` can mean.
     pub(super) fn find(&self, name: &str) -> Option<usize> {
         let find = |name| match self.alike(name) {
             [only] => Some(*only),
@@ -51,13 +53,13 @@ impl Toolbox {
     /// Whether `start` could grow into a name that is found.
     pub(super) fn may_follow(&self, start: &str) -> bool {
         let folded = fold(undecorated(start));
-        let mut later = self.places.range::<str, _>((Bound::Included(&*folded), Bound::Unbounded));
+        let mut later = self.indexes.range::<str, _>((Bound::Included(&*folded), Bound::Unbounded));
         SYNTAXES.name_prefixes.may_follow(start)
             || later.next().is_some_and(|(name, _)| name.starts_with(&folded))
     }
 
     fn alike(&self, name: &str) -> &[usize] {
-        self.places.get(&fold(name)).map_or(&[], Vec::as_slice)
+        self.indexes.get(&fold(name)).map_or(&[], Vec::as_slice)
     }
 }
 

@@ -7,9 +7,10 @@ use bytes::Bytes;
 use http::header;
 use url::{Host, Url};
 
-use super::MAX_FILE_BYTES;
 use crate::net::{self, client};
 
+/// The largest image or document.
+pub const MAX_FILE_BYTES: usize = 20 << 20;
 /// How long one URL may take, redirects included.
 const FETCH_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_REDIRECTS: usize = 3;
@@ -44,10 +45,9 @@ impl Fetcher {
             let builder = client::builder(&url)
                 .no_proxy()
                 .resolve_to_addrs(url.host_str().unwrap_or_default(), &addresses);
-            let request =
-                builder.user_agent("tabtape").build().map_err(client::describe)?.get(url.clone());
-            let (head, body) =
-                http::Response::from(request.send().await.map_err(client::describe)?).into_parts();
+            let http = builder.user_agent("tabtape").build().map_err(client::describe)?;
+            let response = http.get(url.clone()).send().await.map_err(client::describe)?;
+            let (head, body) = http::Response::from(response).into_parts();
             let text = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
             if let Some(location) = text(header::LOCATION).filter(|_| head.status.is_redirection())
             {
@@ -58,12 +58,8 @@ impl Fetcher {
                 let content_type = text(header::CONTENT_TYPE).unwrap_or("application/octet-stream");
                 let essence =
                     content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
-                return Ok((
-                    essence,
-                    net::read_body(body, MAX_FILE_BYTES)
-                        .await
-                        .map_err(|error| error.to_string())?,
-                ));
+                let bytes = net::read_body(body, MAX_FILE_BYTES).await;
+                return Ok((essence, bytes.map_err(|error| error.to_string())?));
             } else {
                 return Err(format!("its server answered {}", head.status));
             }
@@ -72,8 +68,8 @@ impl Fetcher {
     }
 
     async fn addresses(&self, url: &Url) -> Result<Vec<SocketAddr>, String> {
-        let (Some(host), Some(port), "http" | "https") =
-            (url.host(), url.port_or_known_default(), url.scheme())
+        let is_http = matches!(url.scheme(), "http" | "https");
+        let Some((host, port)) = url.host().zip(url.port_or_known_default()).filter(|_| is_http)
         else {
             return Err("only http, https and data URLs are read".into());
         };

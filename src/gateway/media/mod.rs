@@ -1,6 +1,7 @@
 //! Turns a conversation's images and documents into files to upload.
 
 mod fetch;
+mod name;
 
 use std::collections::HashMap;
 
@@ -8,14 +9,14 @@ use bytes::Bytes;
 
 use super::conversation::{Conversation, Media, Part, Role, Source};
 use super::error::{Error, Kind};
-use super::memory::Share;
-use crate::tabbit::{Category, File, Model};
+use super::memory::Reservation;
+use crate::model::{Category, Model};
+use crate::tabbit::File;
 use crate::text::quoted;
+pub use name::file_name;
 
-pub use fetch::{Fetcher, is_public};
+pub use fetch::{Fetcher, MAX_FILE_BYTES, is_public};
 
-/// The largest image or document.
-pub const MAX_FILE_BYTES: usize = 20 << 20;
 /// The most files in one request, and the most bytes in all of them.
 const MAX_FILES: usize = 256;
 const MAX_TOTAL_BYTES: usize = 64 << 20;
@@ -33,7 +34,7 @@ pub(super) fn has_urls(conversation: &Conversation) -> bool {
     conversation.media().any(|(_, media)| matches!(media.source, Source::Url(_)))
 }
 
-/// Loads the media of the messages from `first_new` on, and charges what it fetches to `share`.
+/// Loads the media of the messages from `first_new` on, and charges what it fetches to `reservation`.
 ///
 /// A file in a tool result that cannot be attached is only noted: agents send their results again
 /// with every request, so an error would block all later turns.
@@ -42,7 +43,7 @@ pub(super) async fn load(
     first_new: usize,
     model: &Model,
     fetcher: &Fetcher,
-    share: &mut Share,
+    reservation: &mut Reservation,
 ) -> Result<Attachments, Error> {
     let mut attachments = Attachments::default();
     let (superseded, wanted): (Vec<_>, Vec<_>) =
@@ -75,7 +76,7 @@ pub(super) async fn load(
             return Err(Error::too_long(Kind::PromptTooLong, detail));
         }
         if let Source::Url(_) = media.source {
-            share.grow_by(bytes.len())?;
+            reservation.grow_by(bytes.len())?;
         }
         attachments.files.push(File { category: media.category, name, content_type, bytes });
     }
@@ -112,39 +113,6 @@ fn list(conversation: &Conversation, first_new: usize) -> Vec<Listed<'_>> {
         }
     }
     listed
-}
-
-/// A name that is unique in its request and harmless in a path.
-pub fn file_name(number: usize, media: &Media) -> String {
-    let stem = if media.category == Category::Image { "image" } else { "document" };
-    let harmless = |name: &str| {
-        String::from_iter(
-            name.chars()
-                .take(100)
-                .map(|c| if c.is_alphanumeric() || ".-".contains(c) { c } else { '_' }),
-        )
-    };
-    let (given, extension) = match &media.source {
-        Source::Url(url) => (url.path().rsplit('/').next().filter(|name| name.contains('.')), None),
-        Source::Inline { content_type, .. } => (None, extension(content_type)),
-    };
-    let name = media
-        .name
-        .as_deref()
-        .or(given)
-        .map_or_else(|| format!("{stem}-{number}"), |name| format!("{number}-{}", harmless(name)));
-    match extension.filter(|_| !name.contains('.')) {
-        Some(extension) => format!("{name}.{extension}"),
-        None => name,
-    }
-}
-
-fn extension(content_type: &str) -> Option<&'static str> {
-    match content_type {
-        "image/jpeg" => Some("jpg"),
-        "text/plain" => Some("txt"),
-        other => mime_guess::get_mime_extensions_str(other)?.first().copied(),
-    }
 }
 
 async fn contents(

@@ -39,7 +39,18 @@ const EARLIER_PART_UNITS: usize = 600;
 const LEAST_UNITS: usize = 160;
 const LEFT_OUT: &str = "[…]\n\n";
 
-pub(super) fn write(flattened: &Flattened, max_units: usize) -> String {
+impl Flattened<'_> {
+    /// The `content` to send, of at most `max_units` UTF-16 units, and the text of the attachment
+    /// if `content` is only a digest of that. `max_units` is at least 2,000.
+    pub fn into_content(self, max_units: usize) -> (String, Option<String>) {
+        if units::fits(&self.text, max_units) {
+            return (self.text, None);
+        }
+        (write(&self, max_units), Some(self.text))
+    }
+}
+
+fn write(flattened: &Flattened, max_units: usize) -> String {
     let conversation = flattened.conversation;
     let has_tools = conversation.tools.usable() && flattened.known == 0;
     let mut opening = wording::attachment(&flattened.attachment_name(), flattened.known > 0);
@@ -53,7 +64,7 @@ pub(super) fn write(flattened: &Flattened, max_units: usize) -> String {
     let share = |hundredths: usize| room * hundredths / 100;
 
     let mut plan = Plan::new(flattened, room);
-    let tiers = Tiers::of(flattened, &plan.pieces);
+    let tiers = Tiers::of(flattened, &plan.excerpts);
     let signatures = has_tools.then(|| Signatures::new(conversation, room));
     let signatures_need = signatures.as_ref().map_or(0, Signatures::units);
 
@@ -69,9 +80,9 @@ pub(super) fn write(flattened: &Flattened, max_units: usize) -> String {
     plan.grant(&tiers.later_requests, room);
     plan.grant(&tiers.instructions, share(INSTRUCTIONS_SHARE));
     plan.grant(&tiers.recent_steps, room);
-    for piece in &tiers.earlier_steps {
-        plan.grant(&[*piece], EARLIER_PART_UNITS);
-        if plan.pieces[*piece].granted == 0 {
+    for excerpt in &tiers.earlier_steps {
+        plan.grant(&[*excerpt], EARLIER_PART_UNITS);
+        if plan.excerpts[*excerpt].granted == 0 {
             break;
         }
     }
@@ -92,10 +103,10 @@ struct Excerpt {
     granted: usize,
 }
 
-/// How much of each piece is shown.
+/// How much of each excerpt is shown.
 struct Plan<'a> {
     flattened: &'a Flattened<'a>,
-    pieces: Vec<Excerpt>,
+    excerpts: Vec<Excerpt>,
     /// By section.
     is_shown: Vec<bool>,
     room: usize,
@@ -103,12 +114,12 @@ struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     fn new(flattened: &'a Flattened, room: usize) -> Self {
-        let mut pieces = Vec::new();
+        let mut excerpts = Vec::new();
         for (index, section) in flattened.sections.iter().enumerate() {
             let mut add = |range: Range<usize>, holds_rules| {
                 // With its line break, so that even an empty result is shown.
                 let need = units::count(&flattened.text[range.clone()], room) + 1;
-                pieces.push(Excerpt { section: index, range, holds_rules, need, granted: 0 });
+                excerpts.push(Excerpt { section: index, range, holds_rules, need, granted: 0 });
             };
             if section.parts.is_empty() {
                 add(section.label.end..section.label.end, false);
@@ -125,7 +136,7 @@ impl<'a> Plan<'a> {
                 }
             }
         }
-        Self { flattened, pieces, is_shown: vec![false; flattened.sections.len()], room }
+        Self { flattened, excerpts, is_shown: vec![false; flattened.sections.len()], room }
     }
 
     fn set_aside(&mut self, wanted: usize) -> usize {
@@ -134,32 +145,32 @@ impl<'a> Plan<'a> {
         taken
     }
 
-    /// Spends up to `most` on `tier`: the least on as many as it reaches, in order, and the rest
-    /// evenly among those.
+    /// Spends up to `most` units on `tier`. In order, each excerpt gets its minimum until the units
+    /// run out. What is left is then shared evenly among those that are shown.
     fn grant(&mut self, tier: &[usize], most: usize) {
         let mut left = self.set_aside(most);
         let mut shown = Vec::new();
         for index in tier {
-            let piece = &mut self.pieces[*index];
-            if piece.granted == 0 {
+            let excerpt = &mut self.excerpts[*index];
+            if excerpt.granted == 0 {
                 let label =
-                    &self.flattened.text[self.flattened.sections[piece.section].label.clone()];
+                    &self.flattened.text[self.flattened.sections[excerpt.section].label.clone()];
                 let frame = units::length(label) + "\n".len() + units::length(LEFT_OUT);
-                let least = piece.need.min(LEAST_UNITS);
-                let cost = if self.is_shown[piece.section] { least } else { least + frame };
+                let least = excerpt.need.min(LEAST_UNITS);
+                let cost = if self.is_shown[excerpt.section] { least } else { least + frame };
                 let Some(rest) = left.checked_sub(cost) else { break };
                 left = rest;
-                piece.granted = least;
-                self.is_shown[piece.section] = true;
+                excerpt.granted = least;
+                self.is_shown[excerpt.section] = true;
             }
             shown.push(*index);
         }
-        // Shortest first, so that what a short piece leaves goes to the long ones.
-        shown.sort_by_key(|index| self.pieces[*index].need - self.pieces[*index].granted);
+        // Shortest first, so that what a short excerpt leaves goes to the long ones.
+        shown.sort_by_key(|index| self.excerpts[*index].need - self.excerpts[*index].granted);
         for (done, index) in shown.iter().enumerate() {
-            let piece = &mut self.pieces[*index];
-            let more = (left / (shown.len() - done)).min(piece.need - piece.granted);
-            piece.granted += more;
+            let excerpt = &mut self.excerpts[*index];
+            let more = (left / (shown.len() - done)).min(excerpt.need - excerpt.granted);
+            excerpt.granted += more;
             left -= more;
         }
         self.room += left;
@@ -167,16 +178,16 @@ impl<'a> Plan<'a> {
 
     fn write(&self) -> String {
         let Flattened { text, sections, .. } = self.flattened;
-        let shown = Vec::from_iter(self.pieces.iter().filter(|piece| piece.granted > 0));
+        let shown = Vec::from_iter(self.excerpts.iter().filter(|excerpt| excerpt.granted > 0));
         let mut written = String::new();
-        for pieces in shown.chunk_by(|one, next| one.section == next.section) {
-            let section = pieces[0].section;
+        for excerpts in shown.chunk_by(|one, next| one.section == next.section) {
+            let section = excerpts[0].section;
             if section > 0 && !self.is_shown[section - 1] {
                 written += LEFT_OUT;
             }
             written += &text[sections[section].label.clone()];
-            for piece in pieces {
-                written += &units::clip(&text[piece.range.clone()], piece.granted - 1);
+            for excerpt in excerpts {
+                written += &units::clip(&text[excerpt.range.clone()], excerpt.granted - 1);
                 written.push('\n');
             }
             written.push('\n');
@@ -185,7 +196,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// The pieces of each kind, with those that matter most first.
+/// The excerpts of each kind, with those that matter most first.
 #[derive(Default)]
 struct Tiers {
     latest: Vec<usize>,
@@ -197,7 +208,7 @@ struct Tiers {
 }
 
 impl Tiers {
-    fn of(flattened: &Flattened, pieces: &[Excerpt]) -> Self {
+    fn of(flattened: &Flattened, excerpts: &[Excerpt]) -> Self {
         let role = |section: usize| &flattened.sections[section].message.role;
         // A step is what the assistant said in one turn, and all that came back before the next.
         let mut steps = Vec::new();
@@ -213,10 +224,10 @@ impl Tiers {
         let last_request = requests.next_back().map(|section| steps[section]);
 
         let mut tiers = Self::default();
-        for (index, piece) in pieces.iter().enumerate().rev() {
-            let its_step = steps[piece.section];
-            let tier = match role(piece.section) {
-                _ if piece.holds_rules => &mut tiers.task,
+        for (index, excerpt) in excerpts.iter().enumerate().rev() {
+            let its_step = steps[excerpt.section];
+            let tier = match role(excerpt.section) {
+                _ if excerpt.holds_rules => &mut tiers.task,
                 Role::System => &mut tiers.instructions,
                 Role::User if Some(its_step) == first_request => &mut tiers.task,
                 Role::User => &mut tiers.later_requests,
@@ -226,15 +237,15 @@ impl Tiers {
             tier.push(index);
         }
         let is_latest_request = |index: &usize| {
-            let Excerpt { section, holds_rules, .. } = pieces[*index];
+            let Excerpt { section, holds_rules, .. } = excerpts[*index];
             *role(section) == Role::User && Some(steps[section]) == last_request && !holds_rules
         };
         let is_latest_result = |index: &usize| {
-            let section = pieces[*index].section;
+            let section = excerpts[*index].section;
             let is_prefill = flattened.conversation.prefilled && *role(section) == Role::Assistant;
             steps[section] == step && (is_prefill || matches!(role(section), Role::Tool { .. }))
         };
-        let newest_first = (0..pieces.len()).rev();
+        let newest_first = (0..excerpts.len()).rev();
         tiers.latest.extend(newest_first.clone().filter(is_latest_request));
         tiers.latest.extend(newest_first.filter(is_latest_result));
         tiers

@@ -23,7 +23,7 @@ pub(super) struct Draft {
     /// Calls wait here for the end, so that a client never runs one from an answer that then fails.
     calls: Vec<Call>,
     /// The place among them of the first call that was broken, which its repair takes.
-    gap: Option<usize>,
+    first_broken: Option<usize>,
     turn: Turn,
     /// White space that is dropped unless visible text follows. `None` within visible text.
     blank: Option<String>,
@@ -51,7 +51,7 @@ impl Draft {
             conversation,
             budget: Budget::default(),
             calls: Vec::new(),
-            gap: None,
+            first_broken: None,
             turn: Turn::default(),
             blank: Some(String::new()),
             has_text: false,
@@ -156,12 +156,12 @@ impl Draft {
             let why = "the model's reply was empty: it held no text and no tool call";
             return Err(Kind::EmptyReply.because(why));
         }
-        let owes_call = self.gap.is_some();
+        let owes_call = self.first_broken.is_some();
         let earlier_calls = self.calls.len();
         let faults = self.resolve_attempts(toolbox)?;
         if is_limited {
             // A call after a broken one may depend on it.
-            self.calls.truncate(self.gap.unwrap_or(usize::MAX));
+            self.calls.truncate(self.first_broken.unwrap_or(usize::MAX));
             return Ok(None);
         }
         if !faults.is_empty() {
@@ -180,7 +180,7 @@ impl Draft {
     /// Adds this turn's good calls to the answer, and returns what is wrong with the others.
     fn resolve_attempts(&mut self, toolbox: &Toolbox) -> Result<Vec<String>, Error> {
         let tools = &self.conversation.tools.offered;
-        let place = self.gap.take().unwrap_or(self.calls.len());
+        let place = self.first_broken.take().unwrap_or(self.calls.len());
         let mut calls = Vec::new();
         let mut faults = Vec::new();
         for (index, attempt) in mem::take(&mut self.turn.attempts).into_iter().enumerate() {
@@ -202,7 +202,7 @@ impl Draft {
                 Ok(call) if is_repeat(&call) => {}
                 Ok(call) => calls.push(call),
                 Err(Rejection::Wrong(why)) => {
-                    self.gap.get_or_insert(place + calls.len());
+                    self.first_broken.get_or_insert(place + calls.len());
                     faults.push(why);
                 }
                 Err(Rejection::Unchecked(why)) => return Err(Kind::BadOutput.because(why)),
@@ -245,8 +245,8 @@ impl Draft {
     /// Releases the calls, and says why the answer ended.
     pub fn finish(&mut self) -> StopReason {
         self.limiter.flush();
-        let was_in_vain = self.turn.is_continuation && self.calls.is_empty();
-        self.is_faithful &= self.limiter.ended.is_none() && !was_in_vain;
+        let continued_for_nothing = self.turn.is_continuation && self.calls.is_empty();
+        self.is_faithful &= self.limiter.ended.is_none() && !continued_for_nothing;
         let reason = match self.limiter.ended.take() {
             Some(StopReason::Length) => StopReason::Length,
             _ if !self.calls.is_empty() => StopReason::Calls,

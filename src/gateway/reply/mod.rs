@@ -30,7 +30,7 @@ pub enum Next {
 pub struct Reply {
     thinking: Thinking,
     answer: Answer,
-    progress: Progress,
+    state: TurnState,
     input_tokens: u64,
     /// The backend's own counts, for the first turn's input and the output of all, if it sent any.
     reported: Option<Usage>,
@@ -49,7 +49,7 @@ struct Answer {
 
 /// How far the current turn has come.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Progress {
+enum TurnState {
     InMessage,
     /// A message has ended, and what it held is not read yet.
     BetweenMessages,
@@ -72,7 +72,7 @@ impl Reply {
         Self {
             thinking: Thinking::default(),
             answer,
-            progress: Progress::InMessage,
+            state: TurnState::InMessage,
             input_tokens,
             reported: None,
             repaired: false,
@@ -81,12 +81,12 @@ impl Reply {
     }
 
     pub fn handle(&mut self, event: TurnEvent) {
-        let has_called = matches!(self.progress, Progress::Calling | Progress::Abandoned);
+        let has_called = matches!(self.state, TurnState::Calling | TurnState::Abandoned);
         match event {
             _ if self.is_over() => {}
             TurnEvent::Text(text) | TurnEvent::Reasoning(text) if has_called => {
                 if !text.trim().is_empty() {
-                    self.progress = Progress::Abandoned;
+                    self.state = TurnState::Abandoned;
                 }
             }
             TurnEvent::Text(text) => {
@@ -98,7 +98,7 @@ impl Reply {
                 self.open_message();
                 self.answer.draft.handle_reasoning(text);
             }
-            TurnEvent::MessageEnd if !has_called => self.progress = Progress::BetweenMessages,
+            TurnEvent::MessageEnd if !has_called => self.state = TurnState::BetweenMessages,
             TurnEvent::ToolCall { name, arguments } => self.handle_call(name, arguments),
             TurnEvent::Usage { input, output } => {
                 let total = self.reported.get_or_insert(Usage { input, ..Usage::default() });
@@ -115,11 +115,11 @@ impl Reply {
         }
         self.end_message();
         self.answer.draft.handle_event_call(Attempt::from_parts(name, arguments));
-        self.progress = Progress::Calling;
+        self.state = TurnState::Calling;
     }
 
     fn open_message(&mut self) {
-        if mem::replace(&mut self.progress, Progress::InMessage) == Progress::BetweenMessages {
+        if mem::replace(&mut self.state, TurnState::InMessage) == TurnState::BetweenMessages {
             self.end_message();
             self.answer.draft.start_paragraph();
         }
@@ -137,7 +137,7 @@ impl Reply {
 
     /// Whether the rest of the turn is not needed.
     pub fn is_over(&self) -> bool {
-        self.progress == Progress::Abandoned
+        self.state == TurnState::Abandoned
             || self.answer.failure.is_some()
             || self.answer.draft.is_over()
     }
@@ -179,7 +179,7 @@ impl Reply {
             *scanner = Scanner::new(follow_up.asks_for_call());
         }
         draft.start_turn(&follow_up);
-        self.progress = Progress::InMessage;
+        self.state = TurnState::InMessage;
         Ok(Next::FollowUp(follow_up))
     }
 

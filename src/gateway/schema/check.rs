@@ -9,8 +9,10 @@ use std::ptr;
 
 use serde_json::{Map, Value};
 
+use super::Schema;
+use super::budget::{Budget, Fault, text_weight, weight};
 use super::patterns::Patterns;
-use super::{Budget, Fault, Schema, fields, has_type, list, text_weight, types, weight};
+use super::values::{fields, has_type, list, types};
 
 /// How deeply subschemas may apply within each other. It ends a `$ref` that leads to itself.
 const MAX_NESTING: usize = 200;

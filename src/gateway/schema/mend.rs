@@ -9,7 +9,9 @@
 
 use serde_json::Value;
 
-use super::{Budget, Fault, Schema, has_type, list, read, text_weight, types, weight};
+use super::Schema;
+use super::budget::{Budget, Fault, text_weight, weight};
+use super::values::{has_type, list, read, types};
 
 /// The most subschemas that are considered for one value.
 const MAX_ALTERNATIVES: usize = 256;

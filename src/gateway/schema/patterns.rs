@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Budget, Fault, text_weight};
+use super::budget::{Budget, Fault, text_weight};
 
 /// The longest pattern.
 const MAX_PATTERN_BYTES: usize = 4096;

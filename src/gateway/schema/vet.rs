@@ -1,34 +1,10 @@
 //! Refuses a schema that could not be checked in full.
 
-use std::fmt::Write;
-
 use serde_json::Value;
 
-use super::{Schema, fields, list, patterns, types};
-
-/// The longest path to a subschema that can be referred to by name.
-pub(super) const MAX_POINTER: usize = 256;
-
-/// The keywords whose value is a schema or a list of them, and those that map names to schemas.
-const APPLICATORS: [&str; 15] = [
-    "additionalItems",
-    "additionalProperties",
-    "allOf",
-    "anyOf",
-    "contains",
-    "else",
-    "if",
-    "items",
-    "not",
-    "oneOf",
-    "prefixItems",
-    "propertyNames",
-    "then",
-    "unevaluatedItems",
-    "unevaluatedProperties",
-];
-const MAPS: [&str; 6] =
-    ["$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"];
+use super::values::{fields, list, types};
+use super::walk::{APPLICATORS, walk};
+use super::{Schema, patterns};
 
 impl Schema {
     /// Names the first keyword that is malformed or unsupported.
@@ -90,28 +66,4 @@ fn has_local_reference(schema: &Value) -> bool {
         found |= inner["$ref"].as_str().is_some_and(|reference| reference.starts_with('#'));
     });
     found
-}
-
-/// Visits `schema` and each subschema, with its JSON pointer.
-pub(super) fn walk(schema: &Value, pointer: &mut String, visit: &mut dyn FnMut(&Value, &str)) {
-    visit(schema, pointer);
-    let length = pointer.len();
-    for (keyword, rule) in fields(schema) {
-        let mut descend = |step: Option<String>, inner: &Value| {
-            let _ = write!(pointer, "/{keyword}");
-            if let Some(step) = step {
-                let _ = write!(pointer, "/{}", step.replace('~', "~0").replace('/', "~1"));
-            }
-            walk(inner, pointer, visit);
-            pointer.truncate(length);
-        };
-        if MAPS.contains(&keyword.as_str()) {
-            fields(rule).for_each(|(name, inner)| descend(Some(name.clone()), inner));
-        } else if APPLICATORS.contains(&keyword.as_str()) {
-            descend(None, rule);
-            for (index, inner) in list(rule).iter().enumerate() {
-                descend(Some(index.to_string()), inner);
-            }
-        }
-    }
 }

@@ -9,7 +9,7 @@ use crate::gateway::error::Error;
 use crate::gateway::limiter::deltas;
 use crate::sse;
 
-pub(super) struct Chunks {
+pub(super) struct ChatEncoder {
     id: String,
     created: u64,
     /// `id`, `created` and `model`, which every chunk repeats, as the start of an object.
@@ -27,13 +27,13 @@ enum Delta<'a> {
     ToolCalls([Value; 1]),
 }
 
-impl Chunks {
+impl ChatEncoder {
     pub fn new(model: &str, include_usage: bool) -> Self {
         let id = new_id("chatcmpl-");
-        let mut chunks =
+        let mut encoder =
             Self { id, created: unix_seconds(), head: String::new(), include_usage, calls: 0 };
-        chunks.name_model(model);
-        chunks
+        encoder.name_model(model);
+        encoder
     }
 
     /// This is the gateway's hottest path, so only the delta goes through a serialiser.
@@ -62,7 +62,7 @@ impl Chunks {
     }
 }
 
-impl Encoder for Chunks {
+impl Encoder for ChatEncoder {
     fn name_model(&mut self, model: &str) {
         let Self { id, created, .. } = self;
         let model = Value::from(model);

@@ -28,7 +28,8 @@ pub fn decode(body: &[u8]) -> Result<Decoded, Error> {
     };
     let options = request.object("stream_options")?;
     let include_usage = options.map_or(Ok(None), |options| options.optional("include_usage"))?;
-    let encoder = Box::new(encode::Chunks::new(&conversation.model, include_usage == Some(true)));
+    let encoder =
+        Box::new(encode::ChatEncoder::new(&conversation.model, include_usage == Some(true)));
     Ok(Decoded { conversation, encoder })
 }
 
@@ -36,11 +37,11 @@ fn conversation(request: &Object) -> Result<Conversation, Error> {
     let listed = request.need("messages")?;
     let turns = listed.list()?;
     let last = turns.last().ok_or_else(|| listed.invalid("it is empty"))?;
-    let mut offer = OfferedTools::new(Api::Chat);
-    offer.add(request, None)?;
-    let raw_tools = offer.tools.iter().filter(|tool| tool.form == Form::FreeformAsFunction);
+    let mut offered = OfferedTools::new(Api::Chat);
+    offered.add(request, None)?;
+    let raw_tools = offered.tools.iter().filter(|tool| tool.form == Form::FreeformAsFunction);
     let raw_tools = raw_tools.map(|tool| tool.name.bare.as_str()).collect();
-    let mut messages = Vec::from_iter(fields::instructions(request.get("system"))?);
+    let mut messages = Vec::from_iter(parts::instructions(request.get("system"))?);
     for turn in &turns {
         messages.extend(turn_messages(&turn.object()?, &raw_tools)?);
     }
@@ -48,7 +49,7 @@ fn conversation(request: &Object) -> Result<Conversation, Error> {
     Ok(Conversation {
         prefilled: is_prefill(&last.object()?, request)?,
         messages,
-        tools: offer.choose(request)?,
+        tools: offered.choose(request)?,
         format: fields::format(request.get("response_format"))?,
         max_tokens: fields::max_tokens(limit)?,
         stop: fields::stops(request.get("stop"))?,

@@ -3,10 +3,8 @@
 pub mod parts;
 pub mod tools;
 
-use std::sync::Arc;
-
 use super::json::{Json, Object};
-use crate::gateway::conversation::{Conversation, Message, Role};
+use crate::gateway::conversation::{Conversation, Role};
 use crate::gateway::error::Error;
 use crate::gateway::json_output::JsonFormat;
 use crate::gateway::schema::MAX_SCHEMA_BYTES;
@@ -43,12 +41,6 @@ pub fn role(message: &Object) -> Result<Role, Error> {
         "assistant" => Ok(Role::Assistant),
         other => Err(role.invalid(format_args!("{} is not a role", quoted(other)))),
     }
-}
-
-/// Instructions that stand beside the messages, as a string or as parts.
-pub fn instructions(content: Option<Json>) -> Result<Option<Arc<Message>>, Error> {
-    let parts = parts::content(content, &Role::System)?;
-    Ok((!parts.is_empty()).then(|| Message::new(Role::System, parts)))
 }
 
 /// A `json_object` or `json_schema` format, or none for `text`.

@@ -40,6 +40,12 @@ pub fn turn(content: Option<Json>, role: Role) -> Result<Vec<Arc<Message>>, Erro
     Ok(messages)
 }
 
+/// Instructions that stand beside the messages, as a string or as parts.
+pub fn instructions(json: Option<Json>) -> Result<Option<Arc<Message>>, Error> {
+    let parts = content(json, &Role::System)?;
+    Ok((!parts.is_empty()).then(|| Message::new(Role::System, parts)))
+}
+
 fn tool_result(result: &Object) -> Result<Arc<Message>, Error> {
     let has_failed = result.optional::<String>("status")?.is_some_and(|status| status == "failed");
     let is_error = has_failed || result.optional("is_error")? == Some(true);
@@ -88,7 +94,7 @@ fn read(part: &Object) -> Result<Vec<Part>, Error> {
         "thinking" | "redacted_thinking" | "reasoning" => Ok(Vec::new()),
         "search_result" => {
             let heading = format!("{} ({})", part.string("title")?, part.string("source")?);
-            headed(Some(format!("Search result: {heading}")), part.need("content")?)
+            with_heading(Some(format!("Search result: {heading}")), part.need("content")?)
         }
         "document" => {
             let source = part.need("source")?.object()?;
@@ -96,30 +102,30 @@ fn read(part: &Object) -> Result<Vec<Part>, Error> {
             let mut parts = match source.kind()?.as_str() {
                 "content" => {
                     let heading = title.map(|title| format!("Document: {title}"));
-                    headed(heading, source.need("content")?)?
+                    with_heading(heading, source.need("content")?)?
                 }
-                _ => vec![sourced(Category::Document, title, &source)?],
+                _ => vec![media_from_source(Category::Document, title, &source)?],
             };
             parts.extend(part.optional("context")?.map(Part::Text));
             Ok(parts)
         }
-        kind => Ok(vec![single(kind, part)?]),
+        kind => Ok(vec![simple_part(kind, part)?]),
     }
 }
 
 /// The parts within a part, which hold no further ones.
-fn headed(heading: Option<String>, content: Json) -> Result<Vec<Part>, Error> {
+fn with_heading(heading: Option<String>, content: Json) -> Result<Vec<Part>, Error> {
     let inner = items(Some(content))?.into_iter().map(|json| {
         if json.is_string() {
             return json.read().map(Part::Text);
         }
         let part = json.object()?;
-        single(&part.kind()?, &part)
+        simple_part(&part.kind()?, &part)
     });
     heading.map(|heading| Ok(Part::Text(heading))).into_iter().chain(inner).collect()
 }
 
-fn single(kind: &str, part: &Object) -> Result<Part, Error> {
+fn simple_part(kind: &str, part: &Object) -> Result<Part, Error> {
     Ok(match kind {
         "text" | "input_text" | "output_text" => Part::Text(part.string("text")?),
         "refusal" => Part::Text(part.string("refusal")?),
@@ -133,9 +139,9 @@ fn single(kind: &str, part: &Object) -> Result<Part, Error> {
         "image_url" | "input_image" => {
             let image = part.need("image_url")?;
             let url = if image.is_string() { image } else { image.object()?.need("url")? };
-            linked(Category::Image, None, url)?
+            media_from_url(Category::Image, None, url)?
         }
-        "image" => sourced(Category::Image, None, &part.need("source")?.object()?)?,
+        "image" => media_from_source(Category::Image, None, &part.need("source")?.object()?)?,
         "file" => openai_file(&part.need("file")?.object()?)?,
         "input_file" => openai_file(part)?,
         "tool_use" => Part::Call(Call {
@@ -154,7 +160,11 @@ fn single(kind: &str, part: &Object) -> Result<Part, Error> {
 }
 
 /// An image or document with one of Anthropic's sources.
-fn sourced(category: Category, name: Option<String>, source: &Object) -> Result<Part, Error> {
+fn media_from_source(
+    category: Category,
+    name: Option<String>,
+    source: &Object,
+) -> Result<Part, Error> {
     match source.kind()?.as_str() {
         "base64" => {
             let data = source.need("data")?;
@@ -162,7 +172,7 @@ fn sourced(category: Category, name: Option<String>, source: &Object) -> Result<
             Ok(inline(category, name, source.string("media_type")?, bytes))
         }
         "text" => Ok(inline(category, name, "text/plain".into(), source.string("data")?.into())),
-        "url" => linked(category, name, source.need("url")?),
+        "url" => media_from_url(category, name, source.need("url")?),
         other => Err(source.invalid(format_args!(
             "a source of type {} is not supported; use `base64`, `text` or `url`",
             quoted(other)
@@ -171,28 +181,28 @@ fn sourced(category: Category, name: Option<String>, source: &Object) -> Result<
 }
 
 /// An image or document given by URL, which may be a data URL.
-fn linked(category: Category, name: Option<String>, url: Json) -> Result<Part, Error> {
+fn media_from_url(category: Category, name: Option<String>, url: Json) -> Result<Part, Error> {
     let text: String = url.read()?;
-    let source = match text
-        .split_at_checked(5)
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("data:"))
-    {
-        None => Source::Url(text.parse().map_err(|error| url.invalid(error))?),
-        Some((_, rest)) => {
-            let (header, data) =
-                rest.split_once(',').ok_or_else(|| url.invalid("a data URL needs a comma"))?;
-            let header = header.to_ascii_lowercase();
-            let content_type =
-                header.split(';').next().filter(|kind| !kind.is_empty()).unwrap_or("text/plain");
-            let bytes = if header.ends_with(";base64") {
-                base64(data, url)?
-            } else {
-                percent_decode_str(data).collect()
-            };
-            Source::Inline { content_type: content_type.into(), bytes: bytes.into() }
-        }
+    let source = match text.split_at_checked("data:".len()) {
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("data:") => data_url(rest, url)?,
+        _ => Source::Url(text.parse().map_err(|error| url.invalid(error))?),
     };
     Ok(Part::Media(Media { category, name, source }))
+}
+
+/// Reads what follows `data:`. An error names `place`.
+fn data_url(text: &str, place: Json) -> Result<Source, Error> {
+    let (header, data) =
+        text.split_once(',').ok_or_else(|| place.invalid("a data URL needs a comma"))?;
+    let header = header.to_ascii_lowercase();
+    let content_type =
+        header.split(';').next().filter(|kind| !kind.is_empty()).unwrap_or("text/plain");
+    let bytes = if header.ends_with(";base64") {
+        base64(data, place)?
+    } else {
+        percent_decode_str(data).collect()
+    };
+    Ok(Source::Inline { content_type: content_type.into(), bytes: bytes.into() })
 }
 
 fn inline(category: Category, name: Option<String>, content_type: String, bytes: Vec<u8>) -> Part {
@@ -215,14 +225,10 @@ fn openai_file(file: &Object) -> Result<Part, Error> {
         (Some(data), _) if !data.text().starts_with("\"data:") => {
             let content_type =
                 mime_guess::from_path(name.as_deref().unwrap_or_default()).first_or_octet_stream();
-            Ok(inline(
-                Category::Document,
-                name,
-                content_type.to_string(),
-                base64(&data.read::<String>()?, data)?,
-            ))
+            let bytes = base64(&data.read::<String>()?, data)?;
+            Ok(inline(Category::Document, name, content_type.to_string(), bytes))
         }
-        (Some(url), _) | (None, Some(url)) => linked(Category::Document, name, url),
+        (Some(url), _) | (None, Some(url)) => media_from_url(Category::Document, name, url),
         (None, None) => {
             Err(file
                 .invalid("this gateway stores no files; send `file_data` in place of `file_id`"))

@@ -104,9 +104,8 @@ impl OfferedTools {
 
         let spellings = |tool: &Tool| [tool.name.bare.clone(), tool.name.qualified().into_owned()];
         let offered = BTreeSet::from_iter(tools.offered.iter().flat_map(spellings));
-        if let Some(name) =
-            names.iter().find(|n| !offered.contains(*n) && !self.hosted.contains(*n))
-        {
+        let is_unknown = |name: &&String| !offered.contains(*name) && !self.hosted.contains(*name);
+        if let Some(name) = names.iter().find(is_unknown) {
             return Err(place.invalid(format_args!("the tool {} is not offered", quoted(name))));
         }
         if !names.is_empty() {

@@ -13,11 +13,11 @@ use crate::sse;
 /// Clients keep a thinking block only if it has a signature. Past thinking is never read back.
 const SIGNATURE: &str = "unsigned";
 
-pub(super) struct Blocks {
+pub(super) struct MessagesEncoder {
     id: String,
     model: String,
     /// Whether `model` has changed since a stream said it.
-    is_model_news: bool,
+    has_model_changed: bool,
     /// How many blocks have ended, which is the index of the open one.
     index: usize,
     open: Option<Prose>,
@@ -64,12 +64,12 @@ struct Message<'a> {
     usage: Value,
 }
 
-impl Blocks {
+impl MessagesEncoder {
     pub fn new(model: &str, omits_thinking: bool) -> Self {
         Self {
             id: new_id("msg_"),
             model: model.into(),
-            is_model_news: false,
+            has_model_changed: false,
             index: 0,
             open: None,
             omits_thinking,
@@ -120,14 +120,14 @@ impl Blocks {
     }
 }
 
-impl Encoder for Blocks {
+impl Encoder for MessagesEncoder {
     fn name_model(&mut self, model: &str) {
         self.model = model.to_owned();
-        self.is_model_news = true;
+        self.has_model_changed = true;
     }
 
     fn open(&mut self, input_tokens: u64, out: &mut Vec<u8>) {
-        self.is_model_news = false;
+        self.has_model_changed = false;
         let usage = json!({"input_tokens": input_tokens, "output_tokens": 0});
         let message =
             self.message(Vec::new(), json!({"stop_reason": null, "stop_sequence": null}), usage);
@@ -169,7 +169,7 @@ impl Encoder for Blocks {
     fn close(&mut self, finish: &Finish, out: &mut Vec<u8>) {
         self.end_prose(out);
         let mut delta = stop(finish);
-        if self.is_model_news {
+        if self.has_model_changed {
             delta["model"] = json!(self.model);
         }
         write_typed(out, "message_delta", json!({"delta": delta, "usage": usage(finish)}));

@@ -18,7 +18,7 @@ pub fn decode(body: &[u8]) -> Result<Decoded, Error> {
     let conversation = Conversation { max_tokens, ..conversation(&request)? };
     let display = request.object("thinking")?.and_then(|thinking| thinking.get("display"));
     let omits_thinking = display.is_some_and(|display| display.text() == "\"omitted\"");
-    let encoder = Box::new(encode::Blocks::new(&conversation.model, omits_thinking));
+    let encoder = Box::new(encode::MessagesEncoder::new(&conversation.model, omits_thinking));
     Ok(Decoded { conversation, encoder })
 }
 
@@ -27,7 +27,7 @@ pub fn decode_count(body: &[u8]) -> Result<Count, Error> {
 }
 
 fn conversation(request: &Object) -> Result<Conversation, Error> {
-    let mut messages = Vec::from_iter(fields::instructions(request.get("system"))?);
+    let mut messages = Vec::from_iter(parts::instructions(request.get("system"))?);
     let listed = request.need("messages")?;
     let turns = listed.list()?;
     if turns.is_empty() {
@@ -38,14 +38,14 @@ fn conversation(request: &Object) -> Result<Conversation, Error> {
         let role = fields::role(&turn)?;
         messages.extend(parts::turn(Some(turn.need("content")?), role)?);
     }
-    let mut offer = OfferedTools::new(Api::Messages);
-    offer.add(request, None)?;
+    let mut offered = OfferedTools::new(Api::Messages);
+    offered.add(request, None)?;
     let thinking = request.object("thinking")?.map(|thinking| thinking.kind()).transpose()?;
     let format = request.object("output_config")?.and_then(|config| config.get("format"));
     Ok(Conversation {
         prefilled: messages.last().is_some_and(|last| last.role == Role::Assistant),
         messages,
-        tools: offer.choose(request)?,
+        tools: offered.choose(request)?,
         format: fields::format(format.or(request.get("output_format")))?,
         stop: fields::stops(request.get("stop_sequences"))?,
         // Programs that did not ask for thinking expect the first block to be the text.

@@ -1,22 +1,16 @@
 //! Compaction: the model sums a conversation up, and the client sends that summary in its place.
-//!
-//! The summary travels as an item's `encrypted_content`, which clients treat as opaque. Ours is
-//! plain text after a prefix, so it outlives a restart and its owner can read it.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::item::{self, Content, Item};
-use crate::gateway::api::json::Object;
 use crate::gateway::api::{Encoder, unix_seconds};
 use crate::gateway::conversation::{
     Choice, Conversation, Finish, Message, Output, Part, Role, new_id,
 };
 use crate::gateway::error::Error;
-use crate::gateway::prompt::{SUMMARY_HEADING, SUMMARY_REQUEST};
-
-const PREFIX: &str = "tabtape-summary:";
+use crate::gateway::prompt::SUMMARY_REQUEST;
 
 pub(super) fn ask_for_summary(conversation: &mut Conversation) {
     conversation.messages.push(Message::new(Role::User, vec![Part::Text(SUMMARY_REQUEST.into())]));
@@ -24,22 +18,6 @@ pub(super) fn ask_for_summary(conversation: &mut Conversation) {
     conversation.format = None;
     conversation.max_tokens = None;
     conversation.hide_reasoning = true;
-}
-
-pub(super) fn write(summary: &str) -> String {
-    format!("{PREFIX}{summary}")
-}
-
-/// The message for which a compaction item stands.
-pub(super) fn read(item: &Object) -> Result<Arc<Message>, Error> {
-    let content = item.need("encrypted_content")?;
-    let foreign = "another server wrote this compaction, and it cannot be read here. Start a new conversation";
-    let text = content.read::<String>()?;
-    text.strip_prefix(PREFIX).map(message).ok_or_else(|| content.invalid(foreign))
-}
-
-pub(super) fn message(summary: &str) -> Arc<Message> {
-    Message::new(Role::User, vec![Part::Text(format!("{SUMMARY_HEADING}\n{summary}"))])
 }
 
 /// Writes the answer of `/compact`: the text of the user's messages, and then the summary.

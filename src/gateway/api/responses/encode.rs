@@ -15,7 +15,7 @@ use crate::gateway::conversation::{Call, Finish, Form, Output, StopReason, new_i
 use crate::gateway::error::{Error, Kind};
 use crate::gateway::limiter::deltas;
 
-pub(super) struct Events {
+pub(super) struct ResponsesEncoder {
     id: String,
     model: String,
     /// The fields of the response object that never change, as the start of that object.
@@ -77,7 +77,7 @@ struct Fields<'a> {
     rest: Option<Value>,
 }
 
-impl Events {
+impl ResponsesEncoder {
     pub fn new(
         request: &Object,
         model: &str,
@@ -237,7 +237,7 @@ impl Events {
     }
 }
 
-impl Encoder for Events {
+impl Encoder for ResponsesEncoder {
     fn name_model(&mut self, model: &str) {
         self.model = model.to_owned();
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::compact;
 use super::store::{MAX_STORED_BYTES, Store};
+use super::summary;
 use crate::gateway::api::fields::tools::{self, OfferedTools};
 use crate::gateway::api::fields::{self, Api, parts};
 use crate::gateway::api::json::{Json, Object};
@@ -29,7 +29,7 @@ const SKIPPED: [&str; 10] = [
 pub(super) struct Input<'a> {
     store: &'a Store,
     pub messages: Vec<Arc<Message>>,
-    pub offer: OfferedTools,
+    pub offered: OfferedTools,
     pub is_compaction: bool,
     pub requests: Vec<Arc<Message>>,
     /// The size of what references have brought in.
@@ -38,8 +38,8 @@ pub(super) struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub fn new(store: &'a Store, api: Api, messages: Vec<Arc<Message>>) -> Self {
-        let offer = OfferedTools::new(api);
-        Self { store, messages, offer, is_compaction: false, requests: Vec::new(), referenced: 0 }
+        let offered = OfferedTools::new(api);
+        Self { store, messages, offered, is_compaction: false, requests: Vec::new(), referenced: 0 }
     }
 
     pub fn add_all(&mut self, request: &Object) -> Result<(), Error> {
@@ -58,12 +58,12 @@ impl<'a> Input<'a> {
                 return self.add_reference(&item);
             }
             "" | "message" => return self.add_turn(item.get("content"), fields::role(&item)?),
-            "additional_tools" => return self.offer.add(&item, None),
+            "additional_tools" => return self.offered.add(&item, None),
             "compaction_trigger" => {
                 self.is_compaction = true;
                 return Ok(());
             }
-            "compaction" | "compaction_summary" | "context_compaction" => compact::read(&item)?,
+            "compaction" | "compaction_summary" | "context_compaction" => summary::read(&item)?,
             "agent_message" => agent_message(&item)?,
 
             "function_call" => {
@@ -139,10 +139,10 @@ impl<'a> Input<'a> {
 
     /// Offers the tools that a search found, and returns the search's result.
     fn add_found_tools(&mut self, item: &Object) -> Result<Arc<Message>, Error> {
-        let known = self.offer.tools.len();
-        self.offer.add(item, None)?;
+        let known = self.offered.tools.len();
+        self.offered.add(item, None)?;
         let found =
-            self.offer.tools[known..].iter().map(|tool| tools::found(&tool.name.qualified()));
+            self.offered.tools[known..].iter().map(|tool| tools::found(&tool.name.qualified()));
         let mut parts = Vec::from_iter(found.map(Part::Text));
         if parts.is_empty() {
             parts.push(Part::Text("No tool was found.".into()));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::compact;
+use super::summary;
 use crate::gateway::conversation::{Call, Form, Message, Part, Role, Usage, new_id};
 
 pub(super) struct Item {
@@ -91,7 +91,8 @@ impl Item {
                 }
             }
             Content::Summary(summary) => {
-                json!({"id": id, "type": "compaction", "encrypted_content": compact::write(summary)})
+                let content = summary::write(summary);
+                json!({"id": id, "type": "compaction", "encrypted_content": content})
             }
             Content::Call(call) => self.call_json(call),
         }
@@ -135,7 +136,7 @@ impl Item {
             Content::Prose(Prose::Text, text) => said(Part::Text(text)),
             Content::Prose(Prose::Reasoning, _) => None,
             Content::Call(call) => said(Part::Call(call)),
-            Content::Summary(summary) => Some(compact::message(&summary)),
+            Content::Summary(summary) => Some(summary::message(&summary)),
         };
         (self.id, message)
     }

@@ -6,12 +6,13 @@ mod encode;
 mod input;
 mod item;
 mod store;
+mod summary;
 
 use std::sync::Arc;
 
 use serde_json::json;
 
-use super::fields::{self, Api};
+use super::fields::{self, Api, parts};
 use super::json::{Object, Request};
 use super::{Count, Decoded};
 use crate::gateway::conversation::{Conversation, Message};
@@ -21,8 +22,8 @@ use input::Input;
 use store::History;
 pub use store::{MAX_STORED_BYTES, Store};
 
-/// A request, read.
-struct Read {
+/// What a request asks for.
+struct ParsedRequest {
     conversation: Conversation,
     /// What a later request that names this one's response starts from.
     history: History,
@@ -35,7 +36,7 @@ struct Read {
 pub fn decode(body: &[u8], store: &Arc<Store>) -> Result<Decoded, Error> {
     let request = Request::new(body)?;
     let request = request.object()?;
-    let Read { mut conversation, mut history, is_compaction, .. } =
+    let ParsedRequest { mut conversation, mut history, is_compaction, .. } =
         read(&request, store, Api::Responses)?;
     if is_compaction {
         compact::ask_for_summary(&mut conversation);
@@ -43,14 +44,16 @@ pub fn decode(body: &[u8], store: &Arc<Store>) -> Result<Decoded, Error> {
         history.messages.clear();
     }
     let keep = (request.optional("store")? != Some(false)).then(|| (store.clone(), history));
-    let encoder = encode::Events::new(&request, &conversation.model, keep, is_compaction)?;
+    let encoder =
+        encode::ResponsesEncoder::new(&request, &conversation.model, keep, is_compaction)?;
     Ok(Decoded { conversation, encoder: Box::new(encoder) })
 }
 
 /// `POST /v1/responses/compact`, whose answer is never a stream.
 pub fn decode_compaction(body: &[u8], store: &Store) -> Result<Decoded, Error> {
     let request = Request::new(body)?;
-    let Read { mut conversation, requests, .. } = read(&request.object()?, store, Api::Responses)?;
+    let ParsedRequest { mut conversation, requests, .. } =
+        read(&request.object()?, store, Api::Responses)?;
     compact::ask_for_summary(&mut conversation);
     conversation.stream = false;
     Ok(Decoded { conversation, encoder: Box::new(compact::Compacted { requests }) })
@@ -58,7 +61,7 @@ pub fn decode_compaction(body: &[u8], store: &Store) -> Result<Decoded, Error> {
 
 pub fn decode_count(body: &[u8], store: &Store) -> Result<Count, Error> {
     let request = Request::new(body)?;
-    let Read { conversation, .. } = read(&request.object()?, store, Api::Responses)?;
+    let ParsedRequest { conversation, .. } = read(&request.object()?, store, Api::Responses)?;
     Ok(Count { conversation, answer: json!({"object": "response.input_tokens"}) })
 }
 
@@ -71,7 +74,7 @@ pub(super) fn conversation_for_chat(request: &Object) -> Result<Conversation, Er
     Ok(read.conversation)
 }
 
-fn read(request: &Object, store: &Store, api: Api) -> Result<Read, Error> {
+fn read(request: &Object, store: &Store, api: Api) -> Result<ParsedRequest, Error> {
     let refused = ["background", "conversation", "prompt"]
         .map(|key| request.get(key).filter(|value| value.text() != "false"));
     if let Some(field) = refused.into_iter().flatten().next() {
@@ -84,23 +87,23 @@ fn read(request: &Object, store: &Store, api: Api) -> Result<Read, Error> {
         None => History::default(),
     };
     let mut input = Input::new(store, api, earlier.messages);
-    input.offer.add(request, None)?;
-    let declared = input.offer.tools.len();
-    input.offer.tools.extend(earlier.tools);
+    input.offered.add(request, None)?;
+    let declared = input.offered.tools.len();
+    input.offered.tools.extend(earlier.tools);
     input.add_all(request)?;
-    let Input { messages, offer, is_compaction, requests, .. } = input;
+    let Input { messages, offered, is_compaction, requests, .. } = input;
     if messages.is_empty() {
         return Err(request.need("input")?.invalid("it holds no message"));
     }
-    let instructions = fields::instructions(request.get("instructions"))?;
-    let history = History { messages, tools: offer.tools[declared..].to_vec() };
+    let instructions = parts::instructions(request.get("instructions"))?;
+    let history = History { messages, tools: offered.tools[declared..].to_vec() };
     let conversation = Conversation {
         messages: instructions.into_iter().chain(history.messages.iter().cloned()).collect(),
-        tools: offer.choose(request)?,
+        tools: offered.choose(request)?,
         format: fields::format(request.object("text")?.and_then(|text| text.get("format")))?,
         max_tokens: fields::max_tokens(request.get("max_output_tokens"))?,
         hide_reasoning: fields::declines_reasoning(request),
         ..fields::conversation(request)?
     };
-    Ok(Read { conversation, history, is_compaction, requests })
+    Ok(ParsedRequest { conversation, history, is_compaction, requests })
 }
