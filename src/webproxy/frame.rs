@@ -68,8 +68,9 @@ pub fn decode(mut batch: &[u8]) -> Result<Vec<Frame<'_>>, Malformed> {
         }
         let (header, rest) = batch.split_first_chunk().ok_or(Malformed::Truncated)?;
         let header = u64::from_be_bytes(*header);
-        let (kind, stream, length) =
-            ((header >> 56) as u8, (header >> 32) as u32 & MAX_STREAM, header as u32 as usize);
+        let kind = (header >> 56) as u8;
+        let stream = (header >> 32) as u32 & MAX_STREAM;
+        let length = header as u32 as usize;
         if length > MAX_PAYLOAD {
             return Err(Malformed::PayloadTooLong);
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::budget::Ledger;
+use super::ledger::{Cost, Ledger};
 
 const MIB: usize = 1 << 20;
 
@@ -116,6 +116,16 @@ impl Limits {
         }
     }
 
+    pub(super) fn session_ledger(&self) -> Ledger {
+        let limit = Cost { bytes: self.session_bytes, items: self.session_items };
+        Ledger::new(limit, self.session_streams, self.body_bytes)
+    }
+
+    pub(super) fn relay_ledger(&self) -> Ledger {
+        let limit = Cost { bytes: self.relay_bytes, items: self.relay_items };
+        Ledger::new(limit, self.relay_streams, self.body_bytes)
+    }
+
     /// A combination under which a well-behaved client would be cut off or wait for ever.
     fn conflict(&self) -> Option<&'static str> {
         let rules = [
@@ -126,11 +136,11 @@ impl Limits {
             ),
             (self.batch_bytes <= self.body_bytes, "batch_bytes must not exceed body_bytes"),
             (
-                Ledger::of_session(self).is_workable(),
+                self.session_ledger().is_workable(),
                 "session_bytes and session_items leave no room beside one largest uplink batch",
             ),
             (
-                Ledger::of_relay(self).is_workable(),
+                self.relay_ledger().is_workable(),
                 "relay_bytes and relay_items leave no room beside one largest uplink batch",
             ),
         ];

@@ -10,7 +10,9 @@
 pub mod budget;
 pub mod capability;
 pub mod frame;
+mod ledger;
 pub mod limits;
+mod rate;
 pub mod registry;
 pub mod relay;
 pub mod session;

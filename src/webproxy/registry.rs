@@ -5,8 +5,9 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::budget::{Budget, Pool, Rate};
+use super::budget::{Budget, Pool};
 use super::capability::Secret;
+use super::rate::Rate;
 use super::session::{Refusal, Session};
 use super::token::{Kind, Token, TokenKey};
 use super::{Mode, lock};

@@ -11,7 +11,8 @@ use hyper::body::{Body, Incoming};
 use tokio::time::timeout;
 
 use super::gate::OCTET_STREAM;
-use super::{Relay, Response, backend, reply};
+use super::response::{Response, reply};
+use super::{Relay, backend};
 use crate::net::read_body;
 use crate::webproxy::frame::{self, Frame};
 use crate::webproxy::registry::Shared;

@@ -82,11 +82,8 @@ impl Gate {
             Token::parse(token.as_bytes()).filter(|_| is_alone)
         };
         let number = |name| decimal(single(headers, name)?);
-        let lane = if headers.contains_key("x-lane-id") {
-            single(headers, "x-lane-id").and_then(lane_id).map(Some)
-        } else {
-            Some(None)
-        };
+        let lane = single(headers, "x-lane-id").and_then(lane_id);
+        let is_lane_valid = lane.is_some() || !headers.contains_key("x-lane-id");
         let path = uri.path().strip_prefix(&self.prefix)?;
         Some(match (request.method().as_str(), path, uri.query()) {
             ("GET", "", Some(query)) => {
@@ -97,12 +94,12 @@ impl Gate {
             }
             ("POST", "api/v1/session", None) if is_binary => Route::Create { token: bearer()? },
             ("DELETE", "api/v1/session", None) if is_bare => Route::Delete { token: bearer()? },
-            ("POST", "api/v1/up", None) if is_binary => {
+            ("POST", "api/v1/up", None) if is_binary && is_lane_valid => {
                 let sequence = number("x-up-seq").filter(|sequence| *sequence > 0)?;
-                Route::Up { token: bearer()?, lane: lane?, sequence }
+                Route::Up { token: bearer()?, lane, sequence }
             }
-            ("POST", "api/v1/down", None) if is_bare => {
-                Route::Down { token: bearer()?, lane: lane?, cursor: number("x-down-cursor")? }
+            ("POST", "api/v1/down", None) if is_bare && is_lane_valid => {
+                Route::Down { token: bearer()?, lane, cursor: number("x-down-cursor")? }
             }
             ("GET", "api/v1/ws", None) if is_bare && !headers.contains_key(AUTHORIZATION) => {
                 subprotocol(single(headers, SEC_WEBSOCKET_PROTOCOL)?)?

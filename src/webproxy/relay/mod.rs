@@ -1,7 +1,7 @@
 //! The relay: sockets and clocks around the protocol.
 //!
 //! ```text
-//! connection --> gate --+--> site                     no authentic secret
+//! serve -------> gate --+--> site                     no authentic secret
 //!                       +--> page                     a capability
 //!                       +--> api, socket --> backend  a token
 //!                       +--> a local 404              a secret in the wrong place
@@ -13,29 +13,28 @@ mod connection;
 pub mod files;
 mod gate;
 mod page;
+mod response;
+mod serve;
 mod site;
 mod socket;
 
 use std::io;
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use bytes::Bytes;
-use http::header::{CACHE_CONTROL, CONNECTION, CONTENT_TYPE, RETRY_AFTER};
+use http::header::{CACHE_CONTROL, CONNECTION, RETRY_AFTER};
 use http::{HeaderValue, Request, StatusCode};
-use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full, Limited};
+use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
-use tokio_util::sync::CancellationToken;
-use tracing::instrument::WithSubscriber;
 
 use self::connection::Connection;
 use self::gate::{Gate, Route};
+use self::response::{Response, not_found, reply};
 pub use self::site::PublicSite;
 use super::budget::{Pool, Usage};
 use super::capability::{BasePath, Host};
@@ -45,11 +44,6 @@ use super::registry::{Profile, Registry};
 use super::session::Refusal;
 use super::token::TokenKey;
 use crate::net::server;
-
-/// The longest that an idle session outlives its time (WP-63).
-const SWEEP_PERIOD: Duration = Duration::from_secs(30);
-
-type Response = http::Response<BoxBody<Bytes, io::Error>>;
 
 /// Everything that a relay is told.
 pub struct Config {
@@ -116,23 +110,6 @@ impl Relay {
             )));
         }
         server::listen(address)
-    }
-
-    /// Serves until `shutdown`, and then ends every session.
-    pub async fn serve(self: Arc<Self>, listener: TcpListener, shutdown: CancellationToken) {
-        let serving =
-            server::accept(listener, self.limits().connections, &shutdown, |tcp, peer| {
-                Connection::serve(self.clone(), tcp, peer.ip(), shutdown.child_token())
-                    .with_current_subscriber()
-            });
-        let sweeping = async {
-            let period = SWEEP_PERIOD.min(self.limits().session_idle);
-            while timeout(period, shutdown.cancelled()).await.is_err() {
-                self.registry().sweep(Instant::now());
-            }
-            self.registry().close();
-        };
-        tokio::join!(serving, sweeping);
     }
 
     /// What its sessions hold right now.
@@ -235,16 +212,4 @@ impl Relay {
     fn registry(&self) -> MutexGuard<'_, Registry> {
         lock(&self.registry)
     }
-}
-
-fn not_found() -> Response {
-    let headers = [(CONTENT_TYPE.as_str(), "text/plain; charset=utf-8")];
-    reply(StatusCode::NOT_FOUND, &headers, "404 page not found\n")
-}
-
-fn reply(status: StatusCode, headers: &[(&str, &str)], body: impl Into<Bytes>) -> Response {
-    let head = http::Response::builder().status(status);
-    let head = headers.iter().fold(head, |head, (name, value)| head.header(*name, *value));
-    head.body(Full::new(body.into()).map_err(io::Error::other).boxed())
-        .expect("every header that the relay makes is visible ASCII")
 }

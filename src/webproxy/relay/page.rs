@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use http::StatusCode;
 
-use super::{Response, reply};
+use super::response::{Response, reply};
 use crate::webproxy::Mode;
 use crate::webproxy::capability::Host;
 use crate::webproxy::token::Token;

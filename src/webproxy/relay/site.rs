@@ -14,7 +14,8 @@ use tokio::fs::File;
 use tokio::net::TcpStream;
 use tokio_util::io::ReaderStream;
 
-use super::{Connection, Response, not_found, reply};
+use super::connection::Connection;
+use super::response::{Response, not_found, reply};
 use crate::net::BoxError;
 use crate::webproxy::registry::Backend;
 

@@ -18,8 +18,11 @@ use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
-use super::{Connection, Relay, Response, backend, reply};
-use crate::webproxy::budget::{CHUNK, Pool};
+use super::connection::Connection;
+use super::response::{Response, reply};
+use super::{Relay, backend};
+use crate::webproxy::budget::Pool;
+use crate::webproxy::ledger::CHUNK;
 use crate::webproxy::registry::Shared;
 use crate::webproxy::session::{Delivery, LaneId, Refusal};
 use crate::webproxy::token::Token;

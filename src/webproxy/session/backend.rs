@@ -1,76 +1,19 @@
 //! A stream's dealings with its backend connection, and the credit that they earn and spend.
 
-use std::collections::VecDeque;
-use std::task::{Context, Poll, Waker, ready};
+use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 
 use super::lane::Queued;
-use super::{INITIAL_WINDOW, Session, wake};
-use crate::webproxy::budget::{Budget, CHUNK, Claim, Cost};
+use super::waker::wake;
+use super::{INITIAL_WINDOW, Session};
 use crate::webproxy::frame::StreamId;
+use crate::webproxy::ledger::{CHUNK, Claim, Cost};
 
 /// The most pieces offered to one vectored write.
 const PIECES_PER_WRITE: usize = 32;
 /// How far a stream reads ahead of its client, however much credit it is given.
 const MAX_BACKLOG: usize = INITIAL_WINDOW;
-
-#[derive(Debug)]
-pub(super) struct Stream {
-    /// What the client may still send.
-    pub uplink_credit: usize,
-    /// Bytes written to the backend that no `WINDOW` has returned yet.
-    pub owed: u32,
-    /// What the client will still accept.
-    pub downlink_credit: u32,
-    /// The cost in bytes of its `DATA` that the client has not acknowledged.
-    pub backlog: usize,
-    pub waker: Option<Waker>,
-    to_backend: VecDeque<Bytes>,
-    /// How much of the first piece has been written.
-    written: usize,
-    /// The size of the read under way, which is charged in advance.
-    reading: Option<usize>,
-    is_dialling: bool,
-}
-
-impl Stream {
-    pub fn new() -> Self {
-        Self {
-            uplink_credit: INITIAL_WINDOW,
-            owed: 0,
-            downlink_credit: INITIAL_WINDOW as u32,
-            backlog: 0,
-            waker: None,
-            to_backend: VecDeque::new(),
-            written: 0,
-            reading: None,
-            is_dialling: true,
-        }
-    }
-
-    pub fn enqueue(&mut self, bytes: Bytes) {
-        self.uplink_credit -= bytes.len();
-        self.to_backend.push_back(bytes);
-        wake(&mut self.waker);
-    }
-
-    pub fn release(mut self, budget: &mut Budget) {
-        let costs = self.to_backend.iter().map(|piece| Cost::of_frame(piece.len()));
-        budget.release_up(costs.fold(Cost::default(), |sum, cost| sum + cost));
-        budget.release_down(self.reading.map(Cost::of_frame).unwrap_or_default());
-        if self.is_dialling {
-            budget.release_dial();
-        }
-        budget.release_stream();
-        wake(&mut self.waker);
-    }
-
-    fn park<T>(&mut self, cx: &Context<'_>) -> Poll<T> {
-        self.waker = Some(cx.waker().clone());
-        Poll::Pending
-    }
-}
 
 /// One task drives each stream. `None` from a `poll_*` method means that the stream has ended.
 impl Session {
@@ -97,8 +40,8 @@ impl Session {
 
     /// The backend's socket took `count` bytes, and only now is their credit returned (WP-92).
     pub fn handle_written(&mut self, id: StreamId, count: usize) {
-        let lane = self.lanes.get_mut(&self.lane_of(id));
-        let (Some(stream), Some(lane)) = (self.streams.get_mut(&id), lane) else { return };
+        let Some(lane) = self.lanes.get_mut(&self.lane_of(id)) else { return };
+        let Some(stream) = self.streams.get_mut(&id) else { return };
         let was_owed = stream.owed > 0;
         let mut left = count;
         let mut freed = Cost::default();
@@ -140,8 +83,8 @@ impl Session {
 
     /// The read that [`Self::poll_read`] allowed gave these bytes, or none.
     pub fn handle_read(&mut self, id: StreamId, bytes: Bytes) {
-        let lane = self.lanes.get_mut(&self.lane_of(id));
-        let (Some(stream), Some(lane)) = (self.streams.get_mut(&id), lane) else { return };
+        let Some(lane) = self.lanes.get_mut(&self.lane_of(id)) else { return };
+        let Some(stream) = self.streams.get_mut(&id) else { return };
         let Some(allowed) = stream.reading.take() else { return };
         let mut unused = Cost::of_frame(allowed);
         if (1..=allowed).contains(&bytes.len()) {
@@ -168,6 +111,6 @@ impl Session {
             self.budget.charge_control();
             lane.push(Queued::Close(id));
         }
-        self.bury(id);
+        self.end_stream(id);
     }
 }

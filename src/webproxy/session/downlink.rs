@@ -7,7 +7,8 @@ use std::time::Instant;
 use bytes::Bytes;
 
 use super::lane::{Batch, Queued};
-use super::{LaneId, Refusal, Session, Violation, wake};
+use super::waker::wake;
+use super::{LaneId, Refusal, Session, Violation};
 use crate::webproxy::budget::Cost;
 use crate::webproxy::frame::{Frame, HEADER, MAX_FRAMES};
 
@@ -48,7 +49,7 @@ impl Session {
                 self.budget.release_down(batch.cost);
             }
         } else if lane.unacknowledged.is_none() || cursor != lane.cursor - 1 {
-            return Err(self.punish(id, Violation::Cursor));
+            return Err(self.fail_with(id, Violation::Cursor));
         }
         lane.polls += 1;
         wake(&mut lane.waker);
@@ -112,7 +113,8 @@ impl Session {
             if size + length > target {
                 break;
             }
-            (count, size) = (count + 1, size + length);
+            count += 1;
+            size += length;
         }
         if size == 0 {
             return None;

@@ -5,7 +5,7 @@ use std::task::Waker;
 
 use bytes::Bytes;
 
-use super::wake;
+use super::waker::wake;
 use crate::webproxy::budget::{Budget, Cost};
 use crate::webproxy::frame::StreamId;
 
@@ -22,7 +22,7 @@ pub(super) struct Lane {
     /// How many polls have begun. Only the latest is served (WP-123).
     pub polls: u64,
     /// The number and digest of the last upload that was applied.
-    pub committed: (u64, [u8; 32]),
+    pub last_applied: (u64, [u8; 32]),
     pub waker: Option<Waker>,
 }
 

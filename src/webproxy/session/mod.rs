@@ -15,22 +15,22 @@
 mod backend;
 mod downlink;
 mod lane;
+mod stream;
 mod uplink;
+mod waker;
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::task::Waker;
 use std::time::Instant;
 
-use self::backend::Stream;
 pub use self::downlink::{Delivery, Ticket};
 use self::lane::Lane;
+pub use self::stream::INITIAL_WINDOW;
+use self::stream::Stream;
 pub use self::uplink::Upload;
+use self::waker::wake;
 use super::Mode;
 use super::budget::Budget;
 use super::frame::{Malformed, StreamId};
-
-/// The credit that a stream starts with, in each direction (WP-90).
-pub const INITIAL_WINDOW: usize = 4 << 20;
 
 /// A carrier channel: a stream's id in the modes with lanes, and otherwise 0.
 pub type LaneId = StreamId;
@@ -129,7 +129,8 @@ impl Session {
         for (_, lane) in std::mem::take(&mut self.lanes) {
             lane.release(&mut self.budget);
         }
-        (self.tombstones, self.tombstones_by_age) = Default::default();
+        self.tombstones = HashSet::new();
+        self.tombstones_by_age = VecDeque::new();
     }
 
     /// Gives `lane` to a new WebSocket, if it is free (WP-152, WP-163 to WP-165, WP-177).
@@ -159,17 +160,17 @@ impl Session {
         if self.mode != Mode::WebsocketLanes {
             return self.close();
         }
-        self.bury(lane);
+        self.end_stream(lane);
         self.drop_lane(lane);
     }
 
-    fn punish(&mut self, lane: LaneId, violation: Violation) -> Refusal {
+    fn fail_with(&mut self, lane: LaneId, violation: Violation) -> Refusal {
         self.fail(lane);
         violation.into()
     }
 
     /// Ends a stream and remembers its id, at the expense of the oldest one (WP-101, WP-139).
-    fn bury(&mut self, id: StreamId) {
+    fn end_stream(&mut self, id: StreamId) {
         if let Some(stream) = self.streams.remove(&id) {
             stream.release(&mut self.budget);
         }
@@ -201,11 +202,5 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         self.close();
-    }
-}
-
-fn wake(waker: &mut Option<Waker>) {
-    if let Some(waker) = waker.take() {
-        waker.wake();
     }
 }

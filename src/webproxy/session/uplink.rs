@@ -7,11 +7,12 @@ use std::time::Instant;
 use bytes::Bytes;
 use sha2::{Digest, Sha256};
 
-use super::backend::Stream;
-use super::{INITIAL_WINDOW, LaneId, Refusal, Session, Violation, wake};
+use super::stream::Stream;
+use super::waker::wake;
+use super::{INITIAL_WINDOW, LaneId, Refusal, Session, Violation};
 use crate::webproxy::Mode;
-use crate::webproxy::budget::{Claim, Cost};
 use crate::webproxy::frame::{self, Frame, StreamId};
+use crate::webproxy::ledger::{Claim, Cost};
 
 const MAX_PONG: usize = 64;
 
@@ -50,7 +51,7 @@ impl Session {
 
     /// The number of the last upload that was applied on `lane`, or 0.
     pub fn last_upload(&self, lane: LaneId) -> u64 {
-        self.lanes.get(&lane).map_or(0, |lane| lane.committed.0)
+        self.lanes.get(&lane).map_or(0, |lane| lane.last_applied.0)
     }
 
     /// Applies an upload, unless it repeats the last. Returns the streams to connect.
@@ -64,24 +65,24 @@ impl Session {
             return Err(Refusal::Unknown);
         }
         self.active_at = now;
-        let committed = self.lanes.get(&lane).map(|lane| lane.committed);
-        if committed == Some((upload.sequence, upload.digest)) {
+        let last_applied = self.lanes.get(&lane).map(|lane| lane.last_applied);
+        if last_applied == Some((upload.sequence, upload.digest)) {
             return Ok(Vec::new());
         }
-        let frames = self.check(lane, upload.batch).map_err(|fault| self.punish(lane, fault))?;
-        if committed.is_none() && !matches!(frames[0], Frame::Open(_)) {
+        let frames = self.check(lane, upload.batch).map_err(|fault| self.fail_with(lane, fault))?;
+        if last_applied.is_none() && !matches!(frames[0], Frame::Open(_)) {
             // Late frames for a lane that has been forgotten, along with its numbering (WP-140).
             return Ok(Vec::new());
         }
-        if upload.sequence != committed.map_or(1, |(last, _)| last + 1) {
-            return Err(self.punish(lane, Violation::Sequence));
+        if upload.sequence != last_applied.map_or(1, |(last, _)| last + 1) {
+            return Err(self.fail_with(lane, Violation::Sequence));
         }
         let nobody = Context::from_waker(Waker::noop());
         let Poll::Ready(opened) = self.poll_apply(lane, &frames, now, &nobody) else {
             return Err(Refusal::Busy);
         };
         if let Some(lane) = self.lanes.get_mut(&lane) {
-            lane.committed = (upload.sequence, upload.digest);
+            lane.last_applied = (upload.sequence, upload.digest);
         }
         Ok(opened)
     }
@@ -97,7 +98,7 @@ impl Session {
         if !self.lanes.contains_key(&lane) {
             return Poll::Ready(Err(Refusal::Unknown));
         }
-        let frames = self.check(lane, batch).map_err(|fault| self.punish(lane, fault))?;
+        let frames = self.check(lane, batch).map_err(|fault| self.fail_with(lane, fault))?;
         self.poll_apply(lane, &frames, now, cx).map(Ok)
     }
 
@@ -173,7 +174,7 @@ impl Session {
                     if let Some(lane) = self.lanes.get_mut(&lane).filter(|_| stream.backlog > 0) {
                         lane.discard(id, &mut self.budget);
                     }
-                    self.bury(id);
+                    self.end_stream(id);
                 }
                 _ => {}
             }
