@@ -111,7 +111,7 @@ where
             return Ok(Response::new(Either::Right(Either::Right(Full::default()))));
         }
         if let Some(server) = server {
-            let reply = pass_by(request, server).await.map_err(io::Error::other)?;
+            let reply = forward_to_loopback(request, server).await.map_err(io::Error::other)?;
             return Ok(reply.map(|body| Either::Right(Either::Left(body))));
         }
         let scheme = request.uri().scheme().cloned().unwrap_or(Scheme::HTTP);
@@ -128,13 +128,13 @@ where
             return Ok(());
         }
         // Node's fetch tunnels plain HTTP too, and a port says nothing of what is spoken on it.
-        if self.patiently(client.fill_buf()).await?.first() != Some(&TLS_HANDSHAKE) {
+        if self.with_timeout(client.fill_buf()).await?.first() != Some(&TLS_HANDSHAKE) {
             self.serve_inside(client, Scheme::HTTP, destination).await;
             return Ok(());
         }
         self.traffic.note(&destination.host, |seen| seen.began_tls = true);
         let acceptor = TlsAcceptor::from(self.authority.server_config(&destination.host)?);
-        let client = self.patiently(acceptor.accept(client)).await?;
+        let client = self.with_timeout(acceptor.accept(client)).await?;
         self.serve_inside(client, Scheme::HTTPS, destination).await;
         Ok(())
     }
@@ -166,7 +166,7 @@ where
     }
 
     /// Waits for a client as long as a server waits for headers, and not past shutdown.
-    async fn patiently<T>(&self, step: impl Future<Output = io::Result<T>>) -> io::Result<T> {
+    async fn with_timeout<T>(&self, step: impl Future<Output = io::Result<T>>) -> io::Result<T> {
         match self.shutdown.run_until_cancelled(timeout(HEADER_TIMEOUT, step)).await {
             Some(outcome) => outcome?,
             None => Err(io::ErrorKind::Interrupted.into()),
@@ -175,7 +175,7 @@ where
 }
 
 /// Sends a plain request on to a loopback server, for a client that `NO_PROXY` did not keep away.
-async fn pass_by(
+async fn forward_to_loopback(
     mut request: Request<Incoming>,
     server: TcpStream,
 ) -> hyper::Result<Response<Incoming>> {
