@@ -326,7 +326,9 @@ fn add_json<'a>(body: &'a [u8], fields: &mut Vec<Field<'a>>) {
 fn push_key(name: &mut String, key: &str) {
     name.push('.');
     for character in key.chars() {
-        name.extend(matches!(character, '.' | '[' | '\\').then_some('\\'));
+        if matches!(character, '.' | '[' | '\\') {
+            name.push('\\');
+        }
         name.push(character);
     }
 }

@@ -358,7 +358,9 @@ impl FileResponse {
         let Self { body: text, body_base64: base64, json, spacing, .. } = self;
         let body = EncodedBytes { text, base64, json, spacing }.into_bytes()?;
         let mut chunks = Vec::with_capacity(self.chunks.len() + usize::from(!body.is_empty()));
-        chunks.extend((!body.is_empty()).then(|| body.into()));
+        if !body.is_empty() {
+            chunks.push(body.into());
+        }
         let mut carried = Bytes::new();
         for chunk in self.chunks {
             let FileChunk { text, base64, json, spacing, .. } = chunk;

@@ -139,7 +139,8 @@ impl Reader<'_> {
                 b' ' | b'\t' | b'\r' | b'\n' | b':' | b',' => 1,
                 _ => {
                     let Some(word) = LITERALS.iter().find(|word| rest.starts_with(word)) else {
-                        // In JSON that has lost its escapes, that string's "end" opened an inner one.
+                        // In JSON that has lost its escapes, that string's "end" opened an inner
+                        // one.
                         return string.unwrap_or(at);
                     };
                     self.add(Kind::Literal, at..at + word.len());

@@ -44,7 +44,9 @@ pub(super) fn lay_out(body: &str) -> Option<(String, Spacing)> {
             text.extend(std::iter::repeat_n("  ", depth.min(MAX_INDENT)));
         }
         text.push_str(token);
-        text.extend((token == ":").then_some(' '));
+        if token == ":" {
+            text.push(' ');
+        }
         previous = token;
     }
     Some((text + final_line_feed(body), spacing))

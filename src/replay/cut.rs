@@ -30,7 +30,8 @@ impl PendingCut {
             let _ = ready!(Pin::new(written).poll(context));
             self.written = None;
         }
-        if !std::mem::replace(&mut self.flush_offered, true) {
+        if !self.flush_offered {
+            self.flush_offered = true;
             context.waker().wake_by_ref();
             return Poll::Pending;
         }

@@ -62,7 +62,8 @@ impl Echo {
         self.targets.iter().any(|target| !target.at.is_empty())
     }
 
-    /// Notes what `request` sends, and returns `recorded` with it, if that is another reply.
+    /// Notes the hidden values that `request` sends. Returns `recorded` with the latest values put
+    /// back, unless that would change nothing.
     pub fn apply(&self, request: &Request, recorded: &Response) -> Option<Response> {
         let mut request = request.clone();
         let _ = request.decompress();
@@ -83,10 +84,8 @@ impl Echo {
         for target in &self.targets {
             let value = &values[target.text.as_bytes()];
             if value != target.text.as_bytes() {
-                places
-                    .entry(&target.place[REPLY.len()..])
-                    .or_default()
-                    .push((target, value.clone()));
+                let place = &target.place[REPLY.len()..];
+                places.entry(place).or_default().push((target, value.clone()));
             }
         }
         drop(values);
@@ -140,7 +139,9 @@ fn restore(recorded: &[u8], values: &[(&Placeholder, Vec<u8>)]) -> (Vec<u8>, Vec
                 plain.push((at..at + text.len(), value));
             }
         }
-        encoded.extend(fits.then_some((text, &value[..])));
+        if fits {
+            encoded.push((text, &value[..]));
+        }
     }
     let mut text = recorded.to_vec();
     if !encoded_at.is_empty() {

@@ -56,6 +56,13 @@ pub(super) struct Queue {
     played: AtomicUsize,
 }
 
+/// A queue that matches a request.
+struct Candidate {
+    queue: usize,
+    /// How far its credentials are from the request's.
+    distance: usize,
+}
+
 /// What answers a request once all of its recordings have been played.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum WhenPlayed {
@@ -87,7 +94,7 @@ impl Index {
         let (number, mask) = self.register(mask, &usual[0]);
         let fields = mask.fields(&request, &usual);
         let (key, hidden) = self.key(number, &mask, &request.method, &fields);
-        let keys = match mask.pivot(&templates) {
+        let keys = match mask.keyed_field(&templates) {
             Some((position, check)) => {
                 vec![self.with_value(key, &hidden[position].value), self.with_check(key, check)]
             }
@@ -171,24 +178,23 @@ impl Index {
         {
             return Cow::Borrowed(&[]);
         }
-        let mut fitting = self.fitting(&request);
-        if fitting.len() > 1 {
-            self.add_header_distances(&request, &mut fitting);
+        let mut candidates = self.candidates(&request);
+        if candidates.len() > 1 {
+            self.add_header_distances(&request, &mut candidates);
         }
-        let nearest = fitting.iter().map(|(_, distance)| *distance).min();
-        let nearest = fitting.into_iter().filter(|(_, distance)| Some(*distance) == nearest);
-        nearest.map(|(queue, _)| queue).collect()
+        let nearest = candidates.iter().map(|candidate| candidate.distance).min();
+        candidates.retain(|candidate| Some(candidate.distance) == nearest);
+        candidates.into_iter().map(|candidate| candidate.queue).collect()
     }
 
-    /// Each queue that matches `request`, with how far its credentials are from the request's.
-    fn fitting(&self, request: &Request) -> Vec<(usize, usize)> {
+    fn candidates(&self, request: &Request) -> Vec<Candidate> {
         let usual = request.fields(AsText::default());
         let on_path = self.masks_by_path.get(&usual[0].value[..]).into_iter().flatten();
-        let mut fitting = Vec::new();
+        let mut candidates = Vec::new();
         for (number, mask) in on_path.chain(&self.masks_on_any_path) {
             let fields = mask.fields(request, &usual);
             let (key, hidden) = self.key(*number, mask, &request.method, &fields);
-            let keys = match mask.sent_pivot(&hidden) {
+            let keys = match mask.sent_keyed_field(&hidden) {
                 Some((value, check)) => {
                     [Some(self.with_value(key, value)), Some(self.with_check(key, check))]
                 }
@@ -200,21 +206,25 @@ impl Index {
                 let distances = queue.templates.iter().zip(&hidden);
                 let distance: Option<usize> =
                     distances.map(|(template, sent)| template.distance(sent)).sum();
-                let distance = distance.filter(|_| self.is_on_host(request, queue));
-                fitting.extend(distance.map(|distance| (number, distance)));
+                if let Some(distance) = distance
+                    && self.is_on_host(request, queue)
+                {
+                    candidates.push(Candidate { queue: number, distance });
+                }
             }
         }
-        fitting
+        candidates
     }
 
     /// Headers are not compared, but their credentials tell otherwise equal recordings apart.
-    fn add_header_distances(&self, request: &Request, fitting: &mut [(usize, usize)]) {
-        let recorded = fitting.iter().flat_map(|(queue, _)| &self.queues[*queue].credentials);
+    fn add_header_distances(&self, request: &Request, candidates: &mut [Candidate]) {
+        let recorded =
+            candidates.iter().flat_map(|candidate| &self.queues[candidate.queue].credentials);
         let names: HashSet<&str> = recorded.map(|template| template.name.as_str()).collect();
         let sent = template::fields_named(request, AsText::default(), names.iter().copied());
         let sent = sent.iter().filter(|field| names.contains(field.name.as_str()));
         let sent: HashMap<&str, &Field> = sent.map(|field| (field.name.as_str(), field)).collect();
-        for (queue, distance) in fitting {
+        for Candidate { queue, distance } in candidates {
             let credentials = &self.queues[*queue].credentials;
             let mut shared = 0;
             for template in credentials {

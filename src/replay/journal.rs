@@ -14,9 +14,9 @@ use crate::platform::files::{self, Readers, about};
 
 /// A secret that is learnt late is nearly always in one of this many exchanges before it.
 const RECENT: usize = 4;
-/// All earlier exchanges are searched again too, while that has cost no more than this many bytes
-/// and twice the traffic. A secret in every exchange would otherwise take quadratic time.
-const FREE_BYTES: u64 = 8 << 20;
+/// All earlier exchanges are searched again too, until the bytes searched exceed the file's length
+/// by this much. A secret in every exchange would otherwise take quadratic time.
+const SEARCH_ALLOWANCE_BYTES: u64 = 8 << 20;
 
 /// Where a finished cassette goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -168,7 +168,7 @@ impl Journal {
 
     /// How many bytes [`search_all`](Self::search_all) has to search, if it is due.
     pub fn overdue_bytes(&self) -> Option<u64> {
-        let is_affordable = self.searched_again_bytes <= FREE_BYTES + self.length;
+        let is_affordable = self.searched_again_bytes <= SEARCH_ALLOWANCE_BYTES + self.length;
         let is_due = self.all_searched_at != self.redactor.discoveries() && is_affordable;
         is_due.then_some(self.length)
     }
@@ -187,7 +187,8 @@ impl Journal {
         }
     }
 
-    /// Redacts the entries from `first` on again, and rewrites the file from the first that changes.
+    /// Redacts the entries from `first` on again, and rewrites the file from the first that
+    /// changes.
     fn search_again(&mut self, first: usize) -> io::Result<()> {
         if self.file.is_none() {
             return Ok(());

@@ -17,13 +17,13 @@ pub(super) struct FieldMask {
     is_digest: bool,
     /// The compared fields that hold placeholders, sorted.
     hidden: Vec<String>,
-    pivot: Option<Pivot>,
+    keyed_field: Option<KeyedField>,
 }
 
 /// The first hidden field that is one personal value, such as a user's id. Its check goes into the
 /// key, since thousands of recordings may differ in nothing else.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Pivot {
+struct KeyedField {
     position: usize,
     bits: u8,
     salt: u8,
@@ -37,7 +37,7 @@ impl FieldMask {
             as_text: template::as_text(&exchange.hidden),
             is_digest: exchange.request.has_digest_body(),
             hidden: Vec::new(),
-            pivot: None,
+            keyed_field: None,
         };
         for template in templates {
             let is_compared = match fields::header_of(&template.name) {
@@ -51,7 +51,11 @@ impl FieldMask {
             }
             let personal = template.whole().filter(|hole| hole.kind == SecretKind::Personal);
             if let Some(Check { bits, salt, .. }) = personal.and_then(|hole| hole.check) {
-                mask.pivot.get_or_insert(Pivot { position: mask.hidden.len(), bits, salt });
+                mask.keyed_field.get_or_insert(KeyedField {
+                    position: mask.hidden.len(),
+                    bits,
+                    salt,
+                });
             }
             mask.hidden.push(template.name.clone());
         }
@@ -85,15 +89,15 @@ impl FieldMask {
         patterns.any(|pattern| covers(pattern.as_bytes(), name.as_bytes()))
     }
 
-    /// The pivot's position among a recording's `templates`, and its check.
-    pub fn pivot(&self, templates: &[Template]) -> Option<(usize, Check)> {
-        let position = self.pivot?.position;
+    /// The keyed field's position among a recording's `templates`, and its check.
+    pub fn keyed_field(&self, templates: &[Template]) -> Option<(usize, Check)> {
+        let position = self.keyed_field?.position;
         Some((position, templates[position].whole()?.check?))
     }
 
-    /// What a request with these `hidden` fields has in the pivot, and the check of that.
-    pub fn sent_pivot<'a>(&self, hidden: &[&'a Field<'a>]) -> Option<(&'a [u8], Check)> {
-        let Pivot { position, bits, salt } = self.pivot?;
+    /// What a request with these `hidden` fields has in the keyed field, and the check of that.
+    pub fn sent_keyed_field<'a>(&self, hidden: &[&'a Field<'a>]) -> Option<(&'a [u8], Check)> {
+        let KeyedField { position, bits, salt } = self.keyed_field?;
         let value = &hidden.get(position)?.value;
         Some((value, Check::of(value, bits, salt)))
     }

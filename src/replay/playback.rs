@@ -96,7 +96,8 @@ impl Playback {
 
     fn poll_gap(&mut self, gap: Duration, context: &mut Context<'_>) -> Poll<()> {
         let timer = self.timer.get_or_insert_with(|| Box::pin(sleep(Duration::ZERO)));
-        if !std::mem::replace(&mut self.waiting, true) {
+        if !self.waiting {
+            self.waiting = true;
             let deadline = timer.deadline() + gap.min(LONGEST_GAP);
             timer.as_mut().reset(deadline);
         }

@@ -9,8 +9,8 @@ use crate::text::count;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Recorded {
-    /// The exchanges of an [`in_memory`](super::Recorder::in_memory) recorder, in a stable order. They are
-    /// **not** redacted.
+    /// The exchanges of an [`in_memory`](super::Recorder::in_memory) recorder, in a stable order.
+    /// They are **not** redacted.
     pub exchanges: Vec<Exchange>,
     /// How many exchanges were recorded.
     pub saved: usize,

@@ -81,13 +81,14 @@ impl Recorder {
         request.headers.remove(HOST);
         let is_upload = self.0.rules.as_ref().is_some_and(|rules| rules.is_upload(&request));
         let head = Request { body: Bytes::new(), ..request.clone() };
+        let sent = if is_upload {
+            SentBody::Digest(0, Sha256::new())
+        } else {
+            SentBody::Bytes(Vec::new())
+        };
         let under_way = UnderWay {
             request,
-            sent: if is_upload {
-                SentBody::Digest(0, Sha256::new())
-            } else {
-                SentBody::Bytes(Vec::new())
-            },
+            sent,
             response: None,
             began: Instant::now(),
             elapsed: Duration::ZERO,
@@ -131,8 +132,8 @@ impl Recorder {
         let mut recorded = match writer {
             Some(writer) => writer.finish(destination)?,
             None => {
-                let order =
-                    stable::order(&Vec::from_iter(in_memory.iter().map(|(position, _)| position)));
+                let positions = Vec::from_iter(in_memory.iter().map(|(position, _)| position));
+                let order = stable::order(&positions);
                 let exchanges =
                     Vec::from_iter(order.iter().map(|&index| in_memory[index].1.clone()));
                 Recorded { saved: exchanges.len(), exchanges, ..Recorded::default() }

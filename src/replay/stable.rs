@@ -111,7 +111,7 @@ impl Previous {
     }
 
     /// Puts `new` exchanges, each with its [`request_key`], in the old order if they are the same
-    /// requests. Whether two calls overlap is chance too. Equal requests keep their own order.
+    /// requests, since the order of parallel calls is chance. Equal requests keep their own order.
     pub fn order(&self, new: Vec<(u64, usize)>) -> Vec<usize> {
         let mut by_key = HashMap::<u64, VecDeque<usize>>::new();
         for &(key, index) in &new {
@@ -123,8 +123,8 @@ impl Previous {
         as_before.unwrap_or_else(|| new.into_iter().map(|(_, index)| index).collect())
     }
 
-    /// The chunks that `exchange`, which is redacted, had before, unless it has changed or now takes
-    /// a very different time.
+    /// The chunks that the redacted `exchange` had in the old cassette. There are none if it has
+    /// changed, or now takes a very different time.
     pub fn chunks(&mut self, exchange: &Exchange) -> Option<Vec<(Duration, usize)>> {
         let old = self.replies.get_mut(&traffic_hash(exchange)).and_then(VecDeque::pop_front);
         let now = exchange.response.duration();

@@ -113,8 +113,10 @@ impl Template {
         let mut values = Vec::with_capacity(self.holes.len());
         for (index, hole) in self.holes.iter().enumerate() {
             let next = self.holes.get(index + 1);
-            let literal = &self.text[hole.span.end..next.map_or(self.text.len(), |n| n.span.start)];
-            let is_as_long = rest.get(hole.span.len()..).is_some_and(|r| r.starts_with(literal));
+            let literal_end = next.map_or(self.text.len(), |next| next.span.start);
+            let literal = &self.text[hole.span.end..literal_end];
+            let after_hole = rest.get(hole.span.len()..);
+            let is_as_long = after_hole.is_some_and(|after| after.starts_with(literal));
             let length = match next {
                 None => rest.strip_suffix(literal)?.len(),
                 Some(_) if is_as_long => hole.span.len(),
@@ -137,7 +139,7 @@ impl Template {
         }
         if hole.kind == SecretKind::Personal {
             return value.len() == placeholder.len()
-                && hole.check.is_some_and(|c| c.accepts(value));
+                && hole.check.is_some_and(|check| check.accepts(value));
         }
         // Inside a longer text, a credential is one word. More would change what the text says.
         let ends_word = |byte: &u8| {

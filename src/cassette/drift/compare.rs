@@ -7,7 +7,7 @@ use super::fields::{self, renames};
 use super::shape::{Events, Message, Route};
 use super::tree::Tree;
 
-/// `is_occasional` tells the events and fields that come and go by themselves.
+/// `is_occasional` says which events and fields only some streams have.
 pub(super) fn routes(
     old: &Route,
     new: &Route,
@@ -52,7 +52,8 @@ impl Comparison<'_> {
         for status in gone {
             self.side = Side::Reply(status);
             added.retain(|status| Some(*status) != successor);
-            let replaced = |status| How::Replaced { status, words: new.replies[&status].words() };
+            let replaced =
+                |status| How::Replaced { status, words: new.replies[&status].refusal_text() };
             self.add(Subject::Status, successor.map_or(How::Gone, replaced));
         }
         for status in added {
@@ -136,7 +137,7 @@ impl Comparison<'_> {
         }
     }
 
-    /// Reports the fewest events that, had they stayed, would have kept the old order.
+    /// Reports the fewest events whose moving explains the new order.
     fn order(&mut self, old: &Events, new: &Events) {
         let old_positions: HashMap<&String, usize> = old.order.iter().zip(0..).collect();
         let mut shared = Vec::from_iter(new.order.iter().filter(|name| old.has(name)));

@@ -25,7 +25,7 @@ fn compare_at(path: &mut Path, old: &Tree, new: &Tree, found: &mut Vec<(Path, Ho
         }
     }
 
-    // A field that kept its name elsewhere has moved, however well another could pass for it.
+    // Moves are found first: a field with the same name elsewhere is likelier than a rename.
     for object in &mut objects {
         let Unmatched { path, old, gone, .. } = object;
         gone.retain(|&key| !new_fields.follow(joined(path, key), &old.children[key], found));
@@ -129,7 +129,7 @@ impl<'a> NewFields<'a> {
         self.explained.contains(path)
     }
 
-    /// Reports the field that was at `from` as moved, if it has one place to have gone.
+    /// Reports the field that was at `from` as moved, if exactly one new field could be it.
     fn follow(&mut self, mut from: Path, old: &Tree, found: &mut Vec<(Path, How)>) -> bool {
         let Some((to, new)) = self.destination(&from, old) else { return false };
         self.explained.extend((1..=to.len()).map(|length| to[..length].to_vec()));
@@ -142,7 +142,8 @@ impl<'a> NewFields<'a> {
     fn follow_members(&mut self, from: Path, old: &Tree, found: &mut Vec<(Path, How)>) {
         let members = old.children.iter().map(|(key, member)| (joined(&from, key), member));
         if members.clone().all(|(path, member)| self.destination(&path, member).is_none()) {
-            return found.push((from, How::Gone));
+            found.push((from, How::Gone));
+            return;
         }
         for (path, member) in members {
             if !self.follow(path.clone(), member, found) {
@@ -152,9 +153,9 @@ impl<'a> NewFields<'a> {
     }
 
     fn destination(&self, from: &Path, old: &Tree) -> Option<(Path, &'a Tree)> {
-        let namesakes =
+        let same_name =
             self.by_name.get(from.last()?).filter(|all| all.len() <= MOST_CANDIDATES)?;
-        let mut candidates = Vec::from_iter(namesakes);
+        let mut candidates = Vec::from_iter(same_name);
         candidates.retain(|(path, new)| new.types() == old.types() && !self.explains(path));
         // An envelope keeps the whole path, so the nearest such place is the one.
         let wrapped = candidates.iter().filter(|(path, _)| path.ends_with(from));
@@ -165,7 +166,7 @@ impl<'a> NewFields<'a> {
     }
 }
 
-/// Pairs a name that went with one that came, where each is the only one of its shape.
+/// Pairs a removed name with an added one, where each is the only one of its shape.
 pub(super) fn renames<'a>(
     old: &Tree,
     new: &Tree,
@@ -184,7 +185,9 @@ pub(super) fn renames<'a>(
     let pairs =
         Vec::from_iter(pairs.filter(|&(was, is)| are_alike(&old.children[was], &new.children[is])));
     let is_sole = |&(was, is): &(&String, &String)| {
-        pairs.iter().filter(|other| other.0 == was || other.1 == is).count() == 1
+        let shares_a_name =
+            |(old_name, new_name): &&(&String, &String)| *old_name == was || *new_name == is;
+        pairs.iter().filter(shares_a_name).count() == 1
     };
     pairs.iter().copied().filter(is_sole).collect()
 }

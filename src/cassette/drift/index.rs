@@ -14,7 +14,7 @@ pub(super) struct Index<'a> {
     other: &'a Flows,
     routes: HashMap<&'a str, RouteUses<'a>>,
     /// By the name of a reply's field, on any route.
-    mentions: OnceCell<HashMap<&'a str, Holders<'a>>>,
+    mentions: OnceCell<HashMap<&'a str, FlowsWith<'a>>>,
 }
 
 /// One flow's use of a route.
@@ -29,19 +29,19 @@ pub(super) struct RouteUse<'a> {
 struct RouteUses<'a> {
     all: Vec<RouteUse<'a>>,
     /// Filled only for a route on which something differs.
-    parts: OnceCell<HashMap<(Side, Subject), Holders<'a>>>,
+    parts: OnceCell<HashMap<(Side, Subject), FlowsWith<'a>>>,
 }
 
-/// The flows that have some part.
+/// The flows that have one part of a message, such as a header or an event.
 #[derive(Default)]
-pub(super) struct Holders<'a> {
+pub(super) struct FlowsWith<'a> {
     pub reconstructed: BTreeSet<&'a str>,
     pub any_recorded: bool,
-    /// How many have a namesake in the other set, and saw the part's reply to its end.
+    /// How many of them are in the other set too, and read the reply with this part to its end.
     whole_and_paired: usize,
 }
 
-impl<'a> Holders<'a> {
+impl<'a> FlowsWith<'a> {
     fn add(&mut self, name: &'a str, flow: &Flow) {
         if flow.is_recorded() {
             self.any_recorded = true;
@@ -56,29 +56,26 @@ impl<'a> Index<'a> {
         let mut routes = HashMap::<_, RouteUses>::new();
         for (name, flow) in flows {
             for (template, route) in &flow.routes {
-                routes.entry(template.as_str()).or_default().all.push(RouteUse {
-                    name,
-                    flow,
-                    route,
-                });
+                let uses = routes.entry(template.as_str()).or_default();
+                uses.all.push(RouteUse { name, flow, route });
             }
         }
         Self { flows, other, routes, mentions: OnceCell::new() }
     }
 
-    pub fn users(&self, route: &str) -> &[RouteUse<'a>] {
-        self.routes.get(route).map_or(&[], |users| &users.all)
+    pub fn uses(&self, route: &str) -> &[RouteUse<'a>] {
+        self.routes.get(route).map_or(&[], |uses| &uses.all)
     }
 
-    pub fn holders(&self, route: &str, side: Side, subject: &Subject) -> Option<&Holders<'a>> {
-        let users = self.routes.get(route)?;
-        users.parts.get_or_init(|| self.gather(&users.all)).get(&(side, subject.clone()))
+    pub fn flows_with(&self, route: &str, side: Side, subject: &Subject) -> Option<&FlowsWith<'a>> {
+        let uses = self.routes.get(route)?;
+        uses.parts.get_or_init(|| self.gather(&uses.all)).get(&(side, subject.clone()))
     }
 
     /// Whether some flow that is compared ended well on this route without this event or status.
     pub fn is_sometimes_absent(&self, route: &str, side: Side, subject: &Subject) -> bool {
         let count = |side, subject| {
-            self.holders(route, side, subject).map_or(0, |holders| holders.whole_and_paired)
+            self.flows_with(route, side, subject).map_or(0, |flows| flows.whole_and_paired)
         };
         let could_have_it = match subject {
             Subject::Status => count(Side::Request, &Subject::Route),
@@ -88,9 +85,9 @@ impl<'a> Index<'a> {
     }
 
     /// The flows in which a reply has a field of this name, at any depth.
-    pub fn mentioning(&self, field: &str) -> Option<&Holders<'a>> {
+    pub fn mentioning(&self, field: &str) -> Option<&FlowsWith<'a>> {
         let gather = || {
-            let mut mentions = HashMap::<_, Holders>::new();
+            let mut mentions = HashMap::<_, FlowsWith>::new();
             for (name, flow) in self.flows {
                 let replies = flow.routes.values().flat_map(|route| route.replies.values());
                 let mut trees =
@@ -107,14 +104,14 @@ impl<'a> Index<'a> {
         self.mentions.get_or_init(gather).get(field)
     }
 
-    fn gather(&self, users: &[RouteUse<'a>]) -> HashMap<(Side, Subject), Holders<'a>> {
-        let mut parts = HashMap::<_, Holders>::new();
-        for &RouteUse { name, flow, route } in users {
+    fn gather(&self, uses: &[RouteUse<'a>]) -> HashMap<(Side, Subject), FlowsWith<'a>> {
+        let mut parts = HashMap::<_, FlowsWith>::new();
+        for &RouteUse { name, flow, route } in uses {
             let is_paired = self.other.contains_key(name);
             let mut add = |side, subject, is_whole: bool| {
-                let holders = parts.entry((side, subject)).or_default();
-                holders.add(name, flow);
-                holders.whole_and_paired += usize::from(is_whole && is_paired);
+                let flows = parts.entry((side, subject)).or_default();
+                flows.add(name, flow);
+                flows.whole_and_paired += usize::from(is_whole && is_paired);
             };
             add(Side::Request, Subject::Route, true);
             let parameters = route.query.iter().cloned().map(Subject::Parameter);

@@ -20,7 +20,7 @@ type Requirements<'a> = &'a dyn Fn(&str) -> Vec<Requirement>;
 impl Drift {
     /// Compares the flows that both sets name.
     ///
-    /// A new flow with no namesake is compared only if it failed, or is alone in its set as an
+    /// A flow that only the new set names is compared if it failed, or is alone in its set as an
     /// imported HAR is. Each of its routes is then compared with the most similar old flow. If a
     /// new flow failed, the verdict is never [`Clear`](super::Verdict::Clear).
     pub fn between(old: &Flows, new: &Flows, hints: &Hints, requirements: Requirements) -> Self {
@@ -116,7 +116,7 @@ impl<'a> Judge<'a> {
                 self.skip(name, format!("it failed before {route}"));
             } else if new.went_wrong() || new.routes.is_empty() {
                 self.add_route(name, Kind::Inconclusive, route, "was not reached");
-            } else if !new.is_recorded() || self.new.users(route).is_empty() {
+            } else if !new.is_recorded() || self.new.uses(route).is_empty() {
                 // If another recording uses it, the client only had no need of it this time.
                 self.add_route(name, Kind::Breaking, route, "is gone");
             }
@@ -131,7 +131,7 @@ impl<'a> Judge<'a> {
         let most = if new.failure.is_some() { MOST_TRIED_FOR_A_FAILURE } else { usize::MAX };
         let mut used = Vec::new();
         for (route, new_route) in &new.routes {
-            let tried = self.old.users(route).iter().take(most);
+            let tried = self.old.uses(route).iter().take(most);
             let tried = tried.map(|&old| (old, self.differences(route, old.route, new_route)));
             match tried.min_by_key(|(old, differences)| distance(old, differences)) {
                 Some((old, differences)) => {
@@ -179,7 +179,7 @@ impl<'a> Judge<'a> {
             Side::Request => self.hints.is_also_sent(route, subject),
             Side::Reply(_) => matches!(subject, Subject::Header(_)),
         };
-        let others_have_it = || self.new.holders(route, *side, subject).is_some();
+        let others_have_it = || self.new.flows_with(route, *side, subject).is_some();
         let was_optional = || {
             matches!(subject, Subject::Event(_) | Subject::Status)
                 && new.is_recorded()
@@ -189,7 +189,7 @@ impl<'a> Judge<'a> {
             How::New | How::Unread if is_occasional => return None,
             How::Reordered(_) if self.hints.is_unordered(route, subject) => return None,
             How::New if against_reconstruction && is_usually_left_out() => return None,
-            How::New if self.old.holders(route, *side, subject).is_some() => return None,
+            How::New if self.old.flows_with(route, *side, subject).is_some() => return None,
             _ if is_guessed(old, route, subject) => Kind::Guessed,
             How::New => Kind::Additive,
             How::Unread => Kind::Inconclusive,
@@ -202,7 +202,7 @@ impl<'a> Judge<'a> {
 
     /// A failed flow also holds the calls that prepared it, which no old flow need have.
     fn add_if_unknown(&mut self, name: &str, flow: &Flow, route: &str) {
-        if flow.failure.is_none() && self.old.users(route).is_empty() {
+        if flow.failure.is_none() && self.old.uses(route).is_empty() {
             self.add_route(name, Kind::Additive, route, "is new");
         }
     }
@@ -262,7 +262,8 @@ impl<'a> Judge<'a> {
         self.findings.iter().map(change).collect()
     }
 
-    /// The reconstructed cassettes that outlive this change, and so will need an edit by hand.
+    /// The reconstructed cassettes that have the old form and are not replaced, and so need an
+    /// edit.
     fn still_using(
         &self,
         finding: &Finding,
@@ -275,12 +276,12 @@ impl<'a> Judge<'a> {
             _ => None,
         };
         let retired = retired
-            .filter(|name| self.new.mentioning(name).is_none_or(|users| !users.any_recorded));
+            .filter(|name| self.new.mentioning(name).is_none_or(|flows| !flows.any_recorded));
         let using = |set: &Index<'a>| {
-            let on_route = set.holders(&finding.route, finding.side, subject);
+            let on_route = set.flows_with(&finding.route, finding.side, subject);
             let elsewhere = retired.and_then(|name| set.mentioning(name));
-            let holders = on_route.into_iter().chain(elsewhere);
-            Vec::from_iter(holders.flat_map(|holders| holders.reconstructed.iter().copied()))
+            let flows = on_route.into_iter().chain(elsewhere);
+            Vec::from_iter(flows.flat_map(|flows| flows.reconstructed.iter().copied()))
         };
         let mut names = using(&self.old);
         names.retain(|name| !replaced.contains(name));
@@ -292,12 +293,12 @@ impl<'a> Judge<'a> {
 /// Orders old flows by how like a new one they are, on one route.
 fn distance(old: &RouteUse, differences: &[Difference]) -> impl Ord + use<> {
     let statuses = differences.iter().filter(|found| found.subject == Subject::Status).count();
-    // Of equals, the one whose stream is longest is the least likely to be a failure's.
+    // A tie goes to the longest stream, since a short one may be from a failure.
     let events: usize = old.route.replies.values().map(|reply| reply.events.order.len()).sum();
     (statuses, differences.len(), Reverse(events))
 }
 
-/// Whether the cassette admits that it has no evidence for `subject`.
+/// Whether the cassette lists `subject` as guessed.
 fn is_guessed(flow: &Flow, route: &str, subject: &Subject) -> bool {
     let Some(Provenance::Reconstructed { guessed, .. }) = &flow.provenance else { return false };
     guessed.iter().any(|guess| match subject {

@@ -1,8 +1,8 @@
 //! What changed in a protocol between two sets of cassettes.
 //!
-//! Each cassette is reduced to its shape (`shape`, `tree`), and two shapes are compared route by route
-//! (`compare`, `fields`). Each difference is then weighed (`judge`) against the evidence for the
-//! old cassette and against what the other flows show (`index`).
+//! Each cassette is reduced to its shape (`shape`, `tree`), and two shapes are compared route by
+//! route (`compare`, `fields`). Each difference is then weighed (`judge`) against the evidence for
+//! the old cassette and against what the other flows show (`index`).
 
 mod compare;
 mod difference;

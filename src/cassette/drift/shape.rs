@@ -188,7 +188,7 @@ impl Message {
     }
 
     /// What a refusal said, fit to quote. A cassette that was written by hand may hold a secret.
-    pub fn words(&self) -> Option<String> {
+    pub fn refusal_text(&self) -> Option<String> {
         let words = self.refusal.trim();
         (!words.is_empty()).then(|| excerpt(&Redactor::default().text(words), QUOTED_CHARS))
     }

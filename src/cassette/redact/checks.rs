@@ -9,7 +9,7 @@ use crate::cassette::Check;
 
 /// Enough for a hundred thousand personal values.
 const PERSONAL_SALTS: u8 = 64;
-/// Salts to try with each number of bits, before a credential gives up one bit more.
+/// How many salts are tried before one more bit of a credential's digest is stored.
 const CREDENTIAL_SALTS: u8 = 32;
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! The reasons for which a value is secret, and how widely each is searched for.
 
-use super::looks::{is_distinctive, is_generated, is_number};
+use super::heuristics::{is_distinctive, is_generated, is_number};
 use crate::cassette::SecretKind;
 
 /// Why a value is secret. Where a value has two of these, the greater decides how its other

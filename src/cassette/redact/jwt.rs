@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::class::Class;
-use super::looks::is_number;
+use super::heuristics::is_number;
 use super::views::Base64;
 use crate::cassette::json::{self, Kind};
 

@@ -13,32 +13,32 @@ use crate::cassette::{Placeholder, SecretKind};
 /// With more placeholders in one field, searching it for each would cost too much.
 const MOST_WITHOUT_OFFSETS: usize = 16;
 
-/// A stretch of text that was replaced.
-pub(super) struct Replaced {
+/// A span of text that a placeholder replaced.
+pub(super) struct Replacement {
     pub span: Range<usize>,
     pub secret: usize,
     pub kind: SecretKind,
 }
 
-/// The stretches that `edits` changed in `before`. One that lies inside another, as a claim does
+/// The spans that `edits` changed in `before`. One that lies inside another, as a claim does
 /// in its JWT, is a part of that one.
-pub(super) fn stretches(before: &[u8], mut edits: Vec<Edit>) -> Vec<Replaced> {
+pub(super) fn replacements(before: &[u8], mut edits: Vec<Edit>) -> Vec<Replacement> {
     edits.retain(|edit| before[edit.span()] != edit.bytes);
     // Where a rule and the search found the same text, a credential's kind is the one to store.
     edits.sort_by_key(|edit| (edit.at, Reverse(edit.bytes.len()), edit.kind));
-    let mut stretches: Vec<Replaced> = Vec::new();
+    let mut replacements: Vec<Replacement> = Vec::new();
     for edit in edits {
         let span = edit.span();
-        match stretches.last_mut() {
+        match replacements.last_mut() {
             Some(last) if span.end <= last.span.end => {}
             Some(last) if span.start < last.span.end => {
                 last.span.end = span.end;
                 last.kind = last.kind.max(edit.kind);
             }
-            _ => stretches.push(Replaced { span, secret: edit.secret, kind: edit.kind }),
+            _ => replacements.push(Replacement { span, secret: edit.secret, kind: edit.kind }),
         }
     }
-    stretches
+    replacements
 }
 
 /// A placeholder in a request, and the value that it hides, both as its field decodes them.
@@ -47,26 +47,26 @@ pub(super) struct Located {
     pub value: Vec<u8>,
 }
 
-/// The placeholders in `fields`, which were read from `after`. It is `None` if some stretch is in
+/// The placeholders in `fields`, which were read from `after`. It is `None` if some span is in
 /// no field's value.
 pub(super) fn in_fields(
     mut fields: Vec<Field<'_>>,
     before: &[u8],
     after: &[u8],
-    stretches: &[Replaced],
+    replacements: &[Replacement],
 ) -> Option<Vec<Located>> {
     fields.sort_by_key(|field| field.span.start);
-    let mut stretches = stretches.iter().peekable();
+    let mut replacements = replacements.iter().peekable();
     let mut located = Vec::new();
     for field in &fields {
         let mut found = Placeholders::new(&field.name);
         let mut values = Vec::new();
         let mut decoded_until = field.span.start;
         let mut offset = 0;
-        let is_inside = |stretch: &&Replaced| {
-            field.span.start <= stretch.span.start && stretch.span.end <= field.span.end
+        let is_inside = |replacement: &&Replacement| {
+            field.span.start <= replacement.span.start && replacement.span.end <= field.span.end
         };
-        while let Some(Replaced { span, kind, .. }) = stretches.next_if(is_inside) {
+        while let Some(Replacement { span, kind, .. }) = replacements.next_if(is_inside) {
             offset += field.coding.decode(&after[decoded_until..span.start]).len();
             let text = field.coding.decode(&after[span.clone()]);
             if found.add(&text, *kind, offset) {
@@ -78,7 +78,7 @@ pub(super) fn in_fields(
         let placeholders = found.finish(&field.value).into_iter().zip(values);
         located.extend(placeholders.map(|(placeholder, value)| Located { placeholder, value }));
     }
-    stretches.next().is_none().then_some(located)
+    replacements.next().is_none().then_some(located)
 }
 
 /// Collects the placeholders of one place.
@@ -111,7 +111,7 @@ impl<'a> Placeholders<'a> {
         is_new
     }
 
-    /// Leaves out the offsets that `field` itself shows, so that people can edit the text around.
+    /// Drops the offsets that a search of `field` finds again, so that its text can be edited.
     pub fn finish(mut self, field: &[u8]) -> Vec<Placeholder> {
         if self.list.len() <= MOST_WITHOUT_OFFSETS {
             for placeholder in &mut self.list {

@@ -5,7 +5,7 @@ use std::fmt;
 use bytes::Bytes;
 use http::HeaderName;
 
-use super::locate::Replaced;
+use super::locate::Replacement;
 
 /// A part of an exchange. A header has its name, and which of that name's values it is.
 #[derive(Clone)]
@@ -34,5 +34,5 @@ pub(super) struct Edited {
     pub location: Location,
     pub before: Bytes,
     pub after: Bytes,
-    pub stretches: Vec<Replaced>,
+    pub replacements: Vec<Replacement>,
 }

@@ -1,17 +1,17 @@
 //! Replaces secrets with placeholders. Nothing else can make a value that may be written to disk.
 //!
-//! A rule finds a secret where it is named, or by its look (`sites`, `looks`). If it is no plain
-//! word, it is then sought everywhere (`secrets`), through escapes, base64 and the deltas of a
-//! stream (`search`, `views`), and overwritten with a placeholder of the same length (`shape`).
+//! A rule finds a secret where it is named, or by its form (`sites`, `heuristics`). If it is no
+//! plain word, it is then sought everywhere (`secrets`), through escapes, base64 and the deltas of
+//! a stream (`search`, `views`), and overwritten with a placeholder of the same length (`shape`).
 //! The exchange lists where each placeholder is (`locate`), with what replay needs to tell the
 //! values apart (`checks`).
 
 mod checks;
 mod class;
+mod heuristics;
 mod jwt;
 mod locate;
 mod location;
-mod looks;
 mod names;
 mod pass;
 mod rules;
@@ -144,7 +144,7 @@ impl Redactor {
         self.learn_head(&exchange.request);
         let revision = self.secrets.revision;
         let hidden = self.hide(&exchange);
-        // What a body's end names may be mentioned before it.
+        // A secret that is named late in a body may also stand earlier in it, so hide again.
         Redacted(if self.secrets.revision == revision { hidden } else { self.hide(&exchange) })
     }
 
@@ -178,8 +178,8 @@ impl Redactor {
             let what = outcome.err().map(|error| format!("data that cannot be checked ({error})"));
             findings.extend(what.map(|what| Finding { place: location.to_string(), what }));
         }
-        for Edited { location, stretches, .. } in self.search_all(&exchange, Goal::Hide) {
-            let found = self.describe(&stretches).into_iter();
+        for Edited { location, replacements, .. } in self.search_all(&exchange, Goal::Hide) {
+            let found = self.describe(&replacements).into_iter();
             findings.extend(found.map(|(_, what)| Finding { place: location.to_string(), what }));
         }
         findings
@@ -192,8 +192,8 @@ impl Redactor {
 
     /// The same, each with the offset at which it first stands.
     pub(crate) fn findings_at(&mut self, text: &[u8]) -> Vec<(usize, String)> {
-        let stretches = locate::stretches(text, self.edits_in_text(text));
-        self.describe(&stretches)
+        let replacements = locate::replacements(text, self.edits_in_text(text));
+        self.describe(&replacements)
     }
 
     /// Learns the secrets in a request's URL and headers.
@@ -202,7 +202,7 @@ impl Redactor {
         self.search_all(&Exchange::new(head, Response::default()), Goal::Learn);
     }
 
-    /// Counts the secrets learnt that an earlier exchange may hold unnamed.
+    /// Counts the secrets learnt so far that an earlier exchange may still hold in the clear.
     pub(crate) fn discoveries(&self) -> u64 {
         self.secrets.discoveries
     }
@@ -240,11 +240,15 @@ impl Redactor {
         self.search(Goal::Hide).run(text, TrafficPart::Body(&unlabelled))
     }
 
-    fn describe(&mut self, stretches: &[locate::Replaced]) -> Vec<(usize, String)> {
+    fn describe(&mut self, replacements: &[locate::Replacement]) -> Vec<(usize, String)> {
         let mut seen = HashSet::new();
         let mut found = Vec::new();
-        for stretch in stretches.iter().filter(|stretch| seen.insert(stretch.secret)) {
-            found.push((stretch.span.start, self.secrets.get(stretch.secret).reason.to_string()));
+        for replacement in replacements.iter().filter(|replacement| seen.insert(replacement.secret))
+        {
+            found.push((
+                replacement.span.start,
+                self.secrets.get_mut(replacement.secret).reason.to_string(),
+            ));
         }
         found
     }
@@ -267,7 +271,8 @@ impl Default for Redactor {
 }
 
 /// Writes values back over their placeholders where those are escaped, in base64 or split over
-/// deltas. Each value has its placeholder's shape, and only what starts at one of `offsets` changes.
+/// deltas. Each value has its placeholder's shape, and only what starts at one of `offsets`
+/// changes.
 pub(crate) fn restore(text: &mut [u8], values: &[(&[u8], &[u8])], offsets: &HashSet<usize>) {
     let mut secrets = Secrets::default();
     for (placeholder, value) in values {

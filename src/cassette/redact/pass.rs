@@ -6,7 +6,7 @@ use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use sha2::{Digest, Sha256};
 
-use super::locate::{self, Located, Placeholders, Replaced};
+use super::locate::{self, Located, Placeholders, Replacement};
 use super::location::{Edited, Location};
 use super::names::Name;
 use super::search::{Goal, Personal, TrafficPart};
@@ -53,8 +53,8 @@ impl Redactor {
             let mut after = before.to_vec();
             views::apply(&mut edits, &mut after);
             if after != before {
-                let stretches = locate::stretches(&before, edits);
-                edited.push(Edited { location, before, after: after.into(), stretches });
+                let replacements = locate::replacements(&before, edits);
+                edited.push(Edited { location, before, after: after.into(), replacements });
             }
         }
         edited
@@ -89,15 +89,15 @@ impl Redactor {
                     for located in edit_request(request, &edited) {
                         hidden.push(self.checked(&raw.request, located));
                     }
-                    for stretch in &edited.stretches {
-                        self.secrets.get(stretch.secret).is_sent = true;
+                    for replacement in &edited.replacements {
+                        self.secrets.get_mut(replacement.secret).is_sent = true;
                     }
                 }
             }
             let place = edited.location.to_string();
             let route = route(raw.request.url.path(), exchange.request.url.path());
-            for Replaced { secret, kind, .. } in edited.stretches {
-                self.tally.add(secret, kind, &self.secrets.get(secret).reason, &place, &route);
+            for Replacement { secret, kind, .. } in edited.replacements {
+                self.tally.add(secret, kind, &self.secrets.get_mut(secret).reason, &place, &route);
             }
         }
         self.ignore_signing_times(&mut exchange);
@@ -124,7 +124,7 @@ impl Redactor {
     /// Makes an edit to a reply. It lists the placeholders that replay may have to put a value back
     /// in, and those that a scan could not tell from a secret.
     fn edit_reply(&mut self, response: &mut Response, edited: &Edited) -> Vec<Placeholder> {
-        let Edited { location, before, after, stretches } = edited;
+        let Edited { location, before, after, replacements } = edited;
         let place = if let Location::ReplyHeader(name, index) = location {
             set_header(&mut response.headers, name, *index, after);
             fields::indexed(format!("{REPLY}header.{name}"), *index)
@@ -135,10 +135,10 @@ impl Redactor {
             format!("{REPLY}body")
         };
         let mut found = Placeholders::new(&place);
-        for stretch in stretches {
-            let text = self.secrets.placeholder(stretch.secret);
-            if self.secrets.get(stretch.secret).is_sent || !looks_hidden(&text) {
-                found.add(&text, stretch.kind, stretch.span.start);
+        for replacement in replacements {
+            let text = self.secrets.placeholder(replacement.secret);
+            if self.secrets.get_mut(replacement.secret).is_sent || !looks_hidden(&text) {
+                found.add(&text, replacement.kind, replacement.span.start);
             }
         }
         found.finish(after)
@@ -189,13 +189,13 @@ fn header_parts(
 
 /// Makes an edit to a request, and finds the fields that it changed.
 fn edit_request(request: &mut Request, edited: &Edited) -> Vec<Located> {
-    let Edited { location, before, after, stretches } = edited;
+    let Edited { location, before, after, replacements } = edited;
     if let Location::RequestHeader(name, index) = location {
         let value = set_header(&mut request.headers, name, *index, after);
         let fields = fields::header_fields(name.as_str(), *index, &value);
-        return locate::in_fields(fields, before, after, stretches).unwrap_or_default();
+        return locate::in_fields(fields, before, after, replacements).unwrap_or_default();
     }
-    // A secret in a field's name leaves no name to compare by.
+    // If a field's name holds a secret, the whole query or body is taken as one text.
     let layouts = [AsText::default(), AsText { query: true, body: true }].into_iter();
     if let Location::RequestBody = location {
         request.body = after.clone();
@@ -203,7 +203,7 @@ fn edit_request(request: &mut Request, edited: &Edited) -> Vec<Located> {
         let mut found = layouts.filter_map(|as_text| {
             let mut fields = Vec::new();
             request.add_body_fields(as_text, &mut fields);
-            locate::in_fields(fields, before, after, stretches)
+            locate::in_fields(fields, before, after, replacements)
         });
         return found.next().unwrap_or_default();
     }
@@ -213,10 +213,10 @@ fn edit_request(request: &mut Request, edited: &Edited) -> Vec<Located> {
     let scheme = request.url.scheme_str().map_or(0, str::len);
     let origin = before.len() - request.target().len();
     request.url = [&before[..scheme], &after[scheme..]].concat().try_into().unwrap_or_default();
-    let in_target = stretches.iter().filter(|stretch| stretch.span.start >= origin);
-    let in_target = Vec::from_iter(in_target.map(|stretch| Replaced {
-        span: stretch.span.start - origin..stretch.span.end - origin,
-        ..*stretch
+    let in_target = replacements.iter().filter(|replacement| replacement.span.start >= origin);
+    let in_target = Vec::from_iter(in_target.map(|replacement| Replacement {
+        span: replacement.span.start - origin..replacement.span.end - origin,
+        ..*replacement
     }));
     let mut found = layouts.filter_map(|as_text| {
         let mut fields = Vec::new();
@@ -243,10 +243,10 @@ fn set_header(
 
 /// A path as `keep` takes it: up to the first secret in it.
 fn route(raw: &str, redacted: &str) -> String {
-    let shared = raw.bytes().zip(redacted.bytes()).take_while(|(a, b)| a == b).count();
     if raw == redacted {
         return raw.into();
     }
+    let shared = raw.bytes().zip(redacted.bytes()).take_while(|(a, b)| a == b).count();
     let folder = raw.as_bytes()[..shared].iter().rposition(|&byte| byte == b'/').unwrap_or(0);
     format!("{}/*", &raw[..folder])
 }

@@ -24,7 +24,7 @@ const SHORTEST_IN_BINARY: usize = 8;
 /// A longer run of base64 is a file, and starts where the run starts.
 const LONGEST_EMBEDDED: usize = 4096;
 /// How zip and PNG files start. They hold checksums of their own, which an edit would break.
-const SEALED_FORMATS: [&[u8]; 2] = [b"PK\x03\x04", b"\x89PNG"];
+const CHECKSUMMED_FORMATS: [&[u8]; 2] = [b"PK\x03\x04", b"\x89PNG"];
 
 /// What kind of text is being searched.
 #[derive(Clone, Copy)]
@@ -142,10 +142,8 @@ impl Search<'_> {
             }
         }
         for form_part in form_parts.iter().filter(|form_part| form_part.filename.is_none()) {
-            envelope.parameter(
-                form_part.name.unwrap_or_default().as_bytes(),
-                form_part.content.clone(),
-            );
+            let name = form_part.name.unwrap_or_default();
+            envelope.parameter(name.as_bytes(), form_part.content.clone());
         }
         let Envelope { mut found, kept, .. } = envelope;
         if matches!(part, TrafficPart::SecretReply) {
@@ -201,16 +199,18 @@ impl Search<'_> {
     /// Bytes that may be text, a binary file, or text among binary data.
     fn bytes(&mut self, bytes: &[u8], depth: usize) -> Vec<Edit> {
         // A body that was cut may end inside a character.
-        if str::from_utf8(bytes).map_or_else(|error| error.error_len().is_none(), |_| true) {
+        let is_binary = str::from_utf8(bytes).is_err_and(|error| error.error_len().is_some());
+        if !is_binary {
             return self.text(bytes, depth);
         }
         let usual = self.personal;
-        if SEALED_FORMATS.iter().any(|start| bytes.starts_with(start)) {
+        if CHECKSUMMED_FORMATS.iter().any(|start| bytes.starts_with(start)) {
             self.personal = Personal::Ignore;
         }
         let mut edits = Vec::new();
         self.seek(bytes, SHORTEST_IN_BINARY, &mut edits);
-        // What is decoded from a guess at base64 has its text, if any, after a few stray bytes.
+        // Base64 that was decoded from a guessed offset may start with a few bytes of noise, which
+        // leaves less of its text.
         let shortest =
             if depth > 0 && bytes.len() < 64 { SHORTEST_TEXT * 3 / 4 } else { SHORTEST_TEXT };
         let mut at = 0;
@@ -227,7 +227,8 @@ impl Search<'_> {
         self.personal = usual;
         // Anthropic signs the organisation's id into the thinking that a client has to send back.
         edits.retain(|edit| {
-            let is_from_header = matches!(self.secrets.get(edit.secret).reason, Reason::Header(_));
+            let is_from_header =
+                matches!(self.secrets.get_mut(edit.secret).reason, Reason::Header(_));
             !(is_from_header && edit.kind == SecretKind::Personal)
         });
         edits
@@ -267,7 +268,7 @@ impl Search<'_> {
         }
         let edit = views::edit_unescaped(&text[site.value.clone()], |value| {
             let secret = self.secrets.learn(value, site.class, &site.reason)?;
-            self.secrets.get(secret).is_sent |= self.side == Side::Request;
+            self.secrets.get_mut(secret).is_sent |= self.side == Side::Request;
             let is_listed = || self.rules.is_some_and(|rules| rules.keeps_value(value));
             if is_personal && (self.personal == Personal::Keep || is_listed()) {
                 self.secrets.keep(secret);

@@ -8,8 +8,8 @@ use std::ops::Bound;
 use std::sync::Arc;
 
 use super::class::Class;
+use super::heuristics::is_number;
 use super::jwt::Jwt;
-use super::looks::is_number;
 use super::shape::{Shape, is_filler};
 use super::summary::Reason;
 use super::views::{self, Edit, Unescaped};
@@ -45,9 +45,10 @@ pub(super) struct Secrets {
     filter: Vec<u64>,
     /// The last serial number of each shape.
     serials: HashMap<Shape, u64>,
-    /// The placeholders given out, and those that the traffic already held.
-    given: HashSet<Arc<[u8]>>,
-    found: HashSet<Box<[u8]>>,
+    /// The placeholders that were given out.
+    issued: HashSet<Arc<[u8]>>,
+    /// The placeholders that the traffic already held.
+    reserved: HashSet<Box<[u8]>>,
     /// Goes up whenever something is learnt that may change how earlier traffic is redacted.
     pub revision: u64,
     /// Counts the secrets that an earlier exchange may still hold in the clear. Signatures are new
@@ -56,7 +57,7 @@ pub(super) struct Secrets {
 }
 
 impl Secrets {
-    pub fn get(&mut self, number: usize) -> &mut Secret {
+    pub fn get_mut(&mut self, number: usize) -> &mut Secret {
         &mut self.all[number]
     }
 
@@ -66,18 +67,19 @@ impl Secrets {
 
     /// Notes a placeholder that the traffic already holds.
     pub fn reserve(&mut self, placeholder: &[u8]) {
-        self.found.insert(views::unescape(placeholder).into());
+        self.reserved.insert(views::unescape(placeholder).into());
     }
 
     /// Learns a value that has no escapes, and returns its number unless it is a placeholder.
     pub fn learn(&mut self, value: &[u8], class: Class, reason: &Reason) -> Option<usize> {
-        // It cannot be sought, so hiding it would part `{"id": 7}` from a later `/users/7`.
+        // A short number cannot be searched for. If `{"id": 7}` were hidden, a later `/users/7`
+        // would no longer match it.
         if class == Class::Identity && is_number(value) && value.len() < SHORTEST_SOUGHT {
             return None;
         }
         let number = match self.numbers.get(value) {
             Some(&number) => number,
-            None if self.found.contains(value) => return None,
+            None if self.reserved.contains(value) => return None,
             None if looks_hidden(value) => {
                 self.reserve(value);
                 return None;
@@ -126,7 +128,7 @@ impl Secrets {
     pub fn renumber(&mut self) {
         self.all.iter_mut().for_each(|secret| secret.placeholder = None);
         self.serials.clear();
-        self.given.clear();
+        self.issued.clear();
     }
 
     fn add(&mut self, value: &[u8], class: Class, reason: &Reason) -> usize {
@@ -152,12 +154,12 @@ impl Secrets {
         let value = value.clone();
         let class = *class;
         self.seek(number);
-        self.discoveries += u64::from(class != Class::Signature && !reason.is_by_look());
+        self.discoveries += u64::from(class != Class::Signature && !reason.is_pattern_match());
 
         let swap = |from, to| Vec::from_iter(value.iter().map(|&b| if b == from { to } else { b }));
         let mut spellings =
             vec![(swap(b' ', b'+'), Some(number)), (swap(b'+', b' '), Some(number))];
-        if class == Class::Identity && !reason.is_by_look() {
+        if class == Class::Identity && !reason.is_pattern_match() {
             spellings.push((value.to_ascii_lowercase(), None));
             spellings.push((value.to_ascii_uppercase(), None));
         }
@@ -210,7 +212,7 @@ impl Secrets {
         } else {
             self.unused_placeholder(&value).into()
         };
-        self.given.insert(placeholder.clone());
+        self.issued.insert(placeholder.clone());
         self.all[number].placeholder.insert(placeholder).clone()
     }
 
@@ -222,10 +224,10 @@ impl Secrets {
             // Only a shape of a character or two can run out.
             let Some(placeholder) = shape.numbered(*serial) else { return shape.into_blank() };
             let text = &placeholder[..];
-            if !(self.given.contains(text)
-                || self.found.contains(text)
-                || self.numbers.contains_key(text))
-            {
+            let is_taken = self.issued.contains(text)
+                || self.reserved.contains(text)
+                || self.numbers.contains_key(text);
+            if !is_taken {
                 return placeholder;
             }
         }
@@ -295,7 +297,7 @@ impl Secrets {
     }
 }
 
-/// Whether `value` is a placeholder, as far as its look can tell.
+/// Whether `value` is a placeholder, as far as its form can tell.
 pub(crate) fn looks_hidden(value: &[u8]) -> bool {
     let Some(jwt) = Jwt::parse(value) else { return is_filler(value) };
     let is_hidden = |(claim, _)| is_filler(&views::unescape(&jwt.claims.bytes[claim]));

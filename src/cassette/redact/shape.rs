@@ -11,7 +11,7 @@
 //! ada@example.org                       xxx@xxxxxx1.xxx
 //! ```
 
-use super::looks::is_uuid;
+use super::heuristics::is_uuid;
 
 /// Filler and the digit zero, for characters of one to four bytes.
 const FILLERS: [char; 4] = ['x', '×', '某', '𝐱'];

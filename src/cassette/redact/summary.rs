@@ -16,7 +16,7 @@ pub(super) enum Reason {
     Given(String),
     Address,
     /// A pattern's name.
-    Look(String),
+    Pattern(String),
     Other(&'static str),
 }
 
@@ -29,8 +29,8 @@ impl Reason {
     }
 
     /// Whether the secret is found wherever it is, with no name beside it.
-    pub fn is_by_look(&self) -> bool {
-        matches!(self, Self::Address | Self::Look(_))
+    pub fn is_pattern_match(&self) -> bool {
+        matches!(self, Self::Address | Self::Pattern(_))
     }
 
     /// The entry under `keep` that would spare a value of `kind` on `route`.
@@ -40,7 +40,7 @@ impl Reason {
                 Some(name.clone())
             }
             (Self::Address, SecretKind::Personal) => Some("*@*".into()),
-            (Self::Look(_) | Self::Other(_), SecretKind::Personal) => Some(route.into()),
+            (Self::Pattern(_) | Self::Other(_), SecretKind::Personal) => Some(route.into()),
             _ => None,
         }
     }
@@ -52,7 +52,7 @@ impl fmt::Display for Reason {
             Self::Header(name) => write!(out, "the header {name}"),
             Self::Cookie(name) => write!(out, "the cookie {}", excerpt(name, 64)),
             Self::Field(name) => write!(out, "the field {}", excerpt(name, 64)),
-            Self::Given(name) | Self::Look(name) => out.write_str(name),
+            Self::Given(name) | Self::Pattern(name) => out.write_str(name),
             Self::Address => out.write_str("an e-mail address"),
             Self::Other(what) => out.write_str(what),
         }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::super::class::Class;
-use super::super::looks::{
+use super::super::heuristics::{
     is_cursor, is_generated, is_key_material, is_password, is_strong_password, is_template,
 };
 use super::super::names::Name;
@@ -18,12 +18,12 @@ use super::{Site, cookies};
 
 const LONGEST_NAME: usize = 64;
 /// The most that may lie between a name and its value.
-const LONGEST_LINK: usize = 256;
+const LONGEST_SEPARATOR: usize = 256;
 const LONGEST_VALUE: usize = 8 << 10;
 
 /// What leads from a name to its value, in configuration, code, markup and prose.
-static FIRM_LINK: LazyLock<Regex> = LazyLock::new(|| {
-    let links = [
+static EXPLICIT_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| {
+    let separators = [
         // A type may come between, as in `KEY: str = "…"`.
         r#":[ \t]*[&\w\[\]]+[ \t]+=[ \t]+"#,
         r#"["'`\]*]{0,3}[ \t]*(?:=>|[:?=]?==?|:|：)\*{0,2}[ \t]*(?:[|>]-?\r?\n\s*)?"#,
@@ -31,15 +31,15 @@ static FIRM_LINK: LazyLock<Regex> = LazyLock::new(|| {
         r#"[`*]{0,2} \| +"#,
         r#"(?: (?:for|to|on|of)(?: [\w.-]+){1,4})? (?:is now|is|was):? +|(?:是|为)(?::|：)? *"#,
     ];
-    own_regex(&format!("^(?:{})", links.join("|")))
+    own_regex(&format!("^(?:{})", separators.join("|")))
 });
 /// The same for a name that is itself a value, as in `name="csrf" value="…"`.
-static VALUE_LINK: LazyLock<Regex> =
+static VALUE_ATTRIBUTE: LazyLock<Regex> =
     LazyLock::new(|| own_regex(r#"^[^<>{}]{1,80}?\b(?i:value|content)["']?[ \t]*[:=][ \t]*"#));
-static NAME_LINK: LazyLock<Regex> =
+static NAME_ATTRIBUTE: LazyLock<Regex> =
     LazyLock::new(|| own_regex(r#"(?i:name|key)["']?[ \t]*[:=][ \t]*["']?$"#));
 /// A flag and its value, or a call's arguments. Any two words or items of a list look the same.
-static LOOSE_LINK: LazyLock<Regex> =
+static LOOSE_SEPARATOR: LazyLock<Regex> =
     LazyLock::new(|| own_regex(r#"^(?:["'],[ \t]*["']|\(["']|["']?[ \t]+(?:to +)?)"#));
 /// What a value may start with, and is no part of the secret.
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
@@ -55,23 +55,23 @@ pub(in super::super) fn find(rules: &Compiled, text: &[u8], found: &mut Vec<Site
         let name = name_around(text, word.range());
         at = name.end;
         let Some((words, meaning)) = meaning(rules, text, name.clone()) else { continue };
-        let Some(link) = Link::after(text, &name) else { continue };
+        let Some(separator) = Separator::after(text, &name) else { continue };
         let reason = Reason::field(&text[name.clone()]);
         let is_secret = |site: &Site| is_generated(&text[site.value.clone()]);
-        if words.ends_with("cookie") && link.is_firm {
-            let end = link.run(text, |byte| b"\r\n\"'`({".contains(&byte));
+        if words.ends_with("cookie") && separator.is_explicit {
+            let end = separator.run(text, |byte| b"\r\n\"'`({".contains(&byte));
             at = end;
             let is_login = |site: &Site| {
                 site.class == Class::Credential && is_password(&text[site.value.clone()])
             };
-            let all = cookies(text, link.start..end, &words);
+            let all = cookies(text, separator.start..end, &words);
             // A script that handles cookies has operators and lists where their values would be.
             let is_code = |site: &Site| {
                 let value = &text[site.value.clone()];
                 value.iter().any(|byte| b",)!?[".contains(byte)) || is_variable(value)
             };
             found.extend(all.filter(|site| (is_secret(site) || is_login(site)) && !is_code(site)));
-        } else if let Some(value) = link.secret(text, &name, meaning) {
+        } else if let Some(value) = separator.secret(text, &name, meaning) {
             at = value.end;
             let class =
                 if meaning == Meaning::Signature { Class::Signature } else { Class::Credential };
@@ -134,33 +134,36 @@ fn in_url(text: &[u8], name: &Range<usize>) -> bool {
         && text.get(name.end) == Some(&b'=')
 }
 
-/// The way from a name to its value.
-struct Link {
+/// What stands between a name and its value.
+struct Separator {
     /// Where the value starts.
     start: usize,
     /// The quote that the value is in.
     quote: Option<u8>,
     /// Whether the text says that this is the name's value.
-    is_firm: bool,
+    is_explicit: bool,
 }
 
-impl Link {
+impl Separator {
     fn after(text: &[u8], name: &Range<usize>) -> Option<Self> {
-        let ahead = |at: usize| &text[at..text.len().min(at + LONGEST_LINK)];
+        let ahead = |at: usize| &text[at..text.len().min(at + LONGEST_SEPARATOR)];
         let is_value = || {
             let slashes = text[..name.start].iter().rev().take(LONGEST_NAME);
             let path =
                 slashes.take_while(|b| b.is_ascii_alphanumeric() || b"/_-".contains(b)).count();
-            NAME_LINK.is_match(&text[(name.start - path).saturating_sub(12)..name.start - path])
+            NAME_ATTRIBUTE
+                .is_match(&text[(name.start - path).saturating_sub(12)..name.start - path])
         };
         let rest = ahead(name.end);
-        let firm =
-            is_value().then(|| VALUE_LINK.find(rest)).flatten().or_else(|| FIRM_LINK.find(rest));
-        let end = name.end + firm.or_else(|| LOOSE_LINK.find(rest))?.end();
+        let explicit = is_value()
+            .then(|| VALUE_ATTRIBUTE.find(rest))
+            .flatten()
+            .or_else(|| EXPLICIT_SEPARATOR.find(rest));
+        let end = name.end + explicit.or_else(|| LOOSE_SEPARATOR.find(rest))?.end();
         let start = end + OPENING.find(ahead(end)).map_or(0, |opening| opening.end());
         let is_quote = |byte: &&u8| b"\"'`".contains(byte);
         let quote = text[end - 1..start].iter().rfind(is_quote).copied();
-        Some(Self { start, quote, is_firm: firm.is_some() })
+        Some(Self { start, quote, is_explicit: explicit.is_some() })
     }
 
     /// Where the value ends, if it runs up to a byte that `ends` it.
@@ -180,16 +183,16 @@ impl Link {
             return None;
         }
         let is_flag = text[name.start] == b'-';
-        let is_in_link =
+        let is_in_url =
             in_url(text, name) && matches!(meaning, Meaning::Signature | Meaning::Credential);
         let is_secret = if meaning == Meaning::Key {
             is_key_material(spelled)
-        } else if is_password_name && (self.is_firm || is_flag)
-            || is_in_link && spelled.iter().any(u8::is_ascii_digit)
+        } else if is_password_name && (self.is_explicit || is_flag)
+            || is_in_url && spelled.iter().any(u8::is_ascii_digit)
         {
             is_password(spelled)
         } else {
-            let shortest = if self.is_firm { 8 } else { 16 };
+            let shortest = if self.is_explicit { 8 } else { 16 };
             spelled.len() >= shortest && is_generated(spelled)
                 || (is_password_name || meaning == Meaning::Credential)
                     && is_strong_password(spelled)

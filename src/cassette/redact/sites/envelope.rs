@@ -6,7 +6,7 @@ use std::ops::Range;
 use memchr::{memchr, memmem};
 
 use super::super::class::Class;
-use super::super::looks::{
+use super::super::heuristics::{
     is_cursor, is_generated, is_key_material, is_number, is_password, is_stand_in, is_uuid,
 };
 use super::super::names::Name;
@@ -22,7 +22,7 @@ use crate::cassette::json::{Kind, Node};
 /// The members that carry a tool's output, and those that tie it to its call.
 const TOOL_OUTPUTS: [&[u8]; 5] = [b"results", b"result", b"output", b"content", b"data"];
 const CALL_IDS: [&[u8]; 4] = [b"id", b"tool_call_id", b"call_id", b"tool_use_id"];
-/// Below this many objects, a name such as `first_name` is taken to be about someone else.
+/// Nested deeper than this, a name such as `first_name` is taken to be about someone else.
 const PROFILE_DEPTH: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -171,7 +171,9 @@ impl Envelope<'_> {
                 Kind::Literal | Kind::Object | Kind::Array => false,
             };
             if is_hideable {
-                self.kept.extend(context.is_kept.then(|| node.value()));
+                if context.is_kept {
+                    self.kept.push(node.value());
+                }
                 let name = nodes[context.named_by].key(text);
                 self.field(context.meaning, &words, name, node.value());
             }
@@ -258,7 +260,7 @@ impl Envelope<'_> {
                 } else if name.contains("phone") || name.contains("mobile") {
                     digits >= 7 && !value.iter().any(u8::is_ascii_lowercase)
                 } else if name.is("uid") && !is_sent {
-                    // Many services call the id of any object so.
+                    // Many services use this name for the id of any object.
                     is_number(value)
                 } else {
                     !is_stand_in(value)
@@ -280,7 +282,8 @@ impl Envelope<'_> {
     fn secret(&mut self, name: &Name, value: Range<usize>, class: Class, reason: Reason) {
         let text = &self.text[value.clone()];
         if name.ends_with("cookie") && text.contains(&b'=') {
-            return self.found.extend(cookies(self.text, value, name));
+            self.found.extend(cookies(self.text, value, name));
+            return;
         }
         let scheme = memchr(b' ', text).filter(|&space| {
             name.ends_with("authorization")

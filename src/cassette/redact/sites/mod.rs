@@ -14,7 +14,7 @@ use std::ops::Range;
 use memchr::memchr;
 
 use super::class::Class;
-use super::looks::is_generated;
+use super::heuristics::is_generated;
 use super::names::Name;
 use super::summary::Reason;
 use crate::cassette::fields::split;

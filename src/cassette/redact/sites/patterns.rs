@@ -1,4 +1,4 @@
-//! Secrets that show by their look alone: vendors' keys, logins in URLs and commands, private
+//! Secrets that show by their form alone: vendors' keys, logins in URLs and commands, private
 //! keys, e-mail addresses and phone numbers.
 
 use std::ops::Range;
@@ -8,7 +8,7 @@ use memchr::memmem;
 use regex::bytes::Regex;
 
 use super::super::class::Class;
-use super::super::looks::{is_generated, is_password};
+use super::super::heuristics::{is_generated, is_password};
 use super::super::rules::{Compiled, own_regex};
 use super::super::summary::Reason;
 use super::super::views::Base64;
@@ -35,21 +35,21 @@ const NO_MAILBOXES: [&str; 9] =
 const NO_MAIL_DOMAINS: [&str; 2] = ["openssh.com", "libssh.org"];
 
 /// A pattern whose first group that matches is a secret, if it passes a test.
-struct Look {
+struct Detector {
     name: &'static str,
     regex: Regex,
     class: Class,
     test: fn(&[u8], Range<usize>) -> bool,
 }
 
-static LOOKS: LazyLock<Vec<Look>> = LazyLock::new(|| {
-    let credential = |name, pattern, test| Look {
+static DETECTORS: LazyLock<Vec<Detector>> = LazyLock::new(|| {
+    let credential = |name, pattern, test| Detector {
         name,
         regex: own_regex(pattern),
         class: Class::Credential,
         test,
     };
-    let phone = |pattern, test| Look {
+    let phone = |pattern, test| Detector {
         class: Class::Identity,
         ..credential("a phone number", pattern, test)
     };
@@ -109,7 +109,7 @@ static BASE64_LINE: LazyLock<Regex> = LazyLock::new(|| own_regex("[A-Za-z0-9+/]{
 /// Adds the sites in `text`, which has no escapes left.
 pub(in super::super) fn find(rules: &Compiled, text: &[u8], found: &mut Vec<Site>) {
     let mut add = |value, class, name: &str| {
-        found.push(Site { value, class, reason: Reason::Look(name.into()) });
+        found.push(Site { value, class, reason: Reason::Pattern(name.into()) });
     };
     for pattern in &rules.patterns {
         for captures in pattern.regex.captures_iter(text) {
@@ -124,10 +124,10 @@ pub(in super::super) fn find(rules: &Compiled, text: &[u8], found: &mut Vec<Site
     for line in private_keys(text) {
         add(line, Class::Credential, "a line of a private key");
     }
-    for look in LOOKS.iter() {
-        let values = look.regex.captures_iter(text).filter_map(|captures| captures.get(1));
-        for value in values.filter(|value| (look.test)(text, value.range())) {
-            add(value.range(), look.class, look.name);
+    for detector in DETECTORS.iter() {
+        let values = detector.regex.captures_iter(text).filter_map(|captures| captures.get(1));
+        for value in values.filter(|value| (detector.test)(text, value.range())) {
+            add(value.range(), detector.class, detector.name);
         }
     }
     let addresses = ADDRESS.find_iter(text).filter_map(|found| address(text, found.range()));
@@ -148,7 +148,7 @@ pub(in super::super) fn basic_password(encoded: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn keys(rules: &Compiled, text: &[u8]) -> Vec<Range<usize>> {
-    /// After this much base64, a prefix is chance.
+    /// A key's prefix that follows this much base64 is only a coincidence.
     const BLOB: usize = 40;
     let in_blob = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
     let mut keys = Vec::new();

@@ -1,4 +1,4 @@
-//! Judges a value by its look: made by a generator, chosen as a password, or an ordinary word.
+//! Judges a value by its form: made by a generator, chosen as a password, or an ordinary word.
 
 /// For each letter from a to z, the letters that often follow it in English and in code.
 const FOLLOWERS: [&str; 26] = [
