@@ -1,11 +1,11 @@
 //! A chat model as the gateway sees it: its listing, what it takes, and what its turns bring.
 //!
-//! Nothing here knows how Tabbit carries these.
+//! Nothing here knows how a backend carries these.
 
 use serde::{Deserialize, Serialize};
 
-/// The most UTF-16 units of a message that the vendor's own editor sends. Tabbit refuses a little
-/// above it.
+/// The most UTF-16 units of a message that the vendor's own editor sends. The backend refuses a
+/// little above it.
 pub const MAX_CONTENT_UNITS: usize = 20_000;
 
 /// What the catalogue has called the default model. It follows the browser's language.
@@ -39,7 +39,7 @@ impl Model {
         DEFAULT_NAMES.into_iter().find_map(named).or_else(|| catalogue.iter().find(is_free))
     }
 
-    /// Whether `name` leaves the choice of model to Tabbit.
+    /// Whether `name` leaves the choice of model to the backend.
     pub fn is_default(name: &str) -> bool {
         DEFAULT_NAMES.iter().any(|default| default.eq_ignore_ascii_case(name))
     }
@@ -60,19 +60,19 @@ pub enum TurnEvent<'a> {
     Text(&'a str),
     /// Any further text belongs to another message, as after one of the vendor's tools.
     MessageEnd,
-    /// A call that came as one of Tabbit's tool events, to a tool that is not known to be the
-    /// vendor's. The model may mean one that the client offered. `arguments` is as it was written,
-    /// which should be a JSON object, and is never blank.
+    /// A call that came as a tool event, to a tool that is not known to be the vendor's. The model
+    /// may mean one that the client offered. `arguments` is as it was written, which should be a
+    /// JSON object, and is never blank.
     ToolCall {
         name: &'a str,
         arguments: &'a str,
     },
     /// The HTML or SVG that the vendor's `show_widget` tool drew.
     Widget(&'a str),
-    /// Tabbit says that this model answers, in place of the one selected. It is `unknown` if
-    /// Tabbit gives no name.
+    /// The backend says that this model answers, in place of the one selected. It is `unknown` if
+    /// no name was given.
     OtherModel(&'a str),
-    /// Token counts, which Tabbit is not known to send but for one report.
+    /// Token counts. Only one report says that the backend sends them.
     Usage {
         input: u64,
         output: u64,

@@ -63,18 +63,18 @@ impl Gateway {
         self.hold.check()?;
         let binding = options.binding.as_deref();
         let mut job =
-            outlet.during(Box::pin(self.admit(conversation, binding, reservation))).await?;
-        let (destination, outgoing) = outlet.during(Box::pin(job.plan(binding))).await?;
+            outlet.try_wait_for(Box::pin(self.admit(conversation, binding, reservation))).await?;
+        let (destination, outgoing) = outlet.try_wait_for(Box::pin(job.plan(binding))).await?;
         outlet.input_tokens = outgoing.input_tokens;
 
-        let turn_permit = outlet.until(self.admission.turn()).await?;
-        let hold_permit = outlet.during(self.hold.enter()).await?;
+        let turn_permit = outlet.wait_for(self.admission.turn()).await?;
+        let hold_permit = outlet.try_wait_for(self.hold.enter()).await?;
         let sending = Box::pin(job.send(destination, outgoing, &hold_permit, outlet));
         let outcome = within(options.time_limit, sending).await;
         drop(turn_permit);
 
         let Err(error) = outcome else { return outcome };
-        let error = outlet.until(Box::pin(self.explain(error, binding))).await?;
+        let error = outlet.wait_for(Box::pin(self.explain(error, binding))).await?;
         Err(if error.kind == Kind::RateLimited { hold_permit.refused(error) } else { error })
     }
 
@@ -208,7 +208,7 @@ impl Job<'_> {
                 return outcome;
             }
             destination = Destination::Replacement;
-            outgoing = outlet.during(Box::pin(self.compose(0))).await?;
+            outgoing = outlet.try_wait_for(Box::pin(self.compose(0))).await?;
         }
     }
 
@@ -230,7 +230,8 @@ impl Job<'_> {
         if self.prefixes.is_some() && !conversation.prefilled {
             progress.sent_answer = Some(SentAnswer::default());
         }
-        let (room, prompt) = outlet.during(Box::pin(self.open(destination, outgoing))).await?;
+        let (room, prompt) =
+            outlet.try_wait_for(Box::pin(self.open(destination, outgoing))).await?;
         let id = room.session().clone();
         let exchange = Exchange { gateway, scope, hold_permit, outlet, progress };
         let finish = exchange.run(conversation, room, has_history, prompt).await?;
@@ -287,11 +288,8 @@ impl Job<'_> {
             let standby = (!config.spare_life.is_zero())
                 .then(|| client.standby(config.protocol, Some(id.clone()), config.spare_life));
             let last_message = progress.last_message.take();
-            continuations.keep(
-                Session { id, last_message, contents, standby },
-                prefixes,
-                sent_answer,
-            );
+            let session = Session { id, last_message, contents, standby };
+            continuations.keep(session, prefixes, sent_answer);
         }
     }
 }

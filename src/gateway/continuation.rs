@@ -1,8 +1,8 @@
 //! Sessions that a conversation's next request may continue, so that only what is new is sent.
 //!
-//! A request continues a session if it has the same tools and earlier messages as the session's last
-//! request, then that request's answer, and then more. The session is taken out while it is in use,
-//! and comes back only after a whole answer. So no two requests ever share one.
+//! A request continues a session if it has the same tools and earlier messages as the session's
+//! last request, then that request's answer, and then more. The session is taken out while it is in
+//! use, and comes back only after a whole answer. So no two requests ever share one.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
@@ -97,7 +97,8 @@ impl Continuations {
     ) -> Option<(Session, usize)> {
         let mut sessions = self.lock();
         sessions.retain(|kept| SystemTime::now() < kept.expires);
-        let (position, first_new) = (sessions.iter().enumerate().rev())
+        let newest_first = sessions.iter().enumerate().rev();
+        let (position, first_new) = newest_first
             .filter(|(_, kept)| prefixes.0.get(kept.length - 1) == Some(&kept.prefix))
             .find_map(|(position, kept)| Some((position, kept.first_new(conversation)?)))?;
         Some((sessions.remove(position)?.session, first_new))

@@ -24,6 +24,7 @@ pub struct Conversation {
     /// Whether the client has no place for the model's reasoning.
     pub hide_reasoning: bool,
     pub stream: bool,
+    /// This and `task_name` are extensions to the APIs, which are only passed on to the backend.
     pub agent_mode: bool,
     pub task_name: Option<String>,
 }
@@ -166,7 +167,8 @@ pub struct Usage {
     pub estimated: bool,
 }
 
-/// For a backend that reports no token counts. Four bytes of UTF-8 a token is close for English, code and Chinese.
+/// For a backend that reports no token counts. Four bytes of UTF-8 a token is close for English,
+/// code and Chinese.
 pub const BYTES_PER_TOKEN: usize = 4;
 
 pub fn estimate_tokens(bytes: usize) -> u64 {

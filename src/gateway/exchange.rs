@@ -68,7 +68,7 @@ impl Exchange<'_> {
             let next = if reply.has_work() {
                 // The reply moves to the other thread, and comes back with the result.
                 let end_turn = move || (reply.end_turn(&notes), reply);
-                let (next, returned) = self.outlet.until(offload::run(end_turn)).await?;
+                let (next, returned) = self.outlet.wait_for(offload::run(end_turn)).await?;
                 reply = returned;
                 next?
             } else {
@@ -106,9 +106,9 @@ impl Exchange<'_> {
         let mut pauses = BUSY_PAUSES_MS.into_iter().map(Duration::from_millis);
         let mut received = Received::default();
         while let Err(error) = self.attempt(room, prompt, reply, &mut received).await {
-            let may_pass = has_history && !received.anything && error.kind == Kind::Busy;
-            let pause = pauses.next().filter(|_| may_pass).ok_or(error)?;
-            self.outlet.until(tokio::time::sleep(pause)).await?;
+            let may_retry = has_history && !received.anything && error.kind == Kind::Busy;
+            let pause = pauses.next().filter(|_| may_retry).ok_or(error)?;
+            self.outlet.wait_for(tokio::time::sleep(pause)).await?;
             room = session.clone().into();
         }
         Ok(received)
@@ -124,11 +124,11 @@ impl Exchange<'_> {
     ) -> Result<(), Error> {
         let Gateway { client, config, spare, .. } = self.gateway;
         let submit = Box::pin(client.turn_in(config.protocol, room, prompt));
-        let mut turn = self.outlet.during(submit).await?;
+        let mut turn = self.outlet.try_wait_for(submit).await?;
         self.progress.is_submitted = true;
         spare.prepare(self.scope);
         loop {
-            let batch = self.outlet.during(turn.receive()).await?;
+            let batch = self.outlet.try_wait_for(turn.receive()).await?;
             let more = turn.decode(batch, |event| {
                 self.note(event, received);
                 reply.handle(event);

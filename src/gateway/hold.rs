@@ -13,8 +13,9 @@ use tokio::time::Instant;
 
 use super::error::{Error, Kind};
 
-/// The longest hold, unless Tabbit asks for more; and the most that it can ask for.
+/// The longest hold, unless Tabbit asks for more.
 const MAX_HOLD: Duration = Duration::from_secs(600);
+/// The longest hold that Tabbit can ask for.
 const MAX_ASKED_HOLD: Duration = Duration::from_secs(3600);
 /// How long to tell a client to wait while another request tests whether the limit has lifted.
 const TEST_WAIT: Duration = Duration::from_secs(2);
@@ -36,7 +37,7 @@ struct State {
     phase: Phase,
     /// Refusals since the last answer.
     refusals: u32,
-    /// Counts holds and tests. A request that began before the latest one says nothing new.
+    /// Counts holds and tests. The outcome of a request from an earlier round is ignored.
     round: u64,
 }
 
@@ -71,7 +72,7 @@ impl Hold {
         self.remaining().map_or(Ok(()), |wait| Err(held(wait)))
     }
 
-    /// Refuses during a hold, and for a while after one waits for a gap between requests.
+    /// Refuses during a hold. For a while after one, it spaces the requests out.
     pub async fn enter(&self) -> Result<HoldPermit<'_>, Error> {
         loop {
             let entry = self.state().enter(Instant::now());

@@ -57,7 +57,7 @@ pub fn read(line: &str) -> Line {
 }
 
 /// Whether `start` could grow into a label.
-pub fn may_follow(start: &str) -> bool {
+pub fn may_start_with(start: &str) -> bool {
     let labels = [INSTRUCTIONS, USER, ASSISTANT, HOW_TO_REPLY, RESULT, FAILURE];
     labels.iter().any(|label| label.starts_with(start.trim_end())) || read(start) != Line::Text
 }

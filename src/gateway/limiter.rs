@@ -55,9 +55,8 @@ impl Limiter {
         let mut held = mem::take(&mut self.held) + text;
         // The match that ends first is the same wherever the chunks break.
         let matches = self.stop.iter().filter_map(|stop| Some((held.find(stop.as_str())?, stop)));
-        if let Some((start, stop)) =
-            matches.min_by_key(|(start, stop)| (start + stop.len(), *start))
-        {
+        let first_to_end = matches.min_by_key(|(start, stop)| (start + stop.len(), *start));
+        if let Some((start, stop)) = first_to_end {
             let reason = StopReason::StopString(stop.clone());
             self.emit(&held[..start], Output::Text);
             self.ended.get_or_insert(reason);

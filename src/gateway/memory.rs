@@ -24,7 +24,8 @@ pub struct Reservation {
     bytes: usize,
 }
 
-/// A body that adds to a [`Reservation`] as it arrives, and fails with an [`Error`] if there is no room.
+/// A body that adds to a [`Reservation`] as it arrives, and fails with an [`Error`] if there is no
+/// room.
 struct Charged<'a> {
     body: Incoming,
     reservation: &'a mut Reservation,

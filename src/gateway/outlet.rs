@@ -78,16 +78,16 @@ impl Outlet {
         async move { sender.closed().await }
     }
 
-    /// Like [`until`](Self::until), for work that can fail.
-    pub async fn during<T, E: Into<Error>>(
+    /// Like [`wait_for`](Self::wait_for), for work that can fail.
+    pub async fn try_wait_for<T, E: Into<Error>>(
         &mut self,
         work: impl Future<Output = Result<T, E>>,
     ) -> Result<T, Error> {
-        self.until(work).await?.map_err(E::into)
+        self.wait_for(work).await?.map_err(E::into)
     }
 
     /// Awaits `work`, keeping the stream alive meanwhile. It fails if the client stops reading.
-    pub async fn until<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Error> {
+    pub async fn wait_for<T>(&mut self, work: impl Future<Output = T>) -> Result<T, Error> {
         let mut work = pin!(work);
         while !matches!(self.mode, Mode::Whole(_)) {
             if let Ok(done) = timeout_at(self.last_sent + self.timing.keep_alive, &mut work).await {
@@ -156,12 +156,13 @@ impl Outlet {
     }
 
     async fn send(&mut self, delivery: fn(Bytes) -> Delivery) -> Result<(), Error> {
-        let room = tokio::time::timeout(self.timing.patience, self.sender.reserve()).await;
-        let Ok(Ok(room)) = room else {
+        let in_time = tokio::time::timeout(self.timing.patience, self.sender.reserve()).await;
+        let Some(permit) = in_time.ok().and_then(Result::ok) else {
             return Err(Kind::SlowRequest.because("the client stopped reading"));
         };
         let next = Vec::with_capacity(self.buffer.len().min(1024));
-        room.send(delivery(mem::replace(&mut self.buffer, next).into()));
+        let bytes = mem::replace(&mut self.buffer, next);
+        permit.send(delivery(bytes.into()));
         self.last_sent = Instant::now();
         Ok(())
     }

@@ -62,10 +62,12 @@ impl Transport {
     ) -> Result<Response, Error> {
         let client = self.client(request.url()).await?;
         let mut tapped = self.tap.as_ref().map(|tap| tap.request(&request));
-        let response = match timeout(silence, client.execute(request)).await {
-            Ok(Ok(response)) => http::Response::from(response),
-            Ok(Err(error)) => return Err(broken(error, tapped).on(route)),
-            Err(_) => return Err(Error::Silence(silence)),
+        let Ok(sent) = timeout(silence, client.execute(request)).await else {
+            return Err(Error::Silence(silence));
+        };
+        let response = match sent {
+            Ok(response) => http::Response::from(response),
+            Err(error) => return Err(broken(error, tapped).on(route)),
         };
         let (head, body) = response.into_parts();
         if let Some(tapped) = &mut tapped {
@@ -201,9 +203,10 @@ fn broken(error: reqwest::Error, tapped: Option<Box<dyn Tapped>>) -> Error {
 async fn let_others_run() {
     let mut queued = false;
     poll_fn(|context| {
-        if std::mem::replace(&mut queued, true) {
+        if queued {
             return Poll::Ready(());
         }
+        queued = true;
         context.waker().wake_by_ref();
         Poll::Pending
     })

@@ -59,7 +59,7 @@ pub struct Turn {
     decoder: Decoder,
     /// Why the stream is gone. It is acted on after the events that came with it.
     broken: Option<Error>,
-    /// Why the submit's reply was of no use, if it was not.
+    /// The error, if the submit's reply was lost or could not be read.
     lost_submit: Option<Error>,
     received: usize,
     /// Whether Tabbit may still be working on it.
@@ -301,7 +301,8 @@ impl Turn {
             Err(error @ Error::Refused(_)) if !may_have_started(&error) => {
                 return Err(error.without(&self.login.cookie));
             }
-            // Submitting again could spend a second turn. The stream will show whether the run began.
+            // Submitting again could spend a second turn. The stream will show whether the run
+            // began.
             Err(error) => {
                 self.lost_submit = Some(error);
                 None

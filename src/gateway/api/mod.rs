@@ -1,4 +1,5 @@
-//! The client-facing APIs. Each is only a decoder into, and an encoder out of, the conversation model.
+//! The client-facing APIs. Each is only a decoder into, and an encoder out of, the conversation
+//! model.
 
 pub mod chat;
 mod fields;

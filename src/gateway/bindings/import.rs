@@ -24,7 +24,8 @@ struct Mapping {
     provenance: Option<Provenance>,
 }
 
-/// The file's bindings, each with the provenance that it states. One that states none is unverified.
+/// The file's bindings, each with the provenance that it states. One that states none is
+/// unverified.
 pub fn read_session_map(file: &[u8], scope: &Scope) -> Result<Vec<Binding>, BoxError> {
     #[derive(Deserialize)]
     struct Versioned {

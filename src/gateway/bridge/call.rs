@@ -1,4 +1,4 @@
-//! Holds a call that the model wrote to the tool that it names.
+//! Checks a call that the model wrote against the tool that it names.
 
 use std::collections::{HashMap, HashSet};
 
@@ -35,7 +35,7 @@ pub fn resolve(
     toolbox: &Toolbox,
     budget: &mut Budget,
 ) -> Result<Call, Rejection> {
-    let Written { name, arguments, strays, .. } = written;
+    let Written { name, arguments, extra_fields, .. } = written;
     let unknown = || Rejection::Wrong(format!("`{name:.80}` is not one of the tools on offer"));
     let tool = &tools[toolbox.find(&name).ok_or_else(unknown)?];
     let unchecked = |fault: Fault| Rejection::Unchecked(format!("a call of `{name:.80}`: {fault}"));
@@ -44,7 +44,7 @@ pub fn resolve(
     let schema = schema.map_err(unchecked)?;
     let declared = Declared::new(&schema);
     let mut arguments = unwrapped(arguments, tool, &declared)?;
-    for (key, value) in strays {
+    for (key, value) in extra_fields {
         if declared.spelling(&key).is_some() && !is_about_the_call(&key, &value) {
             arguments.push((key, value));
         } else if !SYNTAXES.keys.ignored.has(&key) {

@@ -18,9 +18,9 @@ pub(super) enum Stop {
     /// More text is needed to tell.
     Undecided,
     /// A call may start here.
-    Suspect,
+    PossibleCall,
     /// Code opens here, and a call may be all that it holds.
-    SuspectCode(Fence),
+    PossibleCallInCode(Fence),
     /// The start of what would be a made-up result, if a call came before it.
     Result(usize),
     OtherTurn,
@@ -115,7 +115,7 @@ impl Cursor {
             return Move::Stop(stop);
         }
         match ahead.starts_call(self.is_mid_line) {
-            Verdict::Yes => Move::Stop(Stop::Suspect),
+            Verdict::Yes => Move::Stop(Stop::PossibleCall),
             Verdict::Undecided => Move::Stop(Stop::Undecided),
             Verdict::No => one_character,
         }
@@ -125,7 +125,8 @@ impl Cursor {
         let rest = ahead.rest;
         if rest.starts_with(['[', '<']) {
             let line = rest[..rest.floor_char_boundary(labels::MAX_BYTES)].split('\n').next()?;
-            let could_grow = labels::may_follow(line) || SYNTAXES.turns.may_follow(line.trim_end());
+            let could_grow =
+                labels::may_start_with(line) || SYNTAXES.turns.may_start_with(line.trim_end());
             if could_grow && line.len() == rest.len() && !ahead.is_whole {
                 return Some(Stop::Undecided);
             }
@@ -154,7 +155,9 @@ impl Cursor {
         }
         if let Some(fence) = self.code {
             let closes = if fence.is_block { run >= fence.run } else { run == fence.run };
-            self.code = self.code.filter(|_| !(closes && mark == fence.mark));
+            if closes && mark == fence.mark {
+                self.code = None;
+            }
             return Move::Pass(run);
         }
         let is_block = run >= 3 && !self.is_mid_line;
@@ -176,7 +179,7 @@ impl Cursor {
             };
             fence.opening = rest.len() - body.len();
             match verdict {
-                Verdict::Yes => return Move::Stop(Stop::SuspectCode(fence)),
+                Verdict::Yes => return Move::Stop(Stop::PossibleCallInCode(fence)),
                 Verdict::Undecided => return Move::Stop(Stop::Undecided),
                 Verdict::No => {}
             }
@@ -201,7 +204,7 @@ impl Cursor {
             _ if !ahead.is_whole => Move::Stop(Stop::Undecided),
             _ => {
                 self.code = None;
-                Move::Stop(Stop::Suspect)
+                Move::Stop(Stop::PossibleCall)
             }
         })
     }
@@ -250,17 +253,17 @@ impl Lookahead<'_> {
             return self.starts_with_object();
         }
         if let Some(label) = SYNTAXES.call_labels.start_of(rest) {
-            return Lookahead { rest: rest[label.len()..].trim_start(), ..*self }
-                .starts_list_or_name();
+            let rest = rest[label.len()..].trim_start();
+            return Lookahead { rest, ..*self }.starts_list_or_name();
         }
-        match self.if_more_comes(SYNTAXES.call_labels.may_follow(rest)) {
+        match self.if_more_comes(SYNTAXES.call_labels.may_start_with(rest)) {
             Verdict::No if !is_mid_line => self.starts_list_or_name(),
             verdict => verdict,
         }
     }
 
     fn starts_with_tag(&self) -> Verdict {
-        if Tag::may_follow(self.rest) && !self.is_whole {
+        if Tag::may_start_with(self.rest) && !self.is_whole {
             return Verdict::Undecided;
         }
         let opens_call = Tag::read(self.rest).is_some_and(|tag| {
@@ -282,7 +285,8 @@ impl Lookahead<'_> {
             return self.if_more_comes(is_all);
         };
         let keys = &SYNTAXES.keys;
-        if ![&keys.name, &keys.arguments, &keys.wrapper, &keys.ignored].iter().any(|k| k.has(key)) {
+        let call_keys = [&keys.name, &keys.arguments, &keys.wrapper, &keys.ignored];
+        if !call_keys.iter().any(|list| list.has(key)) {
             return Verdict::No;
         }
         if key == "arguments" || mentions_tool(start, self.toolbox) {
@@ -299,7 +303,7 @@ impl Lookahead<'_> {
         }
         let name = leading_name(rest);
         if name.len() == rest.len() {
-            return self.if_more_comes(self.toolbox.may_follow(name));
+            return self.if_more_comes(self.toolbox.may_start_with(name));
         }
         if name.is_empty() || self.toolbox.find(name).is_none() {
             return Verdict::No;
@@ -311,7 +315,7 @@ impl Lookahead<'_> {
         {
             return Verdict::Yes;
         }
-        self.if_more_comes(labels.may_follow(next))
+        self.if_more_comes(labels.may_start_with(next))
     }
 
     /// No, unless it is `possible` that more text would make it yes.

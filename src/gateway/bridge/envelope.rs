@@ -19,19 +19,19 @@ pub enum Attempt {
     },
 }
 
-/// A call that has been read, and not yet held to its tool.
+/// A call that has been read, and not yet checked against its tool.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Written {
     pub name: String,
     pub arguments: Fields,
     /// What stood beside the name and the arguments.
-    pub strays: Fields,
+    pub extra_fields: Fields,
     /// Whether the arguments were marked as such.
     pub(super) has_arguments: bool,
 }
 
 impl Attempt {
-    /// A call whose name and arguments came apart, as in a tool event.
+    /// A call whose name and arguments came separately, as in a tool event.
     pub fn from_parts(name: &str, arguments: &str) -> Self {
         match whole_object(arguments) {
             Ok(arguments) => Self::Call(Written { arguments, ..Written::named(name) }),
@@ -52,10 +52,10 @@ impl Attempt {
     pub fn length(&self) -> usize {
         match self {
             Self::Broken { length, .. } => *length,
-            Self::Call(Written { name, arguments, strays, .. }) => {
+            Self::Call(Written { name, arguments, extra_fields, .. }) => {
                 let field =
                     |(key, value): &(String, String)| r#""":,"#.len() + key.len() + value.len();
-                let fields: usize = arguments.iter().chain(strays).map(field).sum();
+                let fields: usize = arguments.iter().chain(extra_fields).map(field).sum();
                 r#"{"name":"","arguments":{}}"#.len() + name.len() + fields
             }
         }
@@ -80,7 +80,7 @@ pub(super) fn calls(json: &str) -> Result<Vec<Written>, &'static str> {
         let inner = take(&mut fields, &keys.wrapper, |value| value.starts_with(['{', '[']));
         let mut calls = calls(&inner.ok_or("it has no `name`")?)?;
         fields.retain(|(key, _)| !keys.ignored.has(key));
-        calls.first_mut().ok_or("it has no `name`")?.strays.extend(fields);
+        calls.first_mut().ok_or("it has no `name`")?.extra_fields.extend(fields);
         return Ok(calls);
     };
     let mut call = Written::named(&text(&name).unwrap_or_default());
@@ -93,7 +93,7 @@ pub(super) fn calls(json: &str) -> Result<Vec<Written>, &'static str> {
             _ => call.arguments = self::fields(&arguments).ok_or(NOT_AN_OBJECT)?,
         }
     }
-    call.strays = fields;
+    call.extra_fields = fields;
     Ok(vec![call])
 }
 

@@ -4,7 +4,7 @@
 use super::reader::{CallSpan, Markup};
 use super::tables::{List, WORDS};
 
-/// A longer reply has said something, whatever its last sentence is.
+/// A longer reply is never taken for a mere announcement.
 pub const MAX_ANNOUNCEMENT_BYTES: usize = 600;
 /// How much of the prose on each side of a call is read.
 pub(super) const CONTEXT_BYTES: usize = 400;
@@ -22,8 +22,8 @@ pub(super) struct Surroundings<'a> {
 
 /// Whether the model means the calls in `span` to be run.
 ///
-/// A reply that ends in a call means it, unless the prose presents it as an example. The weaker
-/// the markup, or with prose after it, the more that prose must say "I am doing this".
+/// A reply that ends in a call means it, unless the prose presents it as an example. If the markup
+/// is weak, or more prose follows the call, the prose must also announce an action.
 pub(super) fn is_meant(span: &CallSpan, surroundings: &Surroundings) -> bool {
     let Surroundings { before, after, is_code, is_expected } = *surroundings;
     let before = &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT_BYTES))..];
@@ -41,16 +41,17 @@ pub(super) fn is_meant(span: &CallSpan, surroundings: &Surroundings) -> bool {
     let lead_in = last_sentence(before);
     let following = plain(after);
     let introduces = !before.trim_end().trim_end_matches('*').ends_with(SENTENCE_ENDS);
-    let is_on_topic = has(&plain(before), &WORDS.topics) || has(&following, &WORDS.topics);
-    let is_example = has(&lead_in, &WORDS.examples);
+    let is_on_topic =
+        contains_any(&plain(before), &WORDS.topics) || contains_any(&following, &WORDS.topics);
+    let is_example = contains_any(&lead_in, &WORDS.examples);
     let acts = lead_in.is_empty() || has_step(&lead_in) || has_subjectless_step(&lead_in);
-    let describes = has(&lead_in, &WORDS.descriptions);
-    let is_explained = has(&following, &WORDS.descriptions);
+    let describes = contains_any(&lead_in, &WORDS.descriptions);
+    let is_explained = contains_any(&following, &WORDS.descriptions);
     let rest_of_line = after.split('\n').next().unwrap_or_default().trim();
     let is_mid_sentence = introduces && !same_line.is_empty() && !rest_of_line.is_empty();
 
     if is_ours {
-        let is_described = describes && has(&lead_in, &WORDS.topics);
+        let is_described = describes && contains_any(&lead_in, &WORDS.topics);
         let is_quoted = is_example && is_on_topic
             || !acts && is_described
             || !acts && is_mid_sentence && (describes || is_on_topic || !span.names_tool);
@@ -95,9 +96,9 @@ pub fn announces_next_step(reply: &str) -> bool {
         None => &sentence,
     };
     let step = clause.rsplit([';', '；']).next().unwrap_or(clause);
-    let start = WORDS.intentions.iter().filter_map(|words| places(step, words).next()).min();
-    let is_report = start.is_some_and(|start| has(&step[start..], &WORDS.reports));
-    has_step(step) && !is_report && !has(clause, &WORDS.not_steps)
+    let start = WORDS.intentions.iter().filter_map(|words| positions(step, words).next()).min();
+    let is_report = start.is_some_and(|start| contains_any(&step[start..], &WORDS.reports));
+    has_step(step) && !is_report && !contains_any(clause, &WORDS.not_steps)
 }
 
 const SENTENCE_ENDS: [char; 7] = ['.', '!', '?', '。', '！', '？', '…'];
@@ -120,20 +121,20 @@ fn plain(prose: &str) -> String {
     Vec::from_iter(unquoted).join("x").to_lowercase().replace('’', "'")
 }
 
-/// Whether `sentence` has an intention, and then a verb for what takes a tool.
+/// Whether `sentence` states an intention, followed by an action that needs a tool.
 fn has_step(sentence: &str) -> bool {
     WORDS.intentions.iter().any(|intention| {
-        places(sentence, intention).any(|at| {
+        positions(sentence, intention).any(|at| {
             if !intention.is_ascii() {
                 // Chinese puts the object and the means before the verb.
                 let clause = sentence[at..].split(['，', ',']).next().unwrap_or_default();
-                return has(clause, &WORDS.actions);
+                return contains_any(clause, &WORDS.actions);
             }
             let verb =
                 words(&sentence[at + intention.len()..]).find(|word| !WORDS.fillers.has(word));
             // "I'm running the tests now" is a step, and "I'm running on Linux" is not.
             let is_progressive = intention.ends_with('m');
-            if is_progressive && places(sentence, "now").next().is_none() {
+            if is_progressive && positions(sentence, "now").next().is_none() {
                 return false;
             }
             verb.is_some_and(|verb| is_action(verb) && verb.ends_with("ing") == is_progressive)
@@ -144,11 +145,11 @@ fn has_step(sentence: &str) -> bool {
 /// "Reading the file", "先看一下配置": a step with no word for the speaker.
 fn has_subjectless_step(sentence: &str) -> bool {
     let clauses = sentence.split([',', '，', '—']).map(str::trim);
-    let mut clauses = clauses.filter(|_| !has(sentence, &WORDS.descriptions));
+    let mut clauses = clauses.filter(|_| !contains_any(sentence, &WORDS.descriptions));
     clauses.any(|clause| {
         let is_speaker = |word: &&str| ["i'm", "i", "am", "just"].contains(word);
         let first = words(clause).find(|word| !is_speaker(word)).unwrap_or_default();
-        let opens = |list: &List| list.iter().any(|word| places(clause, word).any(|at| at == 0));
+        let opens = |list: &List| list.iter().any(|word| positions(clause, word).any(|at| at == 0));
         opens(&WORDS.openings)
             || first.ends_with("ing") && is_action(first)
             || !first.is_ascii() && opens(&WORDS.actions)
@@ -177,12 +178,12 @@ fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || "'-_".contains(character)
 }
 
-fn has(text: &str, phrases: &List) -> bool {
-    phrases.iter().any(|phrase| places(text, phrase).next().is_some())
+fn contains_any(text: &str, phrases: &List) -> bool {
+    phrases.iter().any(|phrase| positions(text, phrase).next().is_some())
 }
 
 /// Where `phrase` is in `text`. An English one must be whole words.
-fn places<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = usize> + 'a {
+fn positions<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = usize> + 'a {
     let is_in_english_word = |next: char| next.is_ascii() && is_in_word(next);
     text.match_indices(phrase).map(|(at, _)| at).filter(move |at| {
         let is_joined = text[..*at].ends_with(is_in_english_word)

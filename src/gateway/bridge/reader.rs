@@ -31,7 +31,7 @@ impl CallSpan {
     }
 }
 
-/// What shows that a span is a call. The later, the surer.
+/// What shows that a span is a call, from the weakest sign to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Markup {
     /// Only its shape: bare JSON, or a name with arguments.
@@ -40,7 +40,7 @@ pub(super) enum Markup {
     Ours,
 }
 
-/// What the text at a suspect place turned out to be.
+/// What the text at a possible call turned out to be.
 pub(super) enum Reading {
     Calls(CallSpan),
     /// This many bytes, at least one character, are no call.
@@ -102,8 +102,9 @@ struct Reader<'a> {
     /// Where the text starts that is in no attempt yet.
     attempted: usize,
     markup: Markup,
-    /// Whether a code fence, or the bracket of a list of calls, is open among the pieces.
+    /// Whether a code fence is open among the pieces.
     is_fenced: bool,
+    /// Whether the bracket of a list of calls is.
     is_listed: bool,
 }
 
@@ -137,7 +138,7 @@ impl<'a> Reader<'a> {
         }
         let rest = self.rest();
         // The answer may end within a closing tag.
-        if self.end > 0 && rest.starts_with("</") && Tag::may_follow(rest) {
+        if self.end > 0 && rest.starts_with("</") && Tag::may_start_with(rest) {
             self.end = self.text.len();
         }
         match self.last {
@@ -218,8 +219,8 @@ impl<'a> Reader<'a> {
         let mut call = Written::named(name);
         let names_tool = |key: &str| key == "name" && tag.role.is_some();
         for (key, value) in tag.attributes().filter(|(key, _)| !names_tool(key)) {
-            let is_stray = SYNTAXES.keys.ignored.has(key);
-            let fields = if is_stray { &mut call.strays } else { &mut call.arguments };
+            let is_extra = SYNTAXES.keys.ignored.has(key);
+            let fields = if is_extra { &mut call.extra_fields } else { &mut call.arguments };
             fields.push((key.to_owned(), Value::from(value).to_string()));
         }
         self.start_call(call, if tag.is_empty { Last::Closing } else { Last::Name });
@@ -470,8 +471,9 @@ impl<'a> Reader<'a> {
 
 /// With no markup, an object that merely has a tool's name, such as the tool's definition, is data.
 fn is_surely_a_call(call: &Written) -> bool {
-    let has = |wanted: &str| call.strays.iter().any(|(key, _)| key == wanted);
-    let has_flat_arguments = call.strays.iter().any(|(key, _)| !SYNTAXES.keys.ignored.has(key));
+    let has = |wanted: &str| call.extra_fields.iter().any(|(key, _)| key == wanted);
+    let has_flat_arguments =
+        call.extra_fields.iter().any(|(key, _)| !SYNTAXES.keys.ignored.has(key));
     (call.has_arguments || has_flat_arguments) && !has("description") && !has("version")
 }
 

@@ -14,7 +14,7 @@ use super::toolbox::Toolbox;
 pub const MAX_CALL_BYTES: usize = 8 << 20;
 /// The most text that is held, from the first call on.
 const MAX_HELD_BYTES: usize = 2 * MAX_CALL_BYTES;
-/// How far the scanner looks ahead to let a doubtful place pass as prose.
+/// How much text may wait to show that it is prose. With more, the rest of the message is held.
 const MAX_LOOKAHEAD_BYTES: usize = 512;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,7 +123,8 @@ impl Scanner {
         toolbox: &Toolbox,
         sink: &mut impl FnMut(Piece),
     ) -> Result<(), CallTooLarge> {
-        std::mem::replace(self, Self::new(self.is_call_expected)).read_held(toolbox, sink)
+        let finished = std::mem::replace(self, Self::new(self.is_call_expected));
+        finished.read_held(toolbox, sink)
     }
 
     fn read_held(
@@ -210,15 +211,15 @@ impl Scanner {
                 Stop::OtherTurn => (rest.len(), Some(Kind::OtherTurn)),
                 Stop::OwnLabel(length) => (length, Some(Kind::OwnLabel)),
                 Stop::Result(length) => (length, Some(Kind::Result)),
-                Stop::Suspect => match reader::read(rest, toolbox, false) {
+                Stop::PossibleCall => match reader::read(rest, toolbox, false) {
                     Reading::Prose(length) => (length, None),
                     Reading::Calls(span) => {
                         (span.length, Some(Kind::Calls { span, is_code: false }))
                     }
                 },
-                Stop::SuspectCode(fence) => self.read_code(rest, fence, toolbox),
+                Stop::PossibleCallInCode(fence) => self.read_code(rest, fence, toolbox),
             };
-            if matches!(stop, Stop::Suspect | Stop::Result(_)) || kind.is_some() {
+            if matches!(stop, Stop::PossibleCall | Stop::Result(_)) || kind.is_some() {
                 self.cursor.passed(&rest[..length], matches!(kind, Some(Kind::Calls { .. })));
             }
             match kind {

@@ -86,7 +86,7 @@ impl List {
     }
 
     /// Whether `text` could grow into an entry, in any letter case.
-    pub fn may_follow(&self, text: &str) -> bool {
+    pub fn may_start_with(&self, text: &str) -> bool {
         self.iter().any(|entry| {
             entry.get(..text.len()).is_some_and(|start| start.eq_ignore_ascii_case(text))
         })

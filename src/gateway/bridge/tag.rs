@@ -60,7 +60,7 @@ impl<'a> Tag<'a> {
     }
 
     /// Whether `text` could grow into a tag.
-    pub fn may_follow(text: &str) -> bool {
+    pub fn may_start_with(text: &str) -> bool {
         text == "<" || inside(text).is_some_and(|inside| 1 + inside.len() == text.len())
     }
 

@@ -91,7 +91,7 @@ impl Thinking {
 
 /// Splits off the end of `text` that could be the start of `tag`.
 fn split_partial<'a>(text: &'a str, tag: &str) -> (&'a str, &'a str) {
-    let mut places = text.len().saturating_sub(tag.len())..text.len();
-    let start = places.find(|at| text.get(*at..).is_some_and(|end| tag.starts_with(end)));
+    let mut positions = text.len().saturating_sub(tag.len())..text.len();
+    let start = positions.find(|at| text.get(*at..).is_some_and(|end| tag.starts_with(end)));
     text.split_at(start.unwrap_or(text.len()))
 }

@@ -51,10 +51,10 @@ impl Toolbox {
     }
 
     /// Whether `start` could grow into a name that is found.
-    pub(super) fn may_follow(&self, start: &str) -> bool {
+    pub(super) fn may_start_with(&self, start: &str) -> bool {
         let folded = fold(undecorated(start));
         let mut later = self.indexes.range::<str, _>((Bound::Included(&*folded), Bound::Unbounded));
-        SYNTAXES.name_prefixes.may_follow(start)
+        SYNTAXES.name_prefixes.may_start_with(start)
             || later.next().is_some_and(|(name, _)| name.starts_with(&folded))
     }
 

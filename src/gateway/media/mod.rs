@@ -13,14 +13,15 @@ use super::memory::Reservation;
 use crate::model::{Category, Model};
 use crate::tabbit::File;
 use crate::text::quoted;
-pub use name::file_name;
 
 pub use fetch::{Fetcher, MAX_FILE_BYTES, is_public};
+pub use name::file_name;
 
 /// The most files in one request, and the most bytes in all of them.
 const MAX_FILES: usize = 256;
 const MAX_TOTAL_BYTES: usize = 64 << 20;
-/// An image from before the last answer is sent again only while it is among this many of the latest.
+/// An image from before the last answer is sent again only while it is among this many of the
+/// latest.
 const RECENT_IMAGES: usize = 8;
 
 #[derive(Debug, Default)]
@@ -34,7 +35,8 @@ pub(super) fn has_urls(conversation: &Conversation) -> bool {
     conversation.media().any(|(_, media)| matches!(media.source, Source::Url(_)))
 }
 
-/// Loads the media of the messages from `first_new` on, and charges what it fetches to `reservation`.
+/// Loads the media of the messages from `first_new` on, and charges what it fetches to
+/// `reservation`.
 ///
 /// A file in a tool result that cannot be attached is only noted: agents send their results again
 /// with every request, so an error would block all later turns.

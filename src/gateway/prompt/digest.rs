@@ -21,7 +21,7 @@ use super::signatures::Signatures;
 use super::{Flattened, units, wording};
 use crate::gateway::conversation::Role;
 
-/// The share of the room, in hundredths, that each is sure of if it needs it.
+/// The percentage of the room that each tier is guaranteed.
 const LATEST_SHARE: usize = 25;
 const SIGNATURES_SHARE: usize = 28;
 const TASK_SHARE: usize = 25;

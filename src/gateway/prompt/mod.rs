@@ -8,5 +8,4 @@ mod units;
 mod wording;
 
 pub use flattened::Flattened;
-
 pub use wording::{FollowUp, SUMMARY_HEADING, SUMMARY_REQUEST};

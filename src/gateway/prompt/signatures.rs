@@ -51,7 +51,7 @@ impl Signatures {
         self.lines.iter().map(|[.., fullest]| units::length(fullest)).sum()
     }
 
-    /// The list in at most `room` units. No tool gets a longer line until all have the one before.
+    /// The list in at most `room` units. A line grows only once every tool has the shorter form.
     pub fn write(&self, mut room: usize) -> String {
         let mut chosen = vec![""; self.lines.len()];
         for level in 0..3 {

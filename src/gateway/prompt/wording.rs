@@ -106,12 +106,17 @@ pub(super) fn closing(
     if tools.usable() {
         rules.push(match tools.choice {
             Choice::Required => "You must call a tool in this reply.".into(),
-            // Claude Code asks for a summary with its tools still on offer, and forbids them in words.
+            // Claude Code asks for a summary with its tools still on offer, and forbids them in
+            // words.
             _ => "Unless you were told not to use tools: if your next step needs one, call it in this \
                   reply; do not just say that you will.".into(),
         });
-        rules.extend(is_continued.then(|| format!("A call is written as before: {}", example())));
-        rules.extend(tools.one_at_a_time.then(|| "Make at most one call.".into()));
+        if is_continued {
+            rules.push(format!("A call is written as before: {}", example()));
+        }
+        if tools.one_at_a_time {
+            rules.push("Make at most one call.".into());
+        }
     } else if is_continued && !tools.offered.is_empty() {
         rules.push("Call no tool in this reply.".into());
     }

@@ -22,7 +22,7 @@ pub(super) struct Draft {
     budget: Budget,
     /// Calls wait here for the end, so that a client never runs one from an answer that then fails.
     calls: Vec<Call>,
-    /// The place among them of the first call that was broken, which its repair takes.
+    /// The index in `calls` at which the first broken call stood. Its repair is inserted there.
     first_broken: Option<usize>,
     turn: Turn,
     /// White space that is dropped unless visible text follows. `None` within visible text.

@@ -6,7 +6,6 @@
 
 mod draft;
 
-use std::mem;
 use std::sync::Arc;
 
 use super::bridge::{Attempt, CallTooLarge, Channel, Scanner, Thinking, Toolbox};
@@ -119,10 +118,11 @@ impl Reply {
     }
 
     fn open_message(&mut self) {
-        if mem::replace(&mut self.state, TurnState::InMessage) == TurnState::BetweenMessages {
+        if self.state == TurnState::BetweenMessages {
             self.end_message();
             self.answer.draft.start_paragraph();
         }
+        self.state = TurnState::InMessage;
     }
 
     fn end_message(&mut self) {
@@ -163,12 +163,15 @@ impl Reply {
         }
         notes.iter().for_each(|note| draft.add_note(note));
         let follow_up = match draft.review(toolbox)? {
-            Some(fault) if mem::replace(&mut self.repaired, true) => {
+            Some(fault) if self.repaired => {
                 return Err(Kind::BadOutput.because(format!(
                     "the model's reply is unusable, even after a repair: {fault}"
                 )));
             }
-            Some(fault) => fault,
+            Some(fault) => {
+                self.repaired = true;
+                fault
+            }
             None if self.continuations < MAX_CONTINUATIONS && draft.only_announces() => {
                 self.continuations += 1;
                 FollowUp::Continue

@@ -49,7 +49,7 @@ struct Checker<'a> {
     nesting: usize,
 }
 
-/// A misfit costs nothing until it is put into words, since most are of a branch that is let go.
+/// It is put into words only at the end, since most are from a branch that is then discarded.
 #[derive(Clone, Copy)]
 struct Misfit<'a> {
     value: *const Value,
@@ -178,8 +178,8 @@ impl<'a> Checker<'a> {
         self.verdicts[&key].map_or(Ok(()), |misfit| Err(Stop::Misfit(misfit)))
     }
 
-    /// How many branches fit, counting to `enough`. If none does, the misfit that got furthest is
-    /// the likeliest to be of the branch that was meant.
+    /// How many branches fit, counting to `enough`. If none does, the deepest misfit is reported,
+    /// since its branch is likeliest to be the one that was meant.
     fn fitting_branches(
         &mut self,
         branches: &'a [Value],

@@ -16,7 +16,8 @@ pub(super) fn normalise(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(normalise),
         Value::Object(fields) => fields.values_mut().for_each(normalise),
         Value::Number(number) => {
-            let whole = number.as_f64().filter(|n| n.fract() == 0.0 && n.abs() <= EXACT_BELOW);
+            let whole =
+                number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() <= EXACT_BELOW);
             if let Some(whole) = whole.filter(|_| number.is_f64()) {
                 *value = Value::from(whole as i64);
             }

@@ -93,7 +93,7 @@ impl Answer {
         let Some(message) = self.message_id() else { return Ok(()) };
         let [reasoning, text] = [REASONING, TEXT].map(|field| written(history, message, field));
         // Nothing is replayed to such a join, so what its snapshot lacks is lost.
-        if join == Join::Afresh && text.map_or(0, str::len) < self.text.len() {
+        if join == Join::WithoutCursor && text.map_or(0, str::len) < self.text.len() {
             return Err(Error::Protocol("a snapshot is behind the text already received".into()));
         }
         if let Some(whole) = reasoning {

@@ -121,13 +121,13 @@ impl Decoder {
 
     /// Whether the run is known to have ended, and nothing can replay how.
     pub fn is_gone(&self) -> bool {
-        self.state == State::Gone && self.stream.join == Join::Afresh
+        self.state == State::Gone && self.stream.join == Join::WithoutCursor
     }
 
     /// Prepares for a new stream, and gives the cursor to join from.
     pub fn rejoin(&mut self) -> Option<Value> {
         let cursor = serde_json::from_str(&self.cursor).ok();
-        let join = if cursor.is_some() { Join::FromCursor } else { Join::Afresh };
+        let join = if cursor.is_some() { Join::FromCursor } else { Join::WithoutCursor };
         self.stream = Stream { join, seen_before: self.seen.len(), ..Stream::default() };
         cursor
     }

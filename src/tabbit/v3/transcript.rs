@@ -7,7 +7,7 @@ use crate::tabbit::Error;
 pub(super) enum Join {
     #[default]
     BeforeSubmit,
-    Afresh,
+    WithoutCursor,
     FromCursor,
 }
 
@@ -15,7 +15,8 @@ pub(super) enum Join {
 #[derive(Debug, Default)]
 pub(super) struct Transcript {
     sent: String,
-    /// `sent[start..]` may arrive again as deltas, and `sent[start..end]` just has.
+    /// A start and an end in `sent`. The text from the start on may be replayed as deltas, and the
+    /// part up to the end has been.
     echo: Option<(usize, usize)>,
     /// How much of `sent` the cursor covers. It is less while a replay is under way.
     at_cursor: usize,

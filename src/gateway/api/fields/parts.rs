@@ -14,10 +14,11 @@ use crate::gateway::error::Error;
 use crate::model::Category;
 use crate::text::quoted;
 
-/// How every text starts that OpenAI's servers have really encrypted.
+/// The prefix of every text that OpenAI's servers have really encrypted.
 const CIPHERTEXT: &str = "gAAAAA";
 
-/// The messages of one turn. Each tool result among its parts is a message of its own, in its place.
+/// The messages of one turn. Each tool result among its parts is a message of its own, in its
+/// place.
 pub fn turn(content: Option<Json>, role: Role) -> Result<Vec<Arc<Message>>, Error> {
     let mut messages = Vec::new();
     let mut parts = Vec::new();

@@ -186,7 +186,8 @@ fn freeform(definition: &Object, form: Form) -> Result<Tool, Error> {
 
 fn builtin(kind: &str, definition: &Object) -> Result<Tool, Error> {
     let builtin = BUILTINS.defined.iter().find(|builtin| builtin.kind == undated(kind));
-    // Anthropic's types have a date and a name. OpenAI's `computer` has neither, and is another tool.
+    // Anthropic's types have a date and a name. OpenAI's `computer` has neither, and is another
+    // tool.
     let Some(builtin) = builtin.filter(|builtin| builtin.name.is_some() || undated(kind) != kind)
     else {
         let why = format_args!("a tool of type {} is not supported", quoted(kind));

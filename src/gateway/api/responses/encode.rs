@@ -304,7 +304,8 @@ impl Encoder for ResponsesEncoder {
         Box::<str>::from(self.conclude(finish, &mut unsent)).into_string().into_bytes()
     }
 
-    /// Codex knows this code only in `response.failed`. If it is compacting, it then trims and retries.
+    /// Codex knows this code only in `response.failed`. If it is compacting, it then trims and
+    /// retries.
     fn streams(&self, error: &Error) -> bool {
         error.kind == Kind::PromptTooLong
     }

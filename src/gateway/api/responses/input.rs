@@ -180,7 +180,7 @@ fn builtin_call(item: &Object, name: &str, key: &str) -> Result<Arc<Message>, Er
 fn result_role(item: &Object) -> Result<Role, Error> {
     let name = item.get("name").map(|_| name(item)).transpose()?;
     let is_error = item.optional::<String>("status")?.is_some_and(|status| status == "failed");
-    // The output of `local_shell` has its call's id for its own.
+    // The output of `local_shell` names its call in `id`.
     let key = if item.kind()? == "local_shell_call_output" { "id" } else { "call_id" };
     let call_id = item.get("call_id").or(item.get(key)).map(Json::read).transpose()?;
     Ok(Role::Tool { call_id, name, is_error })
