@@ -47,7 +47,7 @@ pub fn spawn(command: &mut Command) -> io::Result<(Child, Tether)> {
     };
 
     let mut watchdog = super::watchdog::Watchdog::start(&format!("{CHILDREN}{KILL_TREE}"), &[])?;
-    // Only the watchdog kills it: a child that died first would take the way to its own with it.
+    // Only the watchdog kills the child. If it died first, its descendants could not be found.
     let mut child = command.spawn()?;
     let id = child.id().expect("the child has not been waited for");
     watchdog.tell(&id.to_string()).inspect_err(|_| _ = child.start_kill())?;

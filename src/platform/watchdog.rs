@@ -29,7 +29,7 @@ impl Watchdog {
             .stderr(Stdio::null())
             .spawn();
         shell.map(Self).map_err(|error| {
-            // A shortage is told by its code, which a new message would lose.
+            // Callers recognise a shortage by its error code, which a new message would lose.
             if files::is_shortage(&error) { error } else { files::about(SHELL.as_ref())(error) }
         })
     }

@@ -1,8 +1,8 @@
 //! The queued bytes and items of a session or a relay, counted against a limit.
 //!
 //! Both directions share one capacity, but each has a floor that the other cannot take. Without the
-//! floors, a backend that answers as it reads would deadlock: uplink data fills the capacity, so the
-//! relay stops reading the backend, so the backend stops reading the relay.
+//! floors, a backend that answers as it reads would deadlock: uplink data fills the capacity, so
+//! the relay stops reading the backend, so the backend stops reading the relay.
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 use std::task::Waker;

@@ -133,7 +133,8 @@ impl Registry {
 
     /// A bootstrap token for the profile at this index, unless a limit forbids it (WP-58).
     ///
-    /// When the relay has too many, the oldest gives way. Otherwise one address could take them all.
+    /// When the relay has too many, the oldest gives way. Otherwise one address could take them
+    /// all.
     pub fn issue(
         &mut self,
         profile: usize,

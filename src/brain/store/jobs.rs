@@ -153,7 +153,7 @@ impl Store {
         )?;
         let first: Option<String> =
             first.query_row([&job.conversation_id], |row| row.get(0)).optional()?;
-        // No job can come to stand before it, so this needs no transaction.
+        // No job can be queued ahead of it later, so this needs no transaction.
         let start = "UPDATE jobs SET state = 'running' WHERE id = ?1 AND state = 'queued'";
         Ok(first.as_ref() == Some(&job.job_id)
             && self.connection.execute(start, [&job.job_id])? == 1)

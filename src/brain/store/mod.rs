@@ -75,7 +75,9 @@ impl Store {
         self.interrupt_orphans()?;
         let theirs = self.connection.pragma_query_value(None, "data_version", |row| row.get(0))?;
         let counts = (theirs, self.connection.total_changes());
-        Ok(std::mem::replace(&mut self.seen, counts) != counts)
+        let has_changed = self.seen != counts;
+        self.seen = counts;
+        Ok(has_changed)
     }
 }
 

@@ -18,7 +18,7 @@ pub struct Worker {
 }
 
 impl Worker {
-    /// Also clears away the files of the dead. The caller keeps other processes from registering
+    /// Also removes the files of dead workers. The caller keeps other processes from registering
     /// meanwhile, since a file that is not locked yet looks dead.
     pub fn register(folder: &Path) -> io::Result<Self> {
         files::create_private_folder(folder)?;

@@ -123,8 +123,9 @@ impl Relay {
 
     /// A body that is empty, too long or too slow is refused, and the session lives (WP-111).
     async fn read(&self, body: &mut Incoming, limit: usize) -> Result<Bytes, Refusal> {
-        match timeout(self.limits().body_deadline, read_body(body, limit)).await {
-            Ok(Ok(bytes)) if !bytes.is_empty() => Ok(bytes),
+        let in_time = timeout(self.limits().body_deadline, read_body(body, limit)).await;
+        match in_time.map_err(|_| Refusal::Unknown)? {
+            Ok(bytes) if !bytes.is_empty() => Ok(bytes),
             _ => Err(Refusal::Unknown),
         }
     }

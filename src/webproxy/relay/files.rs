@@ -59,7 +59,8 @@ pub fn profiles(path: &Path) -> io::Result<Vec<Profile>> {
             let cause = format!("the profiles {} and {name} share a name or a secret", twin.name);
             return Err(invalid(path, cause));
         }
-        let [sessions, streams] = [sessions, streams].map(|limit| limit.unwrap_or(usize::MAX));
+        let sessions = sessions.unwrap_or(usize::MAX);
+        let streams = streams.unwrap_or(usize::MAX);
         profiles.push(Profile { name, secret, backend, mode, sessions, streams });
     }
     Ok(profiles)
