@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 
-use super::account::settings::Selection;
+use super::account::selection::Selection;
 use crate::gateway::bindings::{Binding, Bindings, Listed, Provenance, Scope, read_session_map};
 use crate::platform::files;
 

@@ -57,7 +57,7 @@ fn gaps(old: &Flows, new: &Flows, manifest: Option<Manifest>) -> Vec<Gap> {
         Some(manifest) => manifest.gaps(has),
         // A set of other names, such as one imported HAR, was never meant to match the old one.
         None if !is_paired => return Vec::new(),
-        // Nor was a copy of the built-in cassettes ever a capture.
+        // A set with no recording, such as a copy of the built-in cassettes, is not a capture.
         None if !new.values().any(Flow::is_recorded) => Vec::new(),
         None => {
             let mut gaps = Manifest::standard().gaps(has);

@@ -68,7 +68,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<Report> {
     let had_cassette = loaded.exists;
     if let Route::Proxy { loopback, .. } = &mut route {
         loaded.service = Some(Service::AnyHost);
-        // A server that was named for the recording is in the cassette, and so is named now.
+        // A loopback host in the cassette was intercepted when it was recorded, so it is again.
         let exchanges = loaded.cassettes.iter().flat_map(|(_, cassette)| &cassette.exchanges);
         for host in exchanges.filter_map(|exchange| LoopbackHost::of(&exchange.request.url)) {
             if !loopback.contains(&host) {
@@ -108,7 +108,8 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<Report> {
     Ok(Report { path, ended, expectations, summary, traffic, recording })
 }
 
-/// A server can only be ended by a signal, so that much is no failure while nothing can be lost.
+/// A command that is a server can end only by a signal. So an interrupted run counts as good,
+/// unless it would replace a cassette.
 fn where_to_save(ended: Ended, had_cassette: bool) -> Save {
     let is_good = if ended.was_interrupted { !had_cassette } else { ended.code == 0 };
     if is_good { Save::AsCassette } else { Save::AsDraft }

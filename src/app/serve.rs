@@ -8,7 +8,8 @@ use std::time::Duration;
 use clap::value_parser;
 use tokio::net::TcpListener;
 
-use super::account::settings::{Selection, Settings};
+use super::account::selection::Selection;
+use super::account::settings::Settings;
 use crate::cassette::{Matching, Rules};
 use crate::fake::{self, Cassettes, Fake};
 use crate::gateway::{self, Alias, Aliases, AllowedOrigin, Config};
@@ -99,7 +100,7 @@ pub async fn run(
 ) -> anyhow::Result<()> {
     let Options { account, limits, .. } = &options;
     let profile = account.profile()?;
-    // A refusal by the fake is one that the prompt asked for.
+    // The fake refuses only a prompt that asks it to, so holding later turns would not help.
     let usual_hold = if options.fake { Duration::ZERO } else { Config::FIRST_HOLD };
     let mut config = Config {
         profile: account.profile.as_ref().map(ToString::to_string),

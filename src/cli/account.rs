@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use secrecy::ExposeSecret;
 use serde::Serialize;
 
-use super::{Outcome, output};
+use super::outcome::Outcome;
+use super::output;
 use crate::app::account::figures::{self, Query};
-use crate::app::account::settings::Selection;
+use crate::app::account::selection::Selection;
 use crate::app::account::{doctor, login, profile};
 use crate::app::capture::Spending;
 use crate::app::probe::probe;

@@ -1,6 +1,6 @@
 //! `brain`.
 
-use super::Outcome;
+use super::outcome::Outcome;
 use crate::app::brain;
 
 #[derive(clap::Subcommand)]

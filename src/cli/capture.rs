@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Outcome, output, verdict};
+use super::outcome::{Outcome, verdict};
+use super::output;
 use crate::app::capture::{self, Options, Progress, Spending};
 use crate::conformance::upstream::Flow;
 

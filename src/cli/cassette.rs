@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
+use super::outcome::{Outcome, verdict};
+use super::output;
 use super::tape_args::{MatchArgs, OutArgs, RulesArg};
-use super::{Outcome, output, verdict};
 use crate::app::tape;
 use crate::cassette::import::{Filter, Remark};
 use crate::cassette::{self, Cassette, Detail};

@@ -7,7 +7,8 @@ use clap::ArgGroup;
 use clap::builder::PossibleValuesParser;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Outcome, output};
+use super::outcome::Outcome;
+use super::output;
 use crate::app::capture::Spending;
 use crate::app::check::{Check, Options, Outputs};
 use crate::conformance::gateway::{Capabilities, CaseFile};

@@ -3,7 +3,8 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Outcome, output};
+use super::outcome::Outcome;
+use super::output;
 use crate::app::diff::diff;
 use crate::cassette::drift::Verdict;
 

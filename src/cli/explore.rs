@@ -7,7 +7,8 @@ use std::time::Duration;
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Outcome, output};
+use super::outcome::Outcome;
+use super::output;
 use crate::app::explore::Explore;
 use crate::conformance::explore::{Options, Tally, report};
 

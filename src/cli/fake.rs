@@ -4,7 +4,8 @@ use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use super::{Outcome, output};
+use super::outcome::Outcome;
+use super::output;
 use crate::fake::{Cassettes, Fake, FlowEvidence, Injected, LENGTH_LIMIT, Options, Strictness};
 use crate::platform::signal;
 use crate::replay::{Fault, Timing};

@@ -8,6 +8,7 @@ mod check;
 mod diff;
 mod explore;
 mod fake;
+mod outcome;
 mod output;
 mod record;
 mod replay;
@@ -23,16 +24,16 @@ use std::time::Duration;
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser};
-use tokio::net::TcpListener;
 use tokio::runtime;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use self::outcome::Outcome;
 use crate::app::account::settings::variable;
 use crate::platform::log::Log;
 
 /// How long the exit waits for someone to read the end of the log.
-const LOG_PATIENCE: Duration = Duration::from_secs(2);
+const LOG_DRAIN_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Record, replay and conformance-test gateways to the Tabbit browser's chat backend.
 #[derive(Parser)]
@@ -91,19 +92,6 @@ Examples:
     },
 }
 
-/// How a command that could run came out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    /// All is well: exit code 0.
-    Clean,
-    /// A case failed, or drift or a secret was found: exit code 1.
-    Findings,
-    /// It could not tell, and has said why: exit code 2.
-    Inconclusive,
-    /// The exit code of the command that `run` ran.
-    Exit(u8),
-}
-
 /// Runs the command on the command line.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
@@ -122,7 +110,7 @@ pub fn main() -> ExitCode {
         Ok(Outcome::Exit(code)) => ExitCode::from(code),
         Err(error) => failure(&*log, &error),
     };
-    log.drain(LOG_PATIENCE);
+    log.drain(LOG_DRAIN_TIMEOUT);
     code
 }
 
@@ -176,15 +164,4 @@ fn run(command: Command, log: &Log) -> anyhow::Result<Outcome> {
     // A read of standard input cannot be interrupted, so do not wait for one for ever.
     runtime.shutdown_timeout(Duration::from_secs(1));
     outcome
-}
-
-/// Prints the line that every server starts with, and that scripts wait for.
-pub fn announce(listener: &TcpListener) -> io::Result<()> {
-    writeln!(output::stdout(), "listening on http://{}", listener.local_addr()?)
-}
-
-/// Prints `text`, and says whether anything was found.
-fn verdict(text: &str, found: bool) -> anyhow::Result<Outcome> {
-    output::stdout().write_all(text.as_bytes())?;
-    Ok(if found { Outcome::Findings } else { Outcome::Clean })
 }

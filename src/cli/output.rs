@@ -5,6 +5,8 @@
 
 use std::io::{self, Write};
 
+use tokio::net::TcpListener;
+
 /// Standard output, without its colours where they are not wanted.
 pub fn styled_stdout() -> impl Write {
     ReaderMayLeave(anstream::stdout())
@@ -13,6 +15,11 @@ pub fn styled_stdout() -> impl Write {
 /// Standard output, byte for byte.
 pub fn stdout() -> impl Write {
     ReaderMayLeave(io::stdout())
+}
+
+/// Prints the line that every server starts with, and that scripts wait for.
+pub fn announce(listener: &TcpListener) -> io::Result<()> {
+    writeln!(stdout(), "listening on http://{}", listener.local_addr()?)
 }
 
 struct ReaderMayLeave<Output>(Output);

@@ -2,8 +2,9 @@
 
 use std::net::SocketAddr;
 
+use super::outcome::Outcome;
+use super::output::announce;
 use super::tape_args::{MatchArgs, OutArgs, RulesArg};
-use super::{Outcome, announce};
 use crate::cassette;
 use crate::net::server::listen;
 use crate::platform::signal;
@@ -57,7 +58,8 @@ impl RecordArgs {
             overwrite: self.out.force,
             ..RecordOptions::default()
         };
-        let (shutdown, listener) = (signal::shutdown()?, listen(self.listen)?);
+        let shutdown = signal::shutdown()?;
+        let listener = listen(self.listen)?;
         let recorder = Recorder::create(&self.out.out, options)?;
         let proxy = Proxy::new(&upstream, recorder.clone())?;
         announce(&listener)?;

@@ -5,8 +5,9 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::outcome::Outcome;
+use super::output::announce;
 use super::tape_args::{MatchArgs, RulesArg};
-use super::{Outcome, announce};
 use crate::app::tape;
 use crate::cassette::Matching;
 use crate::net::server::listen;

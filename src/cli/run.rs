@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::Outcome;
+use super::outcome::Outcome;
 use super::replay::PlayArgs;
 use crate::app::run::{Options, Route, run};
 use crate::net::intercept::LoopbackHost;

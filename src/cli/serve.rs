@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use super::{Outcome, announce, output};
-use crate::app::account::settings::Selection;
+use super::outcome::Outcome;
+use super::output::{self, announce};
+use crate::app::account::selection::Selection;
 use crate::app::bindings::{AccountBindings, Imported};
 use crate::app::serve;
 use crate::gateway::bindings::Listed;

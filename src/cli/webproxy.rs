@@ -4,7 +4,8 @@ use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use super::{Outcome, announce, output};
+use super::outcome::Outcome;
+use super::output::{self, announce};
 use crate::app::webproxy as app;
 use crate::platform::signal;
 use crate::webproxy::Mode;

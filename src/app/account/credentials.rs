@@ -5,18 +5,18 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, anyhow, bail, ensure};
 use futures_util::future::BoxFuture;
 
-use super::profile::{Profile, Stored};
+use super::profile::{Profile, StoredLogin};
 use super::renewal::{self, Renewer};
-use super::settings::Service;
+use super::service::Service;
 use crate::tabbit::{Credentials, Login, LoginError, Version};
 
 pub struct ProfileCredentials {
     profile: Profile,
     /// Where the flags or the environment expect the account to live.
-    site: Option<Service>,
+    service: Option<Service>,
     version: Option<Version>,
     /// The file's bytes when it was last parsed, and what they said.
-    parsed: Mutex<Option<(Vec<u8>, Stored)>>,
+    parsed: Mutex<Option<(Vec<u8>, StoredLogin)>>,
     renewer: Arc<Renewer>,
 }
 
@@ -24,11 +24,11 @@ impl ProfileCredentials {
     /// Fails if the profile is there and cannot be used, so that a server does not start on it.
     pub fn open(
         profile: Profile,
-        site: Option<Service>,
+        service: Option<Service>,
         version: Option<Version>,
     ) -> anyhow::Result<Self> {
         let renewer = Renewer::new(profile.clone());
-        let credentials = Self { profile, site, version, parsed: Mutex::default(), renewer };
+        let credentials = Self { profile, service, version, parsed: Mutex::default(), renewer };
         credentials.read()?;
         Ok(credentials)
     }
@@ -63,13 +63,13 @@ impl ProfileCredentials {
         Ok(self.stored()?.login(self.version.as_ref()))
     }
 
-    fn stored(&self) -> anyhow::Result<Stored> {
+    fn stored(&self) -> anyhow::Result<StoredLogin> {
         let login = || format!("no login yet; run {}", self.profile.command("login"));
         self.read()?.with_context(login)
     }
 
     /// Compares bytes rather than times: two logins can fall within one tick of a file's clock.
-    fn read(&self) -> anyhow::Result<Option<Stored>> {
+    fn read(&self) -> anyhow::Result<Option<StoredLogin>> {
         let Some(bytes) = self.profile.read()? else {
             return Ok(None);
         };
@@ -78,13 +78,13 @@ impl ProfileCredentials {
             return Ok(Some(stored.clone()));
         }
         let stored = self.profile.parse(&bytes)?;
-        if let Some(expected) = &self.site {
+        if let Some(expected) = &self.service {
             ensure!(
-                *expected == stored.site,
+                *expected == stored.service,
                 "the profile `{}` is for {}, and its cookie goes nowhere else; for {}, run \
                  `tabtape login` with another --profile, or drop --upstream and TABBIT_REGION",
                 self.profile.name,
-                stored.site.origin(),
+                stored.service.origin(),
                 expected.origin(),
             );
         }

@@ -59,7 +59,8 @@ fn words(text: &str) -> Result<Vec<String>, Unfinished> {
     let text = text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
     let text = text.trim_end();
     let has_carets = text.contains("^\"") || text.contains("^\n") || text.ends_with('^');
-    let is_cmd = has_carets && text.chars().find(|it| matches!(it, '"' | '\'')) == Some('"');
+    let first_quote = text.chars().find(|character| matches!(character, '"' | '\''));
+    let is_cmd = has_carets && first_quote == Some('"');
     if is_cmd { split(&without_carets(text)?, Shell::Cmd) } else { split(text, Shell::Bash) }
 }
 
@@ -71,7 +72,8 @@ enum Shell {
 
 /// cmd's own pass: a caret escapes the next character, or the one after a line break.
 fn without_carets(text: &str) -> Result<String, Unfinished> {
-    let (mut chars, mut plain) = (text.chars().peekable(), String::new());
+    let mut chars = text.chars().peekable();
+    let mut plain = String::new();
     while let Some(mut next) = chars.next() {
         if next == '^' {
             chars.next_if_eq(&'\n');
@@ -84,7 +86,8 @@ fn without_carets(text: &str) -> Result<String, Unfinished> {
 
 fn split(text: &str, shell: Shell) -> Result<Vec<String>, Unfinished> {
     let mut chars = text.chars().peekable();
-    let (mut words, mut word) = (Vec::new(), None::<String>);
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
     while let Some(next) = chars.next() {
         match (next, shell) {
             (' ' | '\t' | '\n' | '\u{a0}' | ';' | '&', _) => words.extend(word.take()),
@@ -117,7 +120,7 @@ fn double_quoted(chars: &mut Peekable<Chars>, word: &mut String) -> Result<(), U
     loop {
         match chars.next().ok_or(Unfinished)? {
             '"' => return Ok(()),
-            '\\' => word.push(chars.next_if(|it| "\"\\$`".contains(*it)).unwrap_or('\\')),
+            '\\' => word.push(chars.next_if(|next| "\"\\$`".contains(*next)).unwrap_or('\\')),
             plain => word.push(plain),
         }
     }
@@ -128,7 +131,7 @@ fn dollar_quoted(chars: &mut Peekable<Chars>, word: &mut String) -> Result<(), U
     loop {
         let next = match chars.next().ok_or(Unfinished)? {
             '\'' => return Ok(()),
-            '\\' if chars.peek().is_some_and(|it| it.is_digit(8)) => numbered(chars, 8, 3),
+            '\\' if chars.peek().is_some_and(|next| next.is_digit(8)) => numbered(chars, 8, 3),
             '\\' => match chars.next().ok_or(Unfinished)? {
                 'n' => '\n',
                 'r' => '\r',
@@ -145,7 +148,7 @@ fn dollar_quoted(chars: &mut Peekable<Chars>, word: &mut String) -> Result<(), U
 }
 
 fn numbered(chars: &mut Peekable<Chars>, radix: u32, max_digits: usize) -> char {
-    let digits = std::iter::from_fn(|| chars.next_if(|it| it.is_digit(radix))?.to_digit(radix));
+    let digits = std::iter::from_fn(|| chars.next_if(|next| next.is_digit(radix))?.to_digit(radix));
     let number = digits.take(max_digits).fold(0, |number, digit| number * radix + digit);
     char::from_u32(number).unwrap_or(char::REPLACEMENT_CHARACTER)
 }

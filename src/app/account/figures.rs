@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::settings::Selection;
+use super::selection::Selection;
 use super::table::{self, cell};
 use crate::tabbit::account::{CheckIn, CheckInOutcome, SceneResult, Usage, figure};
 use crate::tabbit::{Client, Model};

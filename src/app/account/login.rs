@@ -8,9 +8,10 @@ use anyhow::{Context, bail};
 
 use super::browser::Browser;
 use super::paste::Pasted;
-use super::profile::{Newer, Profile, Stored};
-use super::settings::{self, Selection, Service};
-use super::{input, renewal, verify};
+use super::profile::{NewerFormat, Profile, StoredLogin};
+use super::selection::Selection;
+use super::service::Service;
+use super::{input, renewal, settings, verify};
 use crate::platform::signal;
 use crate::tabbit::{Login, Region};
 
@@ -39,13 +40,13 @@ pub struct Options {
 /// A login that was checked and stored.
 pub struct LoggedIn {
     profile: Profile,
-    stored: Stored,
+    stored: StoredLogin,
     replaced_account: bool,
 }
 
 /// A login that is yet to be checked.
-struct Taken {
-    site: Service,
+struct UncheckedLogin {
+    service: Service,
     pasted: Pasted,
     browser: Option<Browser>,
     /// Keeps other processes from changing the profile meanwhile.
@@ -63,27 +64,27 @@ async fn log_in(options: Options) -> anyhow::Result<LoggedIn> {
     let profile = options.account.profile()?;
     let asked = match (&options.account.upstream, options.region) {
         (None, Some(region)) => Some(Service::Region(region)),
-        _ => options.account.site()?,
+        _ => options.account.service()?,
     };
     let previous = match profile.load() {
-        Err(error) if error.is::<Newer>() => return Err(error),
+        Err(error) if error.is::<NewerFormat>() => return Err(error),
         // Logging in again is how a damaged profile is mended.
         loaded => loaded.unwrap_or_default(),
     };
-    let last_site = previous.as_ref().map(|previous| previous.site.clone());
+    let last_service = previous.as_ref().map(|previous| previous.service.clone());
 
-    let Taken { site, pasted, browser, lock: _lock } = if options.browser {
-        let site = asked.or(last_site).context(NO_REGION)?;
-        from_browser(site, options.cdp_port, previous.as_ref(), &profile).await?
+    let UncheckedLogin { service, pasted, browser, lock: _lock } = if options.browser {
+        let service = asked.or(last_service).context(NO_REGION)?;
+        from_browser(service, options.cdp_port, previous.as_ref(), &profile).await?
     } else {
-        let (site, pasted) = choose(input::read(options.file).await?, asked, last_site)?;
-        Taken { site, pasted, browser: None, lock: profile.lock().await? }
+        let (service, pasted) = choose(input::read(options.file).await?, asked, last_service)?;
+        UncheckedLogin { service, pasted, browser: None, lock: profile.lock().await? }
     };
 
-    let same_site = previous.as_ref().filter(|previous| previous.site == site);
-    let version = pasted.version.or_else(|| same_site?.version.clone());
+    let same_service = previous.as_ref().filter(|previous| previous.service == service);
+    let version = pasted.version.or_else(|| same_service?.version.clone());
     let login = Login {
-        origin: site.origin(),
+        origin: service.origin(),
         cookie: pasted.cookie.clone(),
         version: settings::version()?.or(version.clone()).unwrap_or_default(),
     };
@@ -94,24 +95,24 @@ async fn log_in(options: Options) -> anyhow::Result<LoggedIn> {
         "check the region, sign in there, and try again"
     };
     let account = verify::account_id(login, advice).await.with_context(|| {
-        format!("{} did not confirm the login, so it was not stored", site.origin())
+        format!("{} did not confirm the login, so it was not stored", service.origin())
     })?;
-    let stored = Stored { site, account, cookie: pasted.cookie, version, browser };
+    let stored = StoredLogin { service, account, cookie: pasted.cookie, version, browser };
     profile.save(&stored)?;
     let replaced_account = previous.is_some_and(|previous| previous.account != stored.account);
     Ok(LoggedIn { profile, stored, replaced_account })
 }
 
 async fn from_browser(
-    site: Service,
+    service: Service,
     cdp_port: Option<u16>,
-    previous: Option<&Stored>,
+    previous: Option<&StoredLogin>,
     profile: &Profile,
-) -> anyhow::Result<Taken> {
-    let origin = site.origin();
-    // Another site's login came from another edition of the browser.
-    let same_site = previous.filter(|previous| previous.site == site);
-    let known = same_site.and_then(|previous| previous.browser.clone()).unwrap_or_default();
+) -> anyhow::Result<UncheckedLogin> {
+    let origin = service.origin();
+    // Another service's login came from another edition of the browser.
+    let same_service = previous.filter(|previous| previous.service == service);
+    let known = same_service.and_then(|previous| previous.browser.clone()).unwrap_or_default();
     let known = known.without_other_edition(origin.region());
     let browser = Browser { cdp_port: cdp_port.or(known.cdp_port), ..known };
     let browser = browser.located(origin.region());
@@ -119,11 +120,13 @@ async fn from_browser(
     let lock = profile.lock().await?;
     let (cookie, version) = renewal::read_browser(&browser, &origin, None).await?;
     let pasted = Pasted { origin: None, cookie, version };
-    Ok(Taken { site, pasted, browser: Some(browser), lock })
+    Ok(UncheckedLogin { service, pasted, browser: Some(browser), lock })
 }
 
-/// The login to use, and its site. Another site's `token` cookie is never sent to Tabbit, and a
-/// pasted text alone never sends one anywhere but to Tabbit or the profile's own site.
+/// The login to use, and its service.
+///
+/// Another origin's `token` cookie is never sent to Tabbit. Unless the user has `asked` for a
+/// service, a cookie goes only to Tabbit or to the one that the profile used `last`.
 fn choose(
     mut found: Vec<Pasted>,
     asked: Option<Service>,
@@ -132,23 +135,24 @@ fn choose(
     if let Some(bare) = found.pop_if(|pasted| pasted.origin.is_none()) {
         return Ok((asked.or(last).context(NO_REGION)?, bare));
     }
-    let mut found: Vec<_> =
-        found.into_iter().filter_map(|it| Some((Service::from(it.origin.clone()?), it))).collect();
-    if let Some(exact) = found.iter().position(|(site, _)| Some(site) == asked.as_ref()) {
+    let with_service = |pasted: Pasted| Some((Service::from(pasted.origin.clone()?), pasted));
+    let mut found: Vec<_> = found.into_iter().filter_map(with_service).collect();
+    if let Some(exact) = found.iter().position(|(service, _)| Some(service) == asked.as_ref()) {
         return Ok(found.swap_remove(exact));
     }
-    let mut origins: Vec<_> = found.iter().map(|(site, _)| site.origin().to_string()).collect();
+    let mut origins: Vec<_> =
+        found.iter().map(|(service, _)| service.origin().to_string()).collect();
     origins.sort();
     let origins = origins.join(" and ");
 
-    found.retain(|(site, _)| {
-        matches!(site, Service::Region(_)) || (asked.is_none() && Some(site) == last.as_ref())
+    found.retain(|(service, _)| {
+        matches!(service, Service::Region(_)) || (asked.is_none() && Some(service) == last.as_ref())
     });
     match (found.pop(), found.is_empty(), asked) {
         (Some(only), true, None) => Ok(only),
         // The user has put something, a recording proxy perhaps, in front of Tabbit.
         (Some((_, only)), true, Some(proxy @ Service::Upstream(_))) => Ok((proxy, only)),
-        (.., Some(site)) => bail!("the login is for {origins}, not for {}", site.origin()),
+        (.., Some(service)) => bail!("the login is for {origins}, not for {}", service.origin()),
         (Some(_), ..) => bail!("there are logins for {origins}; choose one with --region"),
         (None, ..) => {
             bail!("the login is for {origins}, not Tabbit; if you mean that, pass --upstream")
@@ -159,7 +163,12 @@ fn choose(
 impl fmt::Display for LoggedIn {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { profile, stored, replaced_account } = self;
-        writeln!(f, "Logged in at {}, as the profile `{}`.", stored.site.origin(), profile.name)?;
+        writeln!(
+            f,
+            "Logged in at {}, as the profile `{}`.",
+            stored.service.origin(),
+            profile.name
+        )?;
         if *replaced_account {
             writeln!(f, "This replaces the login of a different account.")?;
         }

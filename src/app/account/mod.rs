@@ -10,6 +10,8 @@ pub(crate) mod login;
 pub mod paste;
 pub mod profile;
 mod renewal;
+pub(crate) mod selection;
+mod service;
 pub(crate) mod settings;
 mod stats;
 mod table;

@@ -56,7 +56,8 @@ pub fn cookie(text: &str) -> anyhow::Result<Cookie> {
     if let Some(cookie) = lines().filter_map(header).find_map(|header| header.parse().ok()) {
         return Ok(cookie);
     }
-    let token = lines().map(|line| after(line, "bearer ").unwrap_or(line)).find(|it| is_jwt(it));
+    let token =
+        lines().map(|line| after(line, "bearer ").unwrap_or(line)).find(|line| is_jwt(line));
     let token = token.ok_or_else(|| {
         anyhow!(
             "no `token` cookie was found; give a whole Cookie header, the token itself, \
@@ -79,7 +80,8 @@ fn after<'a>(line: &'a str, prefix: &str) -> Option<&'a str> {
 
 /// Anything else on the clipboard, a password perhaps, must not be sent off as a token.
 fn is_jwt(text: &str) -> bool {
-    let is_base64 = |it: char| it.is_ascii_alphanumeric() || "-_=.".contains(it);
+    let is_base64 =
+        |character: char| character.is_ascii_alphanumeric() || "-_=.".contains(character);
     text.starts_with("eyJ") && text.split('.').count() == 3 && text.chars().all(is_base64)
 }
 

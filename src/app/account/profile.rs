@@ -15,7 +15,7 @@ use secrecy::SecretString;
 use serde::{Deserialize, Deserializer};
 
 use super::browser::Browser;
-use super::settings::{RegionName, Service};
+use super::service::{RegionName, Service};
 use crate::platform::files::{self, Readers};
 use crate::tabbit::{Cookie, Login, LoginError, Origin, Version};
 use crate::yaml;
@@ -40,7 +40,9 @@ impl FromStr for Name {
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let is_valid = name.starts_with(char::is_alphanumeric)
             && name.chars().count() <= 64
-            && name.chars().all(|it| it.is_alphanumeric() || "-_".contains(it));
+            && name
+                .chars()
+                .all(|character| character.is_alphanumeric() || "-_".contains(character));
         // Folders ignore letter case on Windows and macOS, so names ignore it everywhere.
         is_valid.then(|| Self(name.to_lowercase())).ok_or(
             "a profile's name is up to 64 letters, digits, `-` and `_`, \
@@ -89,7 +91,7 @@ impl Profile {
     }
 
     /// The stored login, if there is one.
-    pub fn load(&self) -> anyhow::Result<Option<Stored>> {
+    pub fn load(&self) -> anyhow::Result<Option<StoredLogin>> {
         self.read()?.map(|bytes| self.parse(&bytes)).transpose()
     }
 
@@ -99,8 +101,8 @@ impl Profile {
     }
 
     /// The login in those bytes.
-    pub(super) fn parse(&self, bytes: &[u8]) -> anyhow::Result<Stored> {
-        Stored::parse(bytes).with_context(|| self.login_path().display().to_string())
+    pub(super) fn parse(&self, bytes: &[u8]) -> anyhow::Result<StoredLogin> {
+        StoredLogin::parse(bytes).with_context(|| self.login_path().display().to_string())
     }
 
     /// Waits until no other process is changing the login. Dropping the file lets them in.
@@ -110,7 +112,7 @@ impl Profile {
     }
 
     /// Replaces the login. The caller holds [`Self::lock`].
-    pub(super) fn save(&self, stored: &Stored) -> anyhow::Result<()> {
+    pub(super) fn save(&self, stored: &StoredLogin) -> anyhow::Result<()> {
         Ok(files::replace(&self.login_path(), Readers::Owner, stored.to_yaml()?.as_bytes())?)
     }
 
@@ -153,7 +155,7 @@ impl Profile {
 /// A key that can travel in an `Authorization` header.
 pub fn parse_key(text: &str) -> anyhow::Result<SecretString> {
     let key = text.trim_start_matches('\u{feff}').trim();
-    let is_valid = !key.is_empty() && key.chars().all(|it| it.is_ascii_graphic());
+    let is_valid = !key.is_empty() && key.chars().all(|character| character.is_ascii_graphic());
     ensure!(is_valid, "a key is one word of ASCII letters, digits and punctuation");
     Ok(key.into())
 }
@@ -161,13 +163,13 @@ pub fn parse_key(text: &str) -> anyhow::Result<SecretString> {
 /// A later release wrote the login, so this one neither reads nor replaces it.
 #[derive(Debug, thiserror::Error)]
 #[error("format version {0} is newer than {FORMAT_VERSION}; upgrade tabtape")]
-pub(super) struct Newer(u32);
+pub(super) struct NewerFormat(u32);
 
 /// A login as a profile keeps it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stored {
+pub struct StoredLogin {
     /// Where the account lives.
-    pub site: Service,
+    pub service: Service,
     /// The account's id, as Tabbit gave it at login.
     pub account: String,
     /// The browser's cookies.
@@ -178,11 +180,11 @@ pub struct Stored {
     pub browser: Option<Browser>,
 }
 
-impl Stored {
+impl StoredLogin {
     /// What a client presents, with `version` in place of the stored one if it is given.
     pub fn login(&self, version: Option<&Version>) -> Login {
         let version = version.or(self.version.as_ref()).cloned().unwrap_or_default();
-        Login { origin: self.site.origin(), cookie: self.cookie.clone(), version }
+        Login { origin: self.service.origin(), cookie: self.cookie.clone(), version }
     }
 
     fn parse(bytes: &[u8]) -> anyhow::Result<Self> {
@@ -204,15 +206,15 @@ impl Stored {
         }
 
         let Head { version } = yaml::from_slice(bytes).map_err(without_secrets)?;
-        ensure!(version <= FORMAT_VERSION, Newer(version));
+        ensure!(version <= FORMAT_VERSION, NewerFormat(version));
         let document: Document = yaml::from_slice(bytes).map_err(without_secrets)?;
-        let site = match (document.region, document.upstream) {
+        let service = match (document.region, document.upstream) {
             (Some(Text(RegionName(region))), None) => Service::Region(region),
             (None, Some(Text(origin))) => Service::from(origin),
             _ => bail!("a login needs either `region` or `upstream`, and not both"),
         };
         Ok(Self {
-            site,
+            service,
             account: document.account,
             cookie: document.cookie.0,
             version: document.browser_version.map(|Text(version)| version),
@@ -222,7 +224,7 @@ impl Stored {
 
     fn to_yaml(&self) -> anyhow::Result<String> {
         let mut document = serde_json::json!({ "version": FORMAT_VERSION });
-        match &self.site {
+        match &self.service {
             Service::Region(region) => document["region"] = serde_json::to_value(region)?,
             Service::Upstream(origin) => document["upstream"] = origin.as_str().into(),
         }

@@ -8,7 +8,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use tokio::sync::Mutex;
 
 use super::browser::{self, Browser, Obstacle, Page};
-use super::profile::{Profile, Stored};
+use super::profile::{Profile, StoredLogin};
 use super::verify;
 use crate::tabbit::{Cookie, Origin, Version};
 
@@ -100,12 +100,12 @@ impl Renewer {
         Err(error)
     }
 
-    async fn renew(&self, old: Stored) -> anyhow::Result<()> {
+    async fn renew(&self, old: StoredLogin) -> anyhow::Result<()> {
         let browser = old.browser.as_ref().context("the login was not made from a browser")?;
-        let origin = old.site.origin();
+        let origin = old.service.origin();
         let browser = browser.located(origin.region());
         let (cookie, version) = read_browser(&browser, &origin, Some(&old.cookie)).await?;
-        let new = Stored { cookie, version: version.or(old.version), ..old };
+        let new = StoredLogin { cookie, version: version.or(old.version), ..old };
         let account = verify::account_id(new.login(None), "open the browser and sign in").await?;
         ensure!(account == new.account, "the browser is signed in to a different account");
         self.profile.save(&new)

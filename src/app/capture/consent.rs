@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::ensure;
 
-use crate::app::account::settings::{Selection, variable};
+use crate::app::account::selection::Selection;
+use crate::app::account::settings::variable;
 use crate::cassette::Rules;
 use crate::conformance::upstream::{Account, ToolWording};
 use crate::gateway::prompt::probe;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
@@ -92,4 +92,9 @@ pub fn failure_of(name: &str, cassette: &Cassette) -> Option<Failure> {
     let unexplained =
         || Failure { reason: "it failed when it was captured".into(), changed: false };
     cassette.failure.clone().or_else(|| Flow::is_failed_name(name).then(unexplained))
+}
+
+/// The file of the cassette called `name`.
+pub(super) fn cassette_path(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}.yaml"))
 }

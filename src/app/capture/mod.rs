@@ -19,7 +19,8 @@ pub use scrub::Scrubber;
 
 pub use crate::conformance::upstream::{Account, Flow};
 
-use self::writer::{Writer, path};
+use self::folder::cassette_path;
+use self::writer::Writer;
 use crate::cassette::store::may_replace;
 use crate::conformance::upstream::{Driver, FlowError};
 use crate::platform::signal;
@@ -49,7 +50,7 @@ pub async fn capture(options: Options, progress: impl Fn(Progress)) -> anyhow::R
         flows.extend(Flow::standard());
     }
     for name in flows.iter().flat_map(|flow| flow.names()) {
-        may_replace(&path(&options.out, &name), options.overwrite)?;
+        may_replace(&cassette_path(&options.out, &name), options.overwrite)?;
     }
     let account = options.spending.ask(flows.iter().map(|flow| flow.chats()).sum()).await?;
     record(account, &flows, &options.out, &signal::shutdown()?, progress).await

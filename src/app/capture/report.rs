@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::writer::path;
+use super::folder::cassette_path;
 use crate::conformance::upstream::Flow;
 use crate::fake::{Cassettes, FlowEvidence};
 use crate::text::{count, shell_word};
@@ -57,7 +57,8 @@ impl Report {
     fn stale(&self) -> Vec<String> {
         let written = self.written();
         let flows = self.captured.iter().map(|done| done.flow).chain(self.not_run.iter().copied());
-        let is_stale = |name: &String| !written.contains(&name) && path(&self.out, name).exists();
+        let is_stale =
+            |name: &String| !written.contains(&name) && cassette_path(&self.out, name).exists();
         flows.flat_map(Flow::names).filter(is_stale).collect()
     }
 
@@ -65,7 +66,7 @@ impl Report {
         let builtin = Cassettes::builtin();
         let is_reconstructed = |name: &&str| {
             builtin.evidence(name) == Some(FlowEvidence::Reconstructed)
-                && !path(&self.out, name).exists()
+                && !cassette_path(&self.out, name).exists()
         };
         builtin.names().filter(is_reconstructed).map(String::from).collect()
     }

@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::Captured;
-use super::folder::{Manifest, Stage};
+use super::folder::{Manifest, Stage, cassette_path};
+use super::report::Captured;
 use super::scrub::Scrubber;
 use crate::cassette::{Cassette, Failure, Provenance, Redactor, Rules};
 use crate::conformance::upstream::{Flow, FlowError, StepRun};
@@ -63,11 +63,11 @@ impl<'a> Writer<'a> {
                 failure.as_ref().map(|failure| failure.reason.clone()).or(captured.failure);
             let cassette =
                 Cassette { title, failure, ..Cassette::new(self.provenance.clone(), exchanges) };
-            self.redactor.cassette(cassette).save(path(self.folder, &name))?;
+            self.redactor.cassette(cassette).save(cassette_path(self.folder, &name))?;
             captured.cassettes.push(name);
         }
         captured.cassettes.dedup();
-        let failed = path(self.folder, &flow.failed_name());
+        let failed = cassette_path(self.folder, &flow.failed_name());
         if !captured.cassettes.contains(&flow.failed_name()) && failed.is_file() {
             fs::remove_file(&failed).map_err(files::about(&failed))?;
         }
@@ -83,8 +83,4 @@ impl<'a> Writer<'a> {
 
 fn builtin_title(name: &str) -> Option<String> {
     Cassettes::builtin().get(name)?.title.clone()
-}
-
-pub(super) fn path(folder: &Path, name: &str) -> PathBuf {
-    folder.join(format!("{name}.yaml"))
 }

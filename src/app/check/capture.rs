@@ -87,7 +87,7 @@ impl Shortfalls {
         }
         let rule = Requirement::load("upstream")?.into_iter().find(|rule| rule.id == REQUIREMENT);
         let rule = rule.expect("it is among the suite's requirements");
-        // They are no target's fault, but no target's pass means anything beside them.
+        // No target is at fault. They are filed under the first, since its pass cannot be trusted.
         let target = results.cases.first().map(|case| case.target.clone()).unwrap_or_default();
         for (Shortfall { kind, reason }, names) in &self.0 {
             results.cases.extend(names.iter().map(|name| CaseResult {

@@ -61,7 +61,9 @@ impl Check {
         let mut targets: Vec<Target> = Vec::new();
         for file in &options.targets {
             let target = Target::load(file)?;
-            let (file, name, suite) = (file.display(), &target.name, target.suite.as_str());
+            let file = file.display();
+            let name = &target.name;
+            let suite = target.suite.as_str();
             ensure!(SUITES.contains(&suite), "{file}: there is no suite called {suite}");
             ensure!(asked_for(suite), "{file}: its suite is {suite}, which --suite leaves out");
             ensure!(

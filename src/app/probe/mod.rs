@@ -27,7 +27,7 @@ pub async fn probe(spending: &Spending) -> anyhow::Result<Report> {
     let mut account = spending.ask(Driver::probe_chats()).await?;
     let origin = account.config.credentials.login().await?.origin;
     let mut redactor = Redactor::new(account.rules.clone());
-    // Here a smaller result than the stored one is news, and no failure.
+    // The driver would fail a flow whose result is below the stored one. A probe just records it.
     let mut stored = std::mem::take(&mut account.measurements);
     let mut driver = Driver::new(account);
     let model = driver.model().await?;
@@ -68,7 +68,10 @@ impl Report {
             lines.push("Choose another model for a coding agent.".into());
         }
         if let Some(limit) = self.measured.attachment_limit() {
-            lines.push(format!("`serve` reports as too long a prompt that needs an attachment of over {limit} bytes."));
+            lines.push(format!(
+                "`serve` reports as too long a prompt that needs an attachment of over {limit} \
+                 bytes."
+            ));
         }
         lines.push(match self.measured.recalls_turns {
             Some(true) => "`serve` continues a session as far as it is recalled.".into(),

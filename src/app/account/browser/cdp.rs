@@ -13,12 +13,30 @@ use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
 use url::Url;
 
-use super::{Error, Found, Page, TIMEOUT};
+use super::error::{Error, TIMEOUT};
 use crate::net::client;
 
 /// How long a loaded page has to set a better cookie from its scripts.
 const SETTLE: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(100);
+
+/// A page to visit, and what to do there.
+pub struct Page<'a> {
+    /// The page to open. Loading it gives the site its chance to refresh a cookie.
+    pub url: &'a Url,
+    /// Whether a Cookie header is worth returning at once, or a better one may yet be set.
+    pub is_wanted: &'a (dyn Fn(&str) -> bool + Sync),
+    /// A JavaScript expression to evaluate in the page.
+    pub script: &'a str,
+}
+
+/// What a visit found.
+pub struct PageData {
+    /// The Cookie header that the browser would send, a secret. It may be empty.
+    pub cookies: String,
+    /// The script's value, if that was text.
+    pub value: Option<String>,
+}
 
 /// A connection to a whole browser on this machine.
 pub struct Connection {
@@ -46,7 +64,7 @@ impl Connection {
     }
 
     /// Uses a background tab of its own, so that the user's tabs are left alone.
-    pub async fn visit(&mut self, page: &Page<'_>) -> Result<Found, Error> {
+    pub async fn visit(&mut self, page: &Page<'_>) -> Result<PageData, Error> {
         let blank = json!({ "url": "about:blank", "background": true });
         let tab = self.call(None, "Target.createTarget", blank).await?;
         let found = self.visit_in(&tab["targetId"], page).await;
@@ -54,7 +72,7 @@ impl Connection {
         found
     }
 
-    async fn visit_in(&mut self, tab: &Value, page: &Page<'_>) -> Result<Found, Error> {
+    async fn visit_in(&mut self, tab: &Value, page: &Page<'_>) -> Result<PageData, Error> {
         let attach = json!({ "targetId": tab, "flatten": true });
         let attached = self.call(None, "Target.attachToTarget", attach).await?;
         let session = attached["sessionId"].as_str();
@@ -75,7 +93,7 @@ impl Connection {
         let script =
             json!({ "expression": page.script, "awaitPromise": true, "returnByValue": true });
         let evaluated = self.call(session, "Runtime.evaluate", script).await.unwrap_or_default();
-        Ok(Found { cookies, value: evaluated["result"]["value"].as_str().map(Into::into) })
+        Ok(PageData { cookies, value: evaluated["result"]["value"].as_str().map(Into::into) })
     }
 
     /// The browser may hang up before it answers, so there is no result.

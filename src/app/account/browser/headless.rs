@@ -12,7 +12,7 @@ use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
 
 use super::cdp::Connection;
-use super::{Error, TIMEOUT};
+use super::error::{Error, TIMEOUT};
 
 /// Where a browser told to pick its own debugging port writes it down.
 const ACTIVE_PORT: &str = "DevToolsActivePort";

@@ -1,23 +1,21 @@
 //! Reads one site's cookies from the user's own browser, over the Chrome DevTools Protocol.
 
 mod cdp;
+mod error;
 mod headless;
 mod locate;
 
-use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use url::Url;
 
-use self::cdp::Connection;
+pub use self::cdp::Page;
+pub use self::error::{Error, Obstacle};
+
+use self::cdp::{Connection, PageData};
 use self::headless::Headless;
 use self::locate::Edition;
 use crate::tabbit::Region;
-
-/// How long the browser may take to start, and then to answer each command.
-pub const TIMEOUT: Duration = Duration::from_secs(45);
 
 /// Which browser to read. Whatever is missing is looked for when it is needed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,68 +30,6 @@ pub struct Browser {
     /// The debugging port that the user starts it with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cdp_port: Option<u16>,
-}
-
-/// A page to visit, and what to do there.
-pub struct Page<'a> {
-    /// The page to open. Loading it gives the site its chance to refresh a cookie.
-    pub url: &'a Url,
-    /// Whether a Cookie header is worth returning at once, or a better one may yet be set.
-    pub is_wanted: &'a (dyn Fn(&str) -> bool + Sync),
-    /// A JavaScript expression to evaluate in the page.
-    pub script: &'a str,
-}
-
-/// What a visit found.
-pub struct Found {
-    /// The Cookie header that the browser would send, a secret. It may be empty.
-    pub cookies: String,
-    /// The script's value, if that was text.
-    pub value: Option<String>,
-}
-
-/// Why the browser could not be read.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{0}; {fix}", fix = .0.fix())]
-    Cannot(Obstacle),
-    /// The program could not be run.
-    #[error("cannot start the browser: {0}")]
-    Start(io::Error),
-    /// It ended before it listened.
-    #[error("the browser ended as it started ({0}); if it is open, quit it and try again")]
-    Exited(std::process::ExitStatus),
-    /// It stopped answering.
-    #[error("the browser did not answer within {} s", TIMEOUT.as_secs())]
-    Timeout,
-    /// It answered wrongly, or the connection broke.
-    #[error("cannot talk to the browser: {0}")]
-    Protocol(String),
-}
-
-/// Why no headless browser can be started.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-pub enum Obstacle {
-    #[error("the Tabbit browser for this region was not found")]
-    NoExecutable,
-    #[error("the browser's user data folder was not found")]
-    NoUserData,
-    /// The user's own instance holds the folder, and it is never ours to end.
-    #[error("the browser is open without a debugging port, so its cookies cannot be read")]
-    OpenWithoutCdp,
-}
-
-impl Obstacle {
-    pub fn fix(self) -> &'static str {
-        match self {
-            Self::NoExecutable => "set TABBIT_EXE to its program",
-            Self::NoUserData => "set TABBIT_USER_DATA_DIR to it",
-            Self::OpenWithoutCdp => {
-                "turn on the switch at tabbit://inspect/#remote-debugging, quit it and try again, \
-                 or start it with --remote-debugging-port=0"
-            }
-        }
-    }
 }
 
 impl Browser {
@@ -125,7 +61,7 @@ impl Browser {
     }
 
     /// Visits a site in the running browser, or else in a headless one that ends with the visit.
-    pub async fn visit(&self, page: &Page<'_>) -> Result<Found, Error> {
+    pub async fn visit(&self, page: &Page<'_>) -> Result<PageData, Error> {
         if let Some(mut running) = self.attach().await {
             return running.visit(page).await;
         }

@@ -4,11 +4,14 @@ use std::path::Path;
 
 use chrono::{TimeDelta, Utc};
 
-use super::{Found, MEND_VARIABLE, Options, Report, online};
+use super::login::{FoundLogin, find_login};
+use super::online;
+use super::options::Options;
+use super::report::{MEND_VARIABLE, Report};
 use crate::app::account::browser::Browser;
-use crate::app::account::profile::{Newer, Profile};
+use crate::app::account::profile::Profile;
 use crate::app::account::renewal;
-use crate::app::account::settings::{self, API_KEY, COOKIE, Selection};
+use crate::app::account::settings::{self, API_KEY};
 use crate::platform::files;
 
 /// A login that cannot renew itself gets a warning this long before it ends.
@@ -38,42 +41,7 @@ pub async fn check(options: &Options, report: &mut Report) {
     }
 }
 
-fn find_login(account: &Selection, profile: &Profile, report: &mut Report) -> Option<Found> {
-    let version = report.need("version", settings::version(), MEND_VARIABLE)?;
-    let site = report.need("region", account.site(), MEND_VARIABLE)?;
-    if let Some(login) = report.need("login", account.environment_login(), MEND_VARIABLE)? {
-        report.ok("login", format_args!("{COOKIE}, for {}; the profile is not used", login.origin));
-        return Some(Found {
-            login,
-            browser: None,
-            fix: format!("set {COOKIE} to a fresh cookie"),
-        });
-    }
-
-    let fix = format!("run {}", profile.command("login"));
-    let loaded = profile.load();
-    let is_newer = loaded.as_ref().is_err_and(anyhow::Error::is::<Newer>);
-    let mend =
-        if is_newer { "upgrade tabtape".into() } else { format!("correct the file, or {fix}") };
-    let stored = report.need("login", loaded, mend)?;
-    let none = || format!("there is none in {}", profile.login_path().display());
-    let stored = report.need("login", stored.ok_or_else(none), &fix)?;
-
-    let text = format!("the profile `{}`, for {}", profile.name, stored.site.origin());
-    if let Some(site) = site.filter(|site| *site != stored.site) {
-        let text = format!("{text}, cannot be used for {}", site.origin());
-        report.problem(
-            "login",
-            text,
-            "drop --upstream and TABBIT_REGION, or use another --profile",
-        );
-        return None;
-    }
-    report.ok("login", text);
-    Some(Found { login: stored.login(version.as_ref()), browser: stored.browser, fix })
-}
-
-fn check_expiry(Found { login, browser, fix }: &Found, report: &mut Report) {
+fn check_expiry(FoundLogin { login, browser, fix }: &FoundLogin, report: &mut Report) {
     let Some(end) = renewal::expiry(&login.cookie) else {
         return report.ok("token", "it does not say when it expires");
     };

@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use secrecy::SecretString;
 
-use super::{MEND_VARIABLE, Options, Report};
+use super::options::Options;
+use super::report::{MEND_VARIABLE, Report};
 use crate::app::account::settings::key_in;
 use crate::app::brain;
 use crate::brain::gateway::{Error, Gateway};
 use crate::brain::settings::Settings;
 use crate::brain::store;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const GATEWAY_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub async fn check(options: &Options, report: &mut Report) {
     let settings = check_settings(options, report);
@@ -59,15 +60,19 @@ async fn check_gateway(
     gateway: &Gateway,
     report: &mut Report,
 ) {
-    let offered = match gateway.models(&key(options, settings), PATIENCE).await {
+    let offered = match gateway.models(&key(options, settings), GATEWAY_TIMEOUT).await {
         Ok(offered) => offered,
         Err(Error::Unreachable { url, .. }) => {
-            let (text, fix) = (format!("nothing answers at {url}"), "run `tabtape serve`");
-            return match (options.models.is_empty(), settings.gateway.auto_start) {
-                (true, true) => report.ok("gateway", format_args!("{text}; Brain will start it")),
-                (true, false) => report.warn("gateway", text, fix),
-                (false, _) => report.problem("gateway", text, fix),
-            };
+            let text = format!("nothing answers at {url}");
+            let fix = "run `tabtape serve`";
+            if !options.models.is_empty() {
+                report.problem("gateway", text, fix);
+            } else if settings.gateway.auto_start {
+                report.ok("gateway", format_args!("{text}; Brain will start it"));
+            } else {
+                report.warn("gateway", text, fix);
+            }
+            return;
         }
         Err(error) => {
             let fix =

@@ -1,6 +1,8 @@
 //! The checks that call Tabbit: the login, the quota and, if asked, one chat.
 
-use super::{Found, MEND_VARIABLE, Options, Report};
+use super::login::FoundLogin;
+use super::options::Options;
+use super::report::{MEND_VARIABLE, Report};
 use crate::app::account::verify;
 use crate::model::TurnEvent;
 use crate::tabbit::{Client, Error, Prompt, Protocol, Reason};
@@ -10,7 +12,7 @@ use crate::text::quoted;
 const LOW_QUOTA_PERCENT: f64 = 5.0;
 const QUESTION: &str = "Answer with the one word: ready";
 
-pub async fn check(found: Found, options: &Options, report: &mut Report) {
+pub async fn check(found: FoundLogin, options: &Options, report: &mut Report) {
     let client = verify::client(found.login.clone(), "it was not accepted");
     let Some(client) = report.need("tabbit", client, MEND_VARIABLE) else { return };
     let origin = &found.login.origin;
@@ -32,7 +34,7 @@ pub async fn check(found: Found, options: &Options, report: &mut Report) {
     }
 }
 
-async fn check_quota(client: &Client, found: &Found, report: &mut Report) {
+async fn check_quota(client: &Client, found: &FoundLogin, report: &mut Report) {
     let usage = match client.usage().await {
         Ok(usage) => usage,
         Err(error) => {
@@ -73,7 +75,7 @@ async fn chat(client: &Client) -> Result<String, Error> {
     Ok(format!("{} answered {}", quoted(&prompt.model), quoted(answer.trim())))
 }
 
-fn fix(error: &Error, found: &Found) -> String {
+fn fix(error: &Error, found: &FoundLogin) -> String {
     match (error, error.reason()) {
         (Error::Login(_), _) => found.fix.clone(),
         (_, Some(Reason::Blocked)) => "use another network, or set HTTPS_PROXY".into(),
