@@ -10,7 +10,7 @@ use super::engine::Engine;
 use super::ids::Salt;
 use super::journal::Prompt;
 use super::marker::{self, CODEWORD_LIMIT, Marker};
-use super::plan::{Plan, Turn};
+use super::plan::{Script, Turn};
 use super::route::Protocol;
 use super::rules::Rule;
 use super::run::Run;
@@ -19,16 +19,6 @@ use super::wire::Chat;
 use super::{memory, pointer, reply};
 use crate::replay::{Fault, prepare};
 use crate::text::quoted;
-
-/// A plan, and how far it has got.
-#[derive(Default)]
-pub(super) struct Script {
-    pub plan: Plan,
-    pub submits: usize,
-    pub released: bool,
-    /// The sessions whose runs wait to be released.
-    pub held: Vec<String>,
-}
 
 impl Engine {
     pub(super) fn inspect_prompt(&mut self, context: &mut RequestContext) {

@@ -71,11 +71,11 @@ impl Cassettes {
                 set.get(name).map(|cassette| builtin.presence(cassette, &shared.wire().routes));
             presence == Some(Presence::Found)
         };
-        // It is from before a change, and would have the fake speak two protocols.
+        // A cassette from before the role changed would make the fake speak two protocols.
         let may_be_stale = role.values != builtin.values && has_builtin_role(self);
         // Requests are never played, so nothing else would notice a change in them.
         let replaces_request = role.part == Part::Request && has_builtin_role(shared);
-        // Nor are the rows of a snapshot, which the fake writes itself.
+        // The rows of a snapshot are never played either, since the fake writes its own.
         let may_have_rows =
             matches!(role.part, Part::Event(_)) && role.rows.is_some() && shared.has(name);
         may_be_stale || replaces_request || may_have_rows

@@ -3,11 +3,13 @@
 use std::fmt::Write;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
+
+use crate::text::template::{self, Syntax};
 
 /// A part of an answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -78,9 +80,6 @@ pub struct DialectTemplate {
 
 const JSON_CALL: &str = r#"{"name":"${name}","arguments":${arguments}}"#;
 
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\$\{(\w+)\}").expect("the pattern is valid"));
-
 impl Dialect {
     /// What a model that was given `prompt` writes for `pieces`, piece by piece.
     pub fn write(&self, pieces: &[Piece], prompt: &str) -> Vec<String> {
@@ -104,7 +103,7 @@ impl Dialect {
         let is_bare =
             *template == DialectTemplate { call: template.call.clone(), ..<_>::default() };
         let (open, close) = template.call.split_once(JSON_CALL).filter(|_| is_bare)?;
-        let is_tag = |tag: &str| !tag.is_empty() && !PLACEHOLDER.is_match(tag);
+        let is_tag = |tag: &str| !tag.is_empty() && placeholders(tag).next().is_none();
         (is_tag(open) && is_tag(close)).then_some((open, close))
     }
 
@@ -178,9 +177,8 @@ impl DialectTemplate {
             ("reply", self.reply.as_deref().unwrap_or_default(), &["calls", "text", "text_json"]),
         ];
         for (key, text, allowed) in texts {
-            let mut placeholders = PLACEHOLDER.captures_iter(text);
-            if let Some(unknown) = placeholders.find(|found| !allowed.contains(&&found[1])) {
-                return Err(format!("`{key}` cannot hold {}; it takes {allowed:?}", &unknown[0]));
+            if let Some(unknown) = placeholders(text).find(|name| !allowed.contains(name)) {
+                return Err(format!("`{key}` cannot hold ${{{unknown}}}; it takes {allowed:?}"));
             }
         }
         if self.call.contains("${parameters}") && self.parameter.is_empty() {
@@ -243,13 +241,18 @@ impl DialectTemplate {
     }
 }
 
-/// `template`, with the `value` of each placeholder in its place.
-fn fill(template: &str, value: impl Fn(&str) -> String) -> String {
-    PLACEHOLDER.replace_all(template, |found: &Captures| value(&found[1])).into()
+/// `text`, with the `value` of each placeholder in its place.
+fn fill(text: &str, value: impl Fn(&str) -> String) -> String {
+    template::fill(text, Syntax::DollarWord, |name| Some(value(name)))
+}
+
+fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+    template::names(text, Syntax::DollarWord)
 }
 
 fn raw_strings(name: &str, arguments: &Value) -> String {
-    let (mut others, mut strings) = (Map::new(), String::new());
+    let mut others = Map::new();
+    let mut strings = String::new();
     for (key, value) in arguments.as_object().into_iter().flatten() {
         match value.as_str() {
             // Nothing can escape the end of a CDATA section, so such a string stays in the JSON.
@@ -268,10 +271,10 @@ fn raw_strings(name: &str, arguments: &Value) -> String {
 }
 
 fn whole_reply(pieces: &[Piece]) -> String {
-    let block = |(n, piece): (usize, &Piece)| match piece {
+    let block = |(number, piece): (usize, &Piece)| match piece {
         Piece::Text(text) => json!({ "type": "text", "text": text }),
         Piece::Call { name, arguments } => {
-            let id = format!("toolu_{n}");
+            let id = format!("toolu_{number}");
             json!({ "type": "tool_use", "id": id, "name": name, "input": arguments })
         }
     };

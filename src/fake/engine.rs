@@ -7,18 +7,19 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::chat::Script;
 use super::context::{Answer, Arrival, Origin, RequestContext};
 use super::journal::{Journal, LoggedRequest};
 use super::marker::Marker;
 use super::memory::{self, Memory, REMEMBERED};
+use super::object_store::StoredUpload;
+use super::options::Options;
+use super::plan::Script;
 use super::role::{Part, Role};
 use super::route::{Route, Routed};
 use super::rules::{Rule, Strictness};
 use super::session::Session;
-use super::uploads::Stored;
 use super::wire::Wire;
-use super::{Options, headers, pointer, reply};
+use super::{headers, pointer, reply};
 use crate::cassette::{Request, Response};
 use crate::replay::{Fault, Timing, prepare};
 use crate::text::excerpt;
@@ -34,7 +35,7 @@ pub(super) struct Engine {
     /// The request fields that an overlay has renamed: each built-in role, and its successor.
     renamed: Vec<(Role, Role)>,
     pub sessions: Memory<Session>,
-    pub uploads: Memory<Stored>,
+    pub uploads: Memory<StoredUpload>,
     /// How many submits each marker with several turns has had.
     pub submits: Memory<usize>,
     pub scripts: HashMap<String, Script>,
@@ -138,7 +139,7 @@ impl Engine {
         answer
     }
 
-    /// Notes a field under a name that it no longer has. An optional one would pass unread.
+    /// Notes a field that is sent under its old name. If it is optional, no other check would.
     fn inspect_names(&self, context: &mut RequestContext) {
         for (old, new) in self.renamed.iter().filter(|(old, _)| old.rows.is_none()) {
             let sent = |role: &Role| context.json.pointer(&role.values[0]).is_some();
@@ -228,7 +229,7 @@ impl Engine {
         }
     }
 
-    /// The injected faults for `route`, or with none those for answers.
+    /// The faults injected for `route`. `None` gives those that name no route, which spoil answers.
     pub fn faults(&self, route: Option<Route>) -> Vec<Fault> {
         let faults = self.options.faults.iter().filter(|injected| injected.route == route);
         faults.map(|injected| injected.fault).collect()
@@ -240,7 +241,7 @@ impl Engine {
         }
         let request = context.request;
         let at = Instant::now();
-        let seen = LoggedRequest {
+        let logged = LoggedRequest {
             at,
             route: context.route,
             method: request.method.clone(),
@@ -254,7 +255,7 @@ impl Engine {
             prompt: context.prompt,
         };
         let nonce = context.marker.as_ref().map(|marker| &*marker.nonce);
-        self.journal.add(seen, nonce, context.session.iter().chain(&context.uploads));
+        self.journal.add(logged, nonce, context.session.iter().chain(&context.uploads));
     }
 }
 

@@ -23,17 +23,6 @@ use crate::replay::{Playback, play, to_wiremock};
 /// The largest request body that the fake reads.
 const REQUEST_LIMIT: usize = 64 << 20;
 
-/// The server in front of the engine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Front {
-    /// Keeps chunk boundaries, gaps, stalls and cut connections.
-    #[default]
-    Hyper,
-    /// Sends each reply whole, and keeps every request in memory.
-    Wiremock,
-}
-
 #[derive(Clone)]
 pub(super) struct Shared(pub Arc<Mutex<Engine>>);
 
@@ -82,15 +71,9 @@ pub(super) async fn on_wiremock(
 ) -> io::Result<MockServer> {
     let server = MockServer::builder().listener(listener.into_std()?).start().await;
     let respond = move |request: &wiremock::Request| {
-        let request = Request {
-            method: request.method.clone(),
-            url: request.url.as_str().parse().unwrap_or_default(),
-            headers: request.headers.clone(),
-            body: request.body.clone().into(),
-        };
-        to_wiremock(
-            &engine.lock().handle(&request, Arrival { origin, intercepted: false }).response,
-        )
+        let arrival = Arrival { origin, intercepted: false };
+        let answer = engine.lock().handle(&Request::from(request), arrival);
+        to_wiremock(&answer.response)
     };
     Mock::given(wiremock::matchers::any()).respond_with(respond).mount(&server).await;
     Ok(server)

@@ -95,17 +95,17 @@ impl Journal {
         self.next
     }
 
-    /// Files `seen` under `nonce`, along with the earlier traffic of the sessions and uploads
+    /// Files `logged` under `nonce`, along with the earlier traffic of the sessions and uploads
     /// in `ids`. With no nonce, it waits with that traffic.
     pub fn add<'a>(
         &mut self,
-        seen: LoggedRequest,
+        logged: LoggedRequest,
         nonce: Option<&str>,
         ids: impl Iterator<Item = &'a String>,
     ) {
         let position = self.next;
         self.next += 1;
-        self.all.insert(position, seen);
+        self.all.insert(position, logged);
         match nonce {
             Some(nonce) => {
                 let own = self.by_nonce.entry(nonce.into()).or_default();
@@ -121,15 +121,15 @@ impl Journal {
 
     /// Adds to the reply of the entry at `position`, if there is one.
     pub fn extend_reply(&mut self, position: usize, chunks: &[Chunk]) {
-        let Some(seen) = self.all.get_mut(&position) else { return };
+        let Some(logged) = self.all.get_mut(&position) else { return };
         let now = Instant::now();
-        seen.reply.extend(chunks.iter().map(|chunk| (now, chunk.bytes.clone())));
+        logged.reply.extend(chunks.iter().map(|chunk| (now, chunk.bytes.clone())));
         self.changed.send_replace(());
     }
 
     /// The ids of the uploads that the prompts of `nonce` referred to.
     pub fn uploads_of(&self, nonce: &str) -> impl Iterator<Item = &str> {
-        let prompts = self.of(nonce).filter_map(|seen| seen.prompt.as_ref());
+        let prompts = self.of(nonce).filter_map(|logged| logged.prompt.as_ref());
         prompts.flat_map(|prompt| &prompt.uploads).map(|upload| &*upload.id)
     }
 

@@ -31,10 +31,13 @@ mod framing;
 mod front;
 mod headers;
 mod history;
+mod hosts;
 mod ids;
 mod journal;
 mod marker;
 mod memory;
+mod object_store;
+mod options;
 mod plan;
 mod pointer;
 mod recipe;
@@ -50,14 +53,11 @@ mod uploads;
 mod wire;
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::pin::Pin;
-use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
 use hyper::body::Incoming;
-use serde_json::json;
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -65,110 +65,21 @@ pub use cassettes::{Cassettes, FlowEvidence, is_cassette};
 pub use dialect::{Dialect, DialectTemplate, Piece};
 pub use error::Error;
 pub use framing::{Chunking, Framing};
-pub use front::Front;
 pub use journal::{LoggedRequest, Prompt, Upload};
+pub use options::{Front, Injected, Options, USER_ID, token};
 pub use plan::{ExtraEvent, Hold, Interruption, Plan, Point, Rejoin, Turn};
 pub use role::{MissingRole, Part, Role};
 pub use route::{Protocol, Route};
 pub use rules::{Broken, LENGTH_LIMIT, Rule, Strictness};
 pub use wire::Wire;
 
-use self::chat::Script;
 use self::context::{Arrival, Origin};
 use self::engine::Engine;
 use self::front::{FakeBody, Shared};
+use self::hosts::{ELSEWHERE_HOST, STORE_HOST, TABBIT_HOSTS};
 use self::marker::Marker;
+use self::plan::Script;
 use crate::net::server::listen;
-use crate::replay::{Fault, Timing};
-
-/// The hosts of both regions, and the older ones that some gateways still name.
-const TABBIT_HOSTS: [&str; 4] =
-    ["web.tabbit.com", "web.tabbit.ai", "web.tabbit-ai.com", "web.tabbitbrowser.com"];
-/// Behind an intercepting proxy: a made-up bucket, in the form of the real store's names.
-const STORE_HOST: &str = "tabtape-0000000000.cos.ap-singapore.myqcloud.com";
-/// Behind an intercepting proxy: where a redirect to another origin leads.
-const ELSEWHERE_HOST: &str = "elsewhere.example";
-
-/// The made-up account behind the default token.
-pub const USER_ID: &str = "7ab7a9e0-5eed-4000-8000-00000000a11c";
-
-/// A made-up JWT for the account `user_id`, which expires at `exp` in Unix seconds.
-pub fn token(user_id: &str, exp: i64) -> String {
-    let claims = json!({
-        "sub": user_id, "id": user_id, "iss": "https://fake.tabtape.invalid", "scope": "tab",
-        "iat": exp.saturating_sub(7 * 24 * 60 * 60).min(1_767_225_600), "exp": exp,
-    });
-    let parts = [r#"{"alg":"RS256","typ":"JWT"}"#, &claims.to_string(), "not a signature"];
-    parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part)).join(".")
-}
-
-/// How to run a fake.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// What it answers from.
-    pub cassettes: Cassettes,
-    /// What it does about a broken rule.
-    pub rules: Strictness,
-    /// The server that carries it.
-    pub front: Front,
-    /// Where it listens. Its object store takes a free port at the same address.
-    pub listen: SocketAddr,
-    /// Keeps all traffic for [`Fake::traffic`]. Without it, memory stays flat and broken rules
-    /// go to the log.
-    pub journal: bool,
-    /// The value of the `token` cookie that it accepts.
-    pub token: String,
-    /// Whether it waits out the recorded gaps between chunks.
-    pub timing: Timing,
-    /// The most characters that a prompt may have.
-    pub length_limit: usize,
-    /// Faults for every client.
-    pub faults: Vec<Injected>,
-    /// Makes a literal end in `..Default::default()`, so that fields can be added.
-    #[doc(hidden)]
-    pub _non_exhaustive: (),
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            cassettes: Cassettes::builtin(),
-            rules: Strictness::Strict,
-            front: Front::Hyper,
-            listen: (Ipv4Addr::LOCALHOST, 0).into(),
-            journal: true,
-            // The last second of 2099.
-            token: token(USER_ID, 4_102_444_799),
-            timing: Timing::None,
-            length_limit: LENGTH_LIMIT,
-            faults: Vec::new(),
-            _non_exhaustive: (),
-        }
-    }
-}
-
-/// A fault and what it spoils, written `FAULT` or `ROUTE=FAULT`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Injected {
-    /// Every reply on this route. With none, the first connection that carries each answer.
-    pub route: Option<Route>,
-    /// What goes wrong.
-    pub fault: Fault,
-}
-
-impl FromStr for Injected {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let (route, fault) =
-            text.split_once('=').map_or((None, text), |(route, fault)| (Some(route), fault));
-        let route = route.map(Route::from_str).transpose();
-        Ok(Self {
-            route: route.map_err(|error| Error::Fault(error.to_string()))?,
-            fault: Fault::from_str(fault).map_err(|error| Error::Fault(error.to_string()))?,
-        })
-    }
-}
 
 /// A running fake, which stops when it is dropped.
 pub struct Fake {
@@ -328,8 +239,8 @@ impl Fake {
     ) -> LoggedRequest {
         let mut changes = self.changes();
         loop {
-            if let Some(seen) = self.traffic(nonce).into_iter().find(&wanted) {
-                return seen;
+            if let Some(logged) = self.traffic(nonce).into_iter().find(&wanted) {
+                return logged;
             }
             changes.changed().await.expect("the journal lives as long as the fake");
         }

@@ -200,3 +200,13 @@ impl From<Hold> for Point {
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
+
+/// A plan, and how far it has got.
+#[derive(Default)]
+pub(super) struct Script {
+    pub plan: Plan,
+    pub submits: usize,
+    pub released: bool,
+    /// The sessions whose runs wait to be released.
+    pub held: Vec<String>,
+}

@@ -36,7 +36,7 @@ pub(super) struct RecordedTurn {
 #[derive(Clone, Debug)]
 pub(super) enum Step {
     Event(Frame),
-    /// The connection ends in this way, and the next one goes on in that.
+    /// How the connection ends, and how the next one resumes.
     Disconnect(Ending, Rejoin),
 }
 

@@ -199,7 +199,13 @@ impl MissingRole {
         Self {
             role: role.clone(),
             cassette: cassette.into(),
-            wanted: role.values.iter().take(replaced).filter(|v| is_wanted(v)).cloned().collect(),
+            wanted: role
+                .values
+                .iter()
+                .take(replaced)
+                .filter(|value| is_wanted(value))
+                .cloned()
+                .collect(),
             new_names,
             line: role.line(&values),
         }

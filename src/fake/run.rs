@@ -32,7 +32,7 @@ pub(super) struct Run {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {
     /// No connection has carried any of it.
-    Unheard,
+    Unsent,
     Running,
     /// A connection has ended, and the next one goes on in this way.
     Interrupted(Rejoin),
@@ -53,7 +53,7 @@ impl Run {
             faults: Vec::new(),
             gate: None,
             sent: 0,
-            state: State::Unheard,
+            state: State::Unsent,
             connection: 0,
         }
     }
@@ -84,7 +84,7 @@ impl Run {
         self.turn.steps.iter().position(is_cursor).map(|at| at + 1)
     }
 
-    /// Lets the run go on unheard, past `pieces` more of its text.
+    /// Lets the run go on with no listener, past `pieces` more of its text.
     pub fn miss_text(&mut self, pieces: usize) {
         let coming = self.turn.text_steps().into_iter().filter(|at| *at >= self.sent);
         let after = coming.take(pieces).last().map_or(self.sent, |last| last + 1);

@@ -7,6 +7,7 @@ use http::{HeaderValue, Uri};
 use super::context::RequestContext;
 use super::engine::Engine;
 use super::headers::{header, presented_token};
+use super::hosts::ELSEWHERE_HOST;
 use super::ids::Salt;
 use super::role::session_in;
 use super::route::Route;
@@ -14,7 +15,7 @@ use super::rules::{Rule, Strictness};
 use super::run::Run;
 use super::session::Session;
 use super::wire::NewSession;
-use super::{ELSEWHERE_HOST, history, pointer, reply};
+use super::{history, pointer, reply};
 use crate::cassette::{Exchange, Request, Response};
 
 impl Engine {
@@ -116,10 +117,10 @@ impl Engine {
         *location = HeaderValue::try_from(format!("{origin}{path}{query}")).expect("a URL's parts");
     }
 
-    /// The fake's second origin, as this client can reach it: through a proxy, as `intercepted`.
-    pub(super) fn other_origin(&self, context: &RequestContext, intercepted: &str) -> String {
+    /// The fake's second origin, as this client reaches it. Behind a proxy, its host is `hostname`.
+    pub(super) fn other_origin(&self, context: &RequestContext, hostname: &str) -> String {
         if context.arrival.intercepted {
-            return format!("https://{intercepted}");
+            return format!("https://{hostname}");
         }
         let authority = header(context.request, HOST.as_str()).and_then(|host| host.parse().ok());
         let host = authority.as_ref().map_or("127.0.0.1", Authority::host);

@@ -62,8 +62,9 @@ impl Session {
     /// The turn under way. A v3 run outlives its listener; a v1 turn ends with its connection.
     pub fn active(&self) -> Option<&Run> {
         let run = self.runs.last()?;
-        let is_heard = self.listener.as_ref().is_some_and(|listener| !listener.sender.is_closed());
-        let goes_on = run.turn.protocol == Protocol::V3 || is_heard;
+        let has_listener =
+            self.listener.as_ref().is_some_and(|listener| !listener.sender.is_closed());
+        let goes_on = run.turn.protocol == Protocol::V3 || has_listener;
         (goes_on && !matches!(run.state, State::Over | State::Stopped)).then_some(run)
     }
 
@@ -115,7 +116,7 @@ impl Session {
                 return Response { end: Ending::Open, ..head };
             }
             (_, Some(from)) => from,
-            (State::Unheard, None) if run.turn.races_join => {
+            (State::Unsent, None) if run.turn.races_join => {
                 run.miss_text(1);
                 return self.join_by_snapshot(join);
             }
@@ -137,11 +138,11 @@ impl Session {
     fn join_by_snapshot(&mut self, join: &Join) -> Response {
         let active = self.active();
         // A run of which nothing has been sent is left out: its events are all still to come.
-        let unheard = active.is_some_and(|run| run.sent == 0);
-        let runs = &self.runs[..self.runs.len() - usize::from(unheard)];
+        let is_unsent = active.is_some_and(|run| run.sent == 0);
+        let runs = &self.runs[..self.runs.len() - usize::from(is_unsent)];
         let ids = LiveIds { session: &self.id, salt: join.salt };
         let response =
-            history::snapshot(join.plain, runs, active.filter(|_| !unheard), ids, join.wire);
+            history::snapshot(join.plain, runs, active.filter(|_| !is_unsent), ids, join.wire);
         let is_active = active.is_some();
         self.snapshot = Some((join.salt, self.runs.last().map_or(0, |run| run.sent)));
         let Some(run) = self.runs.last_mut().filter(|_| is_active) else {

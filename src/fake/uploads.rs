@@ -6,36 +6,19 @@ use serde_json::Value;
 use super::context::RequestContext;
 use super::engine::Engine;
 use super::headers::header;
+use super::hosts::STORE_HOST;
 use super::ids::Salt;
 use super::journal::{Prompt, Upload};
 use super::marker::{self, Marker};
+use super::object_store::{Stage, StoredUpload};
 use super::route::{IMAGE_CASSETTE, Route};
 use super::rules::Rule;
 use super::wire::has_constant;
-use super::{STORE_HOST, memory, pointer, reply};
+use super::{memory, pointer, reply};
 use crate::cassette::Response;
 
 /// How many characters of a file's name or type the fake keeps.
 const NAME_LIMIT: usize = 256;
-
-/// An upload, and how far it has got.
-#[derive(Default)]
-pub(super) struct Stored {
-    /// Its bytes are kept only for the journal.
-    upload: Upload,
-    size: Option<u64>,
-    stage: Stage,
-    marker: Option<Marker>,
-    codewords: Vec<String>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
-    #[default]
-    Presigned,
-    Sent,
-    Completed,
-}
 
 impl Engine {
     pub(super) fn inspect_upload(&mut self, context: &mut RequestContext) {
@@ -128,7 +111,7 @@ impl Engine {
             ..Upload::default()
         };
         let size = context.json.pointer(&names.size).and_then(Value::as_u64);
-        self.uploads.insert(id.clone(), Stored { upload, size, ..Stored::default() });
+        self.uploads.insert(id.clone(), StoredUpload { upload, size, ..StoredUpload::default() });
         context.uploads.push(id);
     }
 
@@ -183,7 +166,7 @@ impl Engine {
     pub(super) fn forget_uploads(&mut self, nonce: &str) {
         for id in self.journal.uploads_of(nonce) {
             let stored = self.uploads.peek_mut(id);
-            let holds_nonce = |stored: &&mut Stored| {
+            let holds_nonce = |stored: &&mut StoredUpload| {
                 stored.marker.as_ref().is_some_and(|marker| marker.nonce == nonce)
             };
             if let Some(stored) = stored.filter(holds_nonce) {

@@ -1,5 +1,6 @@
 //! `wire.yaml`: what Tabbit calls things. The fake finds routes, fields and events by it alone.
 
+mod lines;
 mod read;
 
 use std::collections::BTreeMap;
@@ -7,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
-use self::read::lines;
+use self::lines::lines;
 use super::pointer;
 use super::role::Role;
 use super::route::{Protocol, Route, Routes};
@@ -161,7 +162,7 @@ impl Wire {
         value.map(String::as_str).ok_or_else(|| format!("there is no role `{wanted}`"))
     }
 
-    /// Each role that differs from the built-in one, after that one.
+    /// The roles that differ from the built-in ones, as pairs of the old and the new.
     pub(super) fn changes<'a>(&'a self, builtin: &'a Self) -> Vec<(&'a Role, &'a Role)> {
         builtin
             .roles

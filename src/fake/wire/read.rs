@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-
+use super::lines::Lines;
 use super::{Account, Chat, Envelope, EventRole, History, NewSession, Rooms, Uploads, Wire};
 use crate::fake::role::{Part, Role};
 use crate::fake::route::{IMAGE_CASSETTE, Protocol, Route, Routes};
-use crate::yaml;
 
 impl Wire {
     pub(super) fn new(lines: Lines) -> Result<Self, String> {
@@ -28,24 +26,6 @@ impl Wire {
         let roles = reader.roles;
         Ok(Self { roles, routes, v1, v3, rooms, history, new_sessions, uploads, account })
     }
-}
-
-type Lines = BTreeMap<String, Vec<String>>;
-
-pub(super) fn lines(text: &[u8]) -> Result<Lines, String> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "a role takes a text or a list of texts")]
-    enum Values {
-        One(String),
-        Many(Vec<String>),
-    }
-    let lines: Option<BTreeMap<String, Values>> =
-        yaml::from_slice(text).map_err(|error| error.to_string())?;
-    let line = |(name, values)| match values {
-        Values::One(value) => (name, vec![value]),
-        Values::Many(values) => (name, values),
-    };
-    Ok(lines.into_iter().flatten().map(line).collect())
 }
 
 /// A role that has yet to be given its name and values.

@@ -1,4 +1,6 @@
-//! Text made fit for a message.
+//! Text made fit for a message, and placeholders filled.
+
+pub mod template;
 
 /// The start of `text`, in quotes and with control characters escaped.
 pub fn quoted(text: &str) -> String {
@@ -35,7 +37,8 @@ pub fn printable(text: &str) -> String {
 
 /// `text`, or its two ends if it is longer than `limit` characters. A stream's fault is often last.
 pub fn both_ends(text: &str, limit: usize) -> String {
-    let (length, half) = (text.chars().count(), limit / 2);
+    let length = text.chars().count();
+    let half = limit / 2;
     if length <= limit {
         return text.to_owned();
     }
@@ -46,7 +49,7 @@ pub fn both_ends(text: &str, limit: usize) -> String {
 
 /// `word` as a shell takes it for one argument.
 pub fn shell_word(word: &str) -> String {
-    if word.chars().all(|c| c.is_alphanumeric() || "/._-:".contains(c)) {
+    if word.chars().all(|character| character.is_alphanumeric() || "/._-:".contains(character)) {
         return word.to_owned();
     }
     format!("'{}'", word.replace('\'', r"'\''"))
