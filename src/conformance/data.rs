@@ -7,7 +7,7 @@ use include_dir::{Dir, DirEntry, include_dir};
 use serde::de::DeserializeOwned;
 
 use super::Error;
-use super::outline::Mistake;
+use super::mistake::Mistake;
 use crate::yaml;
 
 static ROOT: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/conformance");

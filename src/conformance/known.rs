@@ -1,9 +1,7 @@
 //! Known failures: those in a target file, and those in the baseline that is kept beside it.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::selection::is_wildcard_match;
+use super::target::KnownFailure;
+use super::wildcard::is_wildcard_match;
 use super::{CaseResult, Catalogue, Error, Failure, Outcome, Results, Target};
 use crate::platform::files::{self, Readers};
 use crate::yaml;
@@ -13,29 +11,6 @@ const HEADER: &str = "\
 # A case that is listed here fails the run if it passes, or shows a symptom that is not listed.
 ";
 
-/// Why a failure is accepted.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected a reason, or `reason` and `symptoms`")]
-pub enum KnownFailure {
-    /// The reason. Any failure of the case is accepted.
-    Any(String),
-    /// Only a failure with no other symptoms than these is accepted.
-    Pinned { reason: String, symptoms: Vec<String> },
-}
-
-impl KnownFailure {
-    pub fn reason(&self) -> &str {
-        match self {
-            Self::Any(reason) | Self::Pinned { reason, .. } => reason,
-        }
-    }
-
-    fn new_symptom<'a>(&self, failure: &'a Failure) -> Option<&'a String> {
-        let Self::Pinned { symptoms, .. } = self else { return None };
-        failure.symptoms.iter().find(|symptom| !symptoms.contains(symptom))
-    }
-}
-
 /// Excuses the failures that `target` knows of, and fails each entry that excuses nothing.
 pub(super) fn apply(target: &Target, catalogue: &Catalogue, results: &mut [CaseResult]) {
     for result in results.iter_mut().filter(|result| result.outcome == Outcome::Fail) {
@@ -43,7 +18,7 @@ pub(super) fn apply(target: &Target, catalogue: &Catalogue, results: &mut [CaseR
         else {
             continue;
         };
-        match known.new_symptom(failure) {
+        match new_symptom(known, failure) {
             Some(symptom) => {
                 let news = format!("this known failure now fails in a new way ({symptom})");
                 failure.message += &format!("\n{news}");
@@ -73,6 +48,12 @@ pub(super) fn apply(target: &Target, catalogue: &Catalogue, results: &mut [CaseR
             result.failure = Some(Box::new(Failure::new(message)));
         }
     }
+}
+
+/// A symptom of `failure` that `known` does not accept.
+fn new_symptom<'a>(known: &KnownFailure, failure: &'a Failure) -> Option<&'a String> {
+    let KnownFailure::Pinned { symptoms, .. } = known else { return None };
+    failure.symptoms.iter().find(|symptom| !symptoms.contains(symptom))
 }
 
 /// Records the failures of `target` in its baseline, and marks them as known in `results`.

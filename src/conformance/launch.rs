@@ -11,14 +11,14 @@ use tokio::net::TcpStream;
 use url::Url;
 use walkdir::WalkDir;
 
-use super::outline::Mistake;
+use super::mistake::Mistake;
 use super::target::scratch_path;
-use super::template::{self, Syntax};
 use super::{Error, Mask, Target};
 use crate::platform::files;
 use crate::platform::process::ProcessTree;
 use crate::platform::scratch::Scratch;
 use crate::text::printable;
+use crate::text::template::{self, Syntax};
 
 /// The placeholders whose values a message must not show.
 const SECRETS: [&str; 6] = ["cookie", "token", "api_key", "sign_key", "default_sign_key", "secret"];
@@ -45,20 +45,24 @@ impl Target {
             Some(url) => Running { url: url.clone(), process: None, _scratch: None },
             None => self.spawn(values)?,
         };
-        let announces = self.url.is_none() && !self.takes("{port}");
-        let seconds = self.timeout_seconds;
-        let cause = match tokio::time::timeout(self.timeout(), running.ready(announces)).await {
-            Ok(Ok(())) => return Ok(running),
-            Ok(Err(cause)) => cause,
-            Err(_) if announces => format!(
-                "it takes no {{port}}, and did not print `listening on http://HOST:PORT` within \
-                 {seconds} s"
-            ),
-            Err(_) => format!("nothing listened on {} within {seconds} s", running.url),
-        };
+        let Err(cause) = self.wait_until_ready(&mut running).await else { return Ok(running) };
         let mask = Mask::new(values.iter().copied().filter(|(name, _)| SECRETS.contains(name)));
         let log = printable(&mask.apply(&running.log()));
         Err(Error::NotStarted { target: self.name.clone(), cause, log })
+    }
+
+    /// Waits until the target listens, or else says why it did not.
+    async fn wait_until_ready(&self, running: &mut Running) -> Result<(), String> {
+        let announces = self.url.is_none() && !self.takes("{port}");
+        let seconds = self.timeout_seconds;
+        match tokio::time::timeout(self.timeout(), running.ready(announces)).await {
+            Ok(outcome) => outcome,
+            Err(_) if announces => Err(format!(
+                "it takes no {{port}}, and did not print `listening on http://HOST:PORT` within \
+                 {seconds} s"
+            )),
+            Err(_) => Err(format!("nothing listened on {} within {seconds} s", running.url)),
+        }
     }
 
     /// A misspelt `{upstream}` must not reach a gateway, which might then fall back on Tabbit.
@@ -190,11 +194,11 @@ impl Running {
         self.process.as_ref()?.exit().map(|status| format!("the target ended ({status})"))
     }
 
-    /// Like [`Self::crash`], but a process that has stopped listening gets `patience` to end.
-    pub async fn crashed(&self, patience: Duration) -> Option<String> {
+    /// Like [`Self::crash`], but a process that has stopped listening gets `time_limit` to end.
+    pub async fn crashed(&self, time_limit: Duration) -> Option<String> {
         let process = self.process.as_ref()?;
         if !is_open(&self.url).await {
-            tokio::time::timeout(patience, process.wait()).await.ok()?;
+            tokio::time::timeout(time_limit, process.wait()).await.ok()?;
         }
         self.crash()
     }

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::outline::Mistake;
+use super::mistake::Mistake;
 use super::{difference, escapes};
 
 /// One place where a value is not as its pattern says.

@@ -59,8 +59,9 @@ impl Runner<'_> {
             if self.targets.is_empty() {
                 jobs.push(Job { suite, target: None, cases });
             }
+            let case_ids = Vec::from_iter(catalogue.cases().iter().map(|case| case.id.as_str()));
             for target in self.targets.iter().filter(|target| target.suite == catalogue.name()) {
-                target.check_case_names(catalogue)?;
+                target.check_case_names(&case_ids)?;
                 results.targets.push(target.name.clone());
                 jobs.push(Job { suite, target: Some(target), cases });
             }

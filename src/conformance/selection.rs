@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use super::wildcard::is_wildcard_match;
 use super::{Case, Catalogue, Level, Suite, Target};
 
 /// Which cases to run. The default is all but the slow ones.
@@ -38,8 +39,9 @@ impl Selection {
             let mut indexes = Vec::new();
             for (index, case) in catalogue.cases().iter().enumerate() {
                 if self.wants(catalogue, case) {
-                    indexes
-                        .extend(self.shard.is_none_or(|own| own.holds(position)).then_some(index));
+                    if self.shard.is_none_or(|own| own.holds(position)) {
+                        indexes.push(index);
+                    }
                     position += 1;
                 }
             }
@@ -84,15 +86,6 @@ fn names(filter: &str, catalogue: &Catalogue, case: &Case) -> bool {
     let cites = case.requirements.iter().any(|id| id.eq_ignore_ascii_case(filter));
     let is_part = is_wildcard_match(&format!("*{filter}*"), &case.id);
     case.id == filter || cites || (is_part && catalogue.case(filter).is_none())
-}
-
-/// Whether all of `text` matches `pattern`, in which `*` stands for any text.
-pub(super) fn is_wildcard_match(pattern: &str, text: &str) -> bool {
-    let Some((prefix, pattern)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, suffix) = pattern.rsplit_once('*').unwrap_or(("", pattern));
-    let inner = text.strip_prefix(prefix).and_then(|rest| rest.strip_suffix(suffix));
-    let after = |rest, piece| str::split_once(rest, piece).map(|(_, after)| after);
-    inner.is_some_and(|inner| middle.split('*').try_fold(inner, after).is_some())
 }
 
 /// Every `count`th case, starting with the `number`th.

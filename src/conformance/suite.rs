@@ -26,7 +26,7 @@ pub trait Suite: Send + Sync {
     }
 }
 
-/// A suite aimed at one target. Dropping it ends every process and server that it started.
+/// A suite running on one target. Dropping it ends every process and server that it started.
 pub trait Session: Send + Sync {
     /// How many cases may be under way at once.
     fn concurrency(&self) -> usize;

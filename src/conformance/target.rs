@@ -6,18 +6,21 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use semver::{Version, VersionReq};
-use serde::de::{self, DeserializeOwned, Error as _, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
 use url::Url;
 
-use super::known::KnownFailure;
-use super::outline::Mistake;
-use super::selection::is_wildcard_match;
-use super::{Catalogue, Error, VERSION, data};
+use super::field_names::field_names;
+use super::mistake::Mistake;
+use super::wildcard::is_wildcard_match;
+use super::{Error, data};
 use crate::platform::files;
 use crate::yaml;
+
+/// The version of tabtape, which reports name and a target file can ask for.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The largest target file, or baseline.
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -195,11 +198,9 @@ impl Target {
         entry_for(&self.skip, id).map(String::as_str)
     }
 
-    /// An entry that names no case does nothing, and hides that it does not.
-    pub(super) fn check_case_names(&self, catalogue: &Catalogue) -> Result<(), Error> {
-        let names_a_case = |pattern: &str| {
-            catalogue.cases().iter().any(|case| is_wildcard_match(pattern, &case.id))
-        };
+    /// Refuses a known failure or a skip that names no case, since it would silently do nothing.
+    pub(super) fn check_case_names(&self, case_ids: &[&str]) -> Result<(), Error> {
+        let names_a_case = |pattern: &str| case_ids.iter().any(|id| is_wildcard_match(pattern, id));
         let known = self.known_failures.keys().map(|id| ("known failure", id));
         let skipped = self.skip.keys().map(|id| ("skip", id));
         match known.chain(skipped).find(|(_, id)| !names_a_case(id)) {
@@ -219,6 +220,24 @@ impl Target {
     /// An error that names the target's file, and the line.
     pub(super) fn mistake(&self, mistake: Mistake) -> Error {
         mistake.in_file(self.file.display(), &self.source)
+    }
+}
+
+/// Why a failure is accepted.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected a reason, or `reason` and `symptoms`")]
+pub enum KnownFailure {
+    /// The reason. Any failure of the case is accepted.
+    Any(String),
+    /// Only a failure with no other symptoms than these is accepted.
+    Pinned { reason: String, symptoms: Vec<String> },
+}
+
+impl KnownFailure {
+    pub fn reason(&self) -> &str {
+        match self {
+            Self::Any(reason) | Self::Pinned { reason, .. } => reason,
+        }
     }
 }
 
@@ -246,38 +265,6 @@ fn require_version(versions: &str) -> Result<(), Mistake> {
 
 fn parse<T: DeserializeOwned>(file: &Path, source: &[u8]) -> Result<T, Error> {
     yaml::from_slice(source).map_err(|error| Error::invalid(file.display(), error))
-}
-
-/// The keys of the struct `T`, which its `Deserialize` hands to any deserializer.
-fn field_names<T: DeserializeOwned>() -> &'static [&'static str] {
-    struct Listener<'a>(&'a mut &'static [&'static str]);
-
-    impl<'de> Deserializer<'de> for Listener<'_> {
-        type Error = de::value::Error;
-
-        fn deserialize_struct<V: Visitor<'de>>(
-            self,
-            _: &'static str,
-            fields: &'static [&'static str],
-            visitor: V,
-        ) -> Result<V::Value, Self::Error> {
-            *self.0 = fields;
-            self.deserialize_any(visitor)
-        }
-
-        fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
-            Err(de::Error::custom("only the names were wanted"))
-        }
-
-        serde::forward_to_deserialize_any! {
-            bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit
-            unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
-        }
-    }
-
-    let mut names: &[&str] = &[];
-    T::deserialize(Listener(&mut names)).ok();
-    names
 }
 
 fn default_suite() -> String {

@@ -44,7 +44,9 @@ pub fn of(scenario: &Scenario, simplest: Route) -> Aspects {
         route.stream.then(|| "streaming".to_owned()),
     ];
     let mut aspects = Aspects::from_iter(routes.into_iter().flatten().map(Aspect::Route));
-    aspects.extend((exchanges.len() > 1).then(|| Aspect::Shape("an earlier request".to_owned())));
+    if exchanges.len() > 1 {
+        aspects.insert(Aspect::Shape("an earlier request".to_owned()));
+    }
     for exchange in exchanges {
         let shapes = request_shapes(exchange).into_iter().chain(turn_shapes(exchange));
         let shapes = shapes.filter(|(_, holds)| *holds).map(|(name, _)| name.to_owned());

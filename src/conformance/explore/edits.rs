@@ -76,7 +76,8 @@ pub fn of(scenario: &Scenario, document: &Value, simplest: Route) -> Vec<Edit> {
     edits
 }
 
-/// `scenario` with a word before each text of its prompts, by which to find what became of the text.
+/// `scenario` with a marker word before each text of its prompts, so that a failure can show where
+/// the text went.
 pub fn with_landmarks(scenario: &Scenario) -> Option<Scenario> {
     let document = scenario.document();
     let mut marked = scenario.clone();
@@ -213,7 +214,8 @@ fn stand_ins(character: char) -> Vec<&'static str> {
     plainer.into_iter().take_while(|other| !other.starts_with(character)).collect()
 }
 
-/// The stretches to remove from something of this `length`, the longest first. None is the whole.
+/// The stretches to remove from something of this `length`, the longest first. No stretch is the
+/// whole of it.
 fn stretches(length: usize) -> impl Iterator<Item = Range<usize>> {
     halves(length).flat_map(move |size| {
         let last = length - size;

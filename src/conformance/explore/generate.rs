@@ -75,8 +75,8 @@ fn exchanges(capabilities: &Capabilities) -> impl Strategy<Value = Vec<Exchange>
     prop_oneof![9 => exchange.prop_map(|exchange| vec![exchange]), 1 => pair]
 }
 
-/// With a tool on offer, a delta ends as a call's `open` tag starts. A gateway has to hold that text
-/// back, and later to let it go.
+/// An exchange that offers a tool, and whose first delta ends with the start of a call's `open`
+/// tag. A gateway has to hold that text back, and release it later.
 fn false_start(exchange: BoxedStrategy<Exchange>, open: String) -> impl Strategy<Value = Exchange> {
     let parts = (exchange, word(), any::<Index>(), weighted(0.4, word()));
     parts.prop_map(move |(mut exchange, name, length, rest)| {
@@ -206,8 +206,8 @@ fn turn(capabilities: &Capabilities) -> impl Strategy<Value = Turn> + use<> {
         chance(0.08),
         weighted(0.15, vec(size, 1..4)),
     );
-    let mishap = weighted(0.08, mishap(capabilities));
-    (output, delivery, mishap).prop_map(|(output, delivery, mishap)| {
+    let failure = weighted(0.08, failure(capabilities));
+    (output, delivery, failure).prop_map(|(output, delivery, failure)| {
         let (prose, calls, thinking, per_char) = output;
         let (framing, splits_characters, chunks) = delivery;
         let mut framing = framing.unwrap_or_default();
@@ -218,7 +218,7 @@ fn turn(capabilities: &Capabilities) -> impl Strategy<Value = Turn> + use<> {
             per_char,
             framing,
             chunks: chunks.unwrap_or_default(),
-            ..mishap.unwrap_or_default()
+            ..failure.unwrap_or_default()
         }
     })
 }
@@ -249,7 +249,7 @@ fn spelling() -> impl Strategy<Value = Spelling> {
 }
 
 /// A turn that is refused or cut, and has no words yet.
-fn mishap(capabilities: &Capabilities) -> BoxedStrategy<Turn> {
+fn failure(capabilities: &Capabilities) -> BoxedStrategy<Turn> {
     let refusal = select(REFUSALS).prop_map(Turn::tape);
     if !capabilities.features.contains(&Feature::StreamingFake) {
         return refusal.boxed();

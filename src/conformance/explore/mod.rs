@@ -17,20 +17,22 @@ pub mod report;
 mod samples;
 mod scenario;
 mod shrink;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod trial;
 mod yaml;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
 pub use self::finding::Finding;
+pub use self::tally::Tally;
 
-use self::aspects::{Aspect, Aspects};
+use self::aspects::Aspects;
 use self::finding::{Cause, first_to_shrink};
 use self::generate::Generator;
 use self::scenario::Scenario;
@@ -49,24 +51,6 @@ pub struct Options {
     pub cases: u64,
     /// Rules below MUST count too, and a refusal is a fault.
     pub strict: bool,
-}
-
-/// How far a search has come.
-#[derive(Debug, Default)]
-pub struct Tally {
-    pub cases: u64,
-    pub elapsed: Duration,
-    pub faults: usize,
-    pub refusals: usize,
-    /// Cases that failed as a finding does, or were left out since they would have.
-    pub repeats: u64,
-    /// Cases in which the target was still retrying when its time ran out.
-    pub undecided: u64,
-    /// Failures that did not come again, each with the number of its case.
-    pub unconfirmed: Vec<(u64, Failure)>,
-    /// How many of the cases took each route, and held each aspect.
-    routes: BTreeMap<String, u64>,
-    aspects: BTreeMap<Aspect, u64>,
 }
 
 /// One search for faults in one gateway.
@@ -184,8 +168,8 @@ impl<'a> Explorer<'a> {
 
         let shrunk = self.trials.shrink(&scenario, &symptom, Process::Shared, deadline).await?;
         let shrunk_aspects = self.trials.aspects(&shrunk);
-        // A new process is dear, and is not spent on what is known. A passing failure, which could
-        // not be shrunk, is not known.
+        // Confirming costs a new process, so a known cause is not confirmed again. A failure that
+        // could not be shrunk may be intermittent, and does not count as known.
         let is_known = self.known.iter().any(|known| known.explains(&symptom, &shrunk_aspects));
         if is_known && shrunk != scenario {
             self.tally.repeats += 1;
@@ -201,7 +185,7 @@ impl<'a> Explorer<'a> {
         };
 
         let is_new = !self.known.iter().any(|known| known.is_like(&cause));
-        self.trials.pardon(&cause);
+        self.trials.stop_counting(&cause);
         self.known.push(cause);
         if !is_new {
             self.tally.repeats += 1;
@@ -213,8 +197,8 @@ impl<'a> Explorer<'a> {
         Ok(is_new.then_some(finding))
     }
 
-    /// Looks for a failure that comes of what one request leaves behind for the next. Since a shared
-    /// process has such leftovers of its own, each try takes a new one.
+    /// Looks for a failure that depends on state left by an earlier request. Each try gets a new
+    /// process, since the shared one has such state already.
     async fn find_leftover(
         &mut self,
         number: u64,

@@ -30,9 +30,9 @@ struct Expected {
 impl Oracle<'_> {
     /// The pattern for `exchange`, which follows the unrelated `earlier` one.
     pub fn expectation(&self, exchange: &Exchange, earlier: Option<&Exchange>) -> Value {
-        let is_spoilt = exchange.is_cut() || exchange.turn.tape.is_some();
-        let mut expected = Expected { may_fail: is_spoilt, ..Expected::default() };
-        if !is_spoilt {
+        let upstream_fails = exchange.is_cut() || exchange.turn.tape.is_some();
+        let mut expected = Expected { may_fail: upstream_fails, ..Expected::default() };
+        if !upstream_fails {
             self.expect_prompt(exchange, earlier, &mut expected);
         }
         if self.may_rework_output(exchange) {
@@ -153,9 +153,9 @@ impl Oracle<'_> {
             && !exchange.is_cut()
             && !is_blank(&reasoning)
             && !self.capabilities.may_change(Place::Reasoning, &reasoning);
-        expected
-            .fields
-            .extend(is_due.then(|| ("reasoning".to_owned(), written(&reasoning).into())));
+        if is_due {
+            expected.fields.insert("reasoning".to_owned(), written(&reasoning).into());
+        }
     }
 
     fn declares(&self, feature: Feature) -> bool {

@@ -78,7 +78,7 @@ impl<'a> Trials<'a> {
 
     /// Stops counting the rules that `cause` breaks. A case ends at the first step that breaks one,
     /// so a rule that every reply breaks would hide the rest.
-    pub fn pardon(&mut self, cause: &Cause) {
+    pub fn stop_counting(&mut self, cause: &Cause) {
         self.rules.retain(|rule| !cause.symptoms.contains(rule));
     }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::api::{Api, Tool};
+use super::api::Api;
 use super::capabilities::{Capabilities, Feature, Setting};
 use crate::conformance::Failure;
 use crate::fake::{Chunking, Piece, Protocol, Route, Turn};
@@ -97,9 +97,11 @@ impl CaseFile {
     ) -> Result<Vec<Variation>, String> {
         let mut apis = common(&self.apis, &capabilities.apis)
             .map_err(|api| format!("the target's `apis` lack {api}"))?;
-        capabilities.lack(&self.features(), self.settings.keys().copied()).map_or(Ok(()), Err)?;
+        if let Some(lack) = capabilities.lack(&self.features(), self.settings.keys().copied()) {
+            return Err(lack);
+        }
         let mut protocols = common(&self.protocols, spoken)
-            .map_err(|v| format!("the target does not speak {v}"))?;
+            .map_err(|protocol| format!("the target does not speak {protocol}"))?;
         let mut modes = self.stream.map_or(vec![false, true], |stream| vec![stream]);
         if self.is_isolated() {
             // Each run costs a process, so only what the case names is multiplied.
@@ -112,7 +114,8 @@ impl CaseFile {
             for &stream in &modes {
                 let run = |api, split| Variation { api, protocol, stream, split };
                 runs.extend(apis.iter().map(|&api| run(api, None)));
-                // The APIs take turns, since a gateway has undone the split before they differ.
+                // Each split runs on one API, in rotation: a gateway joins the chunks again before
+                // its APIs differ.
                 let turns = apis.iter().cycle().skip(runs.len() / apis.len());
                 runs.extend(
                     self.splits.iter().zip(turns).map(|(&split, &api)| run(api, Some(split))),
@@ -123,7 +126,7 @@ impl CaseFile {
     }
 }
 
-/// What is both wanted and had; if nothing is, the name of what is wanted.
+/// The `wanted` values that the target has. If it has none, the error lists the wanted ones.
 fn common<T: Copy + PartialEq + fmt::Debug>(
     wanted: &Option<Vec<T>>,
     had: &[T],
@@ -279,6 +282,14 @@ pub enum OfferedTool {
     /// One of the suite's own, such as `read_file`.
     Named(String),
     Defined(Tool),
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    pub parameters: Value,
 }
 
 /// Where a request's body is cut.

@@ -32,7 +32,7 @@ pub async fn probe(
     let variation = Variation { api, protocol: Protocol::V3, stream: false, split: None };
     let steps = [Step { ask, ..Step::default() }];
     let mut run = Run::new(tested, fixture, variation, false);
-    let failure = match run.take(&steps, &[]).await? {
+    let failure = match run.run_steps(&steps, &[]).await? {
         Verdict::Pass { .. } => None,
         Verdict::Skip(reason) => Some(reason),
         Verdict::Fail(failure) => Some(failure.message),
@@ -75,7 +75,7 @@ pub async fn spoken_protocol(
 ) -> Result<Protocol, Error> {
     let probe = probe(tested, fixture, Ask::default()).await?;
     let traffic = fixture.fake.all_traffic();
-    let spoken = traffic.iter().find_map(|seen| Some(seen.prompt.as_ref()?.protocol));
+    let spoken = traffic.iter().find_map(|logged| Some(logged.prompt.as_ref()?.protocol));
     // A target may stop at the fake before its prompt, on a changed cassette say. But an answer to
     // a prompt that the fake never saw came from somewhere else.
     let stopped_at_fake = !traffic.is_empty() && !probe.view.as_ref().is_some_and(View::is_answer);
@@ -137,10 +137,10 @@ async fn no_prompt(
     Error::Harness(report.message)
 }
 
-fn request_line(seen: &LoggedRequest) -> String {
+fn request_line(logged: &LoggedRequest) -> String {
     let faults =
-        String::from_iter(seen.broken.iter().map(|broken| format!("; {}", broken.message)));
-    format!("  {} {} (answered {}{faults})", seen.method, seen.target, seen.status)
+        String::from_iter(logged.broken.iter().map(|broken| format!("; {}", broken.message)));
+    format!("  {} {} (answered {}{faults})", logged.method, logged.target, logged.status)
 }
 
 /// What to try when nothing at all has come to the fake, and the client got `status`.

@@ -6,9 +6,9 @@ use std::sync::atomic::AtomicBool;
 use tokio::sync::RwLock;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::Gateway;
 use super::capabilities::{Capabilities, spelled};
 use super::case::CaseFile;
+use super::suite::Gateway;
 use crate::conformance::{Error, Running, Target};
 use crate::fake::{Fake, Front, Options, Protocol, Strictness};
 use crate::net;

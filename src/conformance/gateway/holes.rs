@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::conformance::template::{self, Syntax};
+use crate::text::template::{self, Syntax};
 
 /// The longest text that `${repeat N TEXT}` makes.
 const MAX_REPEATED_BYTES: usize = 16 << 20;

@@ -3,10 +3,9 @@
 
 use serde::Deserialize;
 
-use super::NAME;
 use super::capabilities::spelled;
 use super::case::{CaseFile, Step};
-use crate::conformance::selection::is_wildcard_match;
+use crate::conformance::wildcard::is_wildcard_match;
 use crate::conformance::{Catalogue, Error, Failure, data};
 use crate::fake::Piece;
 
@@ -31,7 +30,7 @@ impl Prerequisite {
     pub fn load(catalogue: &Catalogue) -> Result<Vec<Self>, Error> {
         let file = data::file("gateway/prerequisites.yaml")?;
         let locate = |Entry { case, of }| {
-            let id = format!("{NAME}/{case}");
+            let id = format!("{}/{case}", catalogue.name());
             let index = catalogue.cases().iter().position(|case| case.id == id);
             let unknown = || Error::invalid(&file.path, format!("there is no case {id}"));
             Ok(Self { index: index.ok_or_else(unknown)?, of })

@@ -1,4 +1,4 @@
-//! Takes the steps of one variation of a case, and judges each.
+//! Runs the steps of one variation of a case, and judges each.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering;
@@ -20,7 +20,7 @@ use crate::fake::{LoggedRequest, Piece, Plan, Turn};
 use crate::text::count;
 
 /// More upstream requests than this for one answer are a loop, and not a back-off.
-const MAX_PATIENT_REQUESTS: usize = 30;
+const MAX_BACKOFF_REQUESTS: usize = 30;
 
 /// A PNG of one pixel, and the least that can be taken for a PDF.
 const PNG: &str =
@@ -93,8 +93,12 @@ impl<'a> Run<'a> {
         Self { tested, fixture, variation, isolated, id, mask, sent: Vec::new() }
     }
 
-    /// Takes `steps` until one fails. A broken rule counts if it is one of those `cited`.
-    pub async fn take(&mut self, steps: &'a [Step], cited: &[String]) -> Result<Verdict, Error> {
+    /// Runs `steps` until one fails. A broken rule counts if it is one of those `cited`.
+    pub async fn run_steps(
+        &mut self,
+        steps: &'a [Step],
+        cited: &[String],
+    ) -> Result<Verdict, Error> {
         for (number, step) in (1..).zip(steps) {
             let Err(stop) = self.step(step, cited).await else { continue };
             self.fixture.needs_probe.store(true, Ordering::Relaxed);
@@ -135,7 +139,10 @@ impl<'a> Run<'a> {
                 Some(until) => self.wait(sent, &filled(until)?, Wait::Until).await,
                 None => self.wait_for_end(sent, step).await,
             };
-            sent.call.check()?.map_or(waited, |overflow| Err(overflow.into()))?;
+            if let Some(overflow) = sent.call.check()? {
+                return Err(overflow.into());
+            }
+            waited?;
             let view = self.view(sent);
             if !view.is_answer() {
                 self.fixture.needs_probe.store(true, Ordering::Relaxed);
@@ -145,7 +152,9 @@ impl<'a> Run<'a> {
                 (capabilities.pedantic || cited.iter().any(is)) && !step.tolerate.iter().any(is)
             };
             let found = findings(&filled(&expectation(step))?, &view);
-            failure(&view, found, counts, &self.mask).map_or(Ok(()), Err)?;
+            if let Some(failure) = failure(&view, found, counts, &self.mask) {
+                return Err(failure.into());
+            }
             if let Some(eventually) = &step.eventually {
                 self.wait(sent, &filled(eventually)?, Wait::Eventually).await?;
             }
@@ -300,17 +309,17 @@ impl<'a> Run<'a> {
     }
 
     async fn wait_for_end(&self, sent: &Sent<'_>, step: &Step) -> Result<(), Stop> {
-        let patience = self.patience(step);
-        if tokio::time::timeout(patience, sent.call.end()).await.is_ok() {
+        let time_limit = self.time_limit(step);
+        if tokio::time::timeout(time_limit, sent.call.end()).await.is_ok() {
             return Ok(());
         }
-        let seconds = patience.as_secs();
+        let seconds = time_limit.as_secs();
         let traffic = self.traffic(sent);
-        // Even if its pauses double, a target that backs off has asked again since then.
-        let early = sent.call.sent + patience / 4;
-        let is_retrying = traffic.iter().any(|seen| seen.at > early);
+        // A target that backs off retries in the last three quarters, even if its pauses double.
+        let early = sent.call.sent + time_limit / 4;
+        let is_retrying = traffic.iter().any(|logged| logged.at > early);
         if is_retrying
-            && traffic.len() <= MAX_PATIENT_REQUESTS
+            && traffic.len() <= MAX_BACKOFF_REQUESTS
             && !self.tested.capabilities.pedantic
         {
             return Err(Stop::Undecided(format!(
@@ -331,11 +340,11 @@ impl<'a> Run<'a> {
     async fn wait(&self, sent: &Sent<'_>, pattern: &Value, kind: Wait) -> Result<(), Stop> {
         let mut reply = sent.call.reply.clone();
         let mut upstream = self.fixture.fake.changes();
-        let (patience, key) = match kind {
-            Wait::Until => (self.patience(sent.step), "timeout_seconds"),
+        let (time_limit, key) = match kind {
+            Wait::Until => (self.time_limit(sent.step), "timeout_seconds"),
             Wait::Eventually => (self.tested.capabilities.grace(), "grace_seconds"),
         };
-        let mut deadline = std::pin::pin!(tokio::time::sleep(patience));
+        let mut deadline = std::pin::pin!(tokio::time::sleep(time_limit));
         let mut timed_out = false;
         loop {
             let is_too_late = kind == Wait::Until && sent.call.has_ended();
@@ -345,7 +354,7 @@ impl<'a> Run<'a> {
                 return Ok(());
             };
             if timed_out {
-                let seconds = patience.as_secs();
+                let seconds = time_limit.as_secs();
                 failure.message = format!("after {seconds} s (`{key}`), {}", failure.message);
             }
             if is_too_late || timed_out {
@@ -359,7 +368,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn patience(&self, step: &Step) -> Duration {
+    fn time_limit(&self, step: &Step) -> Duration {
         self.tested.target.timeout().max(Duration::from_secs(step.within_seconds))
     }
 
@@ -371,9 +380,13 @@ impl<'a> Run<'a> {
     fn traffic(&self, sent: &Sent<'_>) -> Vec<LoggedRequest> {
         let mut traffic = self.fixture.fake.traffic(&sent.nonce);
         if self.isolated {
-            traffic.retain(|seen| seen.prompt.is_some());
+            traffic.retain(|logged| logged.prompt.is_some());
             traffic.extend(
-                self.fixture.fake.all_traffic().into_iter().filter(|seen| seen.prompt.is_none()),
+                self.fixture
+                    .fake
+                    .all_traffic()
+                    .into_iter()
+                    .filter(|logged| logged.prompt.is_none()),
             );
         }
         traffic

@@ -12,7 +12,8 @@ use super::capabilities::Capabilities;
 use super::case::{Ask, CaseFile, Variation};
 use super::fixture::{Fixture, TargetUnderTest};
 use super::run::Run;
-use super::{Gateway, first_chat, prerequisite};
+use super::suite::Gateway;
+use super::{first_chat, prerequisite};
 use crate::conformance::{Error, Failure, Session, Target, Verdict};
 use crate::fake::Protocol;
 
@@ -169,9 +170,9 @@ impl<'a> GatewaySession<'a> {
         if case.is_isolated() {
             return match Fixture::start(&self.tested, variation.protocol, Some(case)).await {
                 Ok(fixture) => self.run_on(&fixture, case, variation).await,
-                // It started before, so it is what the case set up that it cannot bear.
+                // The target has started before, so this case's own set-up is what stopped it.
                 Err(error @ Error::NotStarted { .. }) => {
-                    Ok(Err(Failure::new(error.to_string())).into())
+                    Ok(Verdict::Fail(Box::new(Failure::new(error.to_string()))))
                 }
                 Err(error) => Err(error),
             };
@@ -181,8 +182,8 @@ impl<'a> GatewaySession<'a> {
         if !matches!(verdict, Verdict::Fail(_)) || fixture.running.read().await.crash().is_some() {
             return Ok(verdict);
         }
-        // Earlier cases may have used up a rate limit of the target's own. If it has stopped
-        // answering, only what a new process does is this case's doing.
+        // Earlier cases may have used up the target's own rate limit. If it no longer answers, it
+        // is replaced, and the case is judged on the new process.
         let next = self.shared_fixture(variation.protocol).await?;
         if Arc::ptr_eq(&fixture, &next) {
             return Ok(verdict);
@@ -202,7 +203,7 @@ impl<'a> GatewaySession<'a> {
         variation: Variation,
     ) -> Result<Verdict, Error> {
         let mut run = Run::new(&self.tested, fixture, variation, case.is_isolated());
-        let verdict = run.take(&case.steps, &case.requirements).await;
+        let verdict = run.run_steps(&case.steps, &case.requirements).await;
         run.forget();
         self.refused_hosts.lock().await.extend(fixture.refused_hosts());
         verdict

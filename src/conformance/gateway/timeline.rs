@@ -17,7 +17,8 @@ pub fn timeline<'a>(
 ) -> Vec<Wire> {
     let mut wires = Vec::new();
     for call in calls {
-        let (request, reply) = (&call.request, call.reply.borrow());
+        let request = &call.request;
+        let reply = call.reply.borrow();
         let line = format!("{} {}", request.method, &request.url[url::Position::BeforePath..]);
         wires.push((call.sent, Hop::FromClient, line, detail(&request.headers, &request.body)));
         let broke = reply.end.clone().and_then(Result::err);
@@ -36,18 +37,24 @@ pub fn timeline<'a>(
     }
     // The steps of one conversation share a session, and so some of their traffic.
     let mut shown = BTreeSet::new();
-    for seen in upstream.filter(|seen| shown.insert((seen.at, seen.target.clone()))) {
+    for logged in upstream.filter(|logged| shown.insert((logged.at, logged.target.clone()))) {
         let broken = String::from_iter(
-            seen.broken.iter().map(|broken| format!("broken rule: {}\n", broken.message)),
+            logged.broken.iter().map(|broken| format!("broken rule: {}\n", broken.message)),
         );
-        let line = format!("{} {}", seen.method, seen.target.split('?').next().unwrap_or_default());
-        wires.push((seen.at, Hop::ToUpstream, line, broken + &detail(&seen.headers, &seen.body)));
-        let body = seen.reply.iter().map(|(_, bytes)| &bytes[..]).collect::<Vec<_>>().concat();
-        let at = seen.reply.last().map_or(seen.at, |(at, _)| *at);
+        let line =
+            format!("{} {}", logged.method, logged.target.split('?').next().unwrap_or_default());
+        wires.push((
+            logged.at,
+            Hop::ToUpstream,
+            line,
+            broken + &detail(&logged.headers, &logged.body),
+        ));
+        let body = logged.reply.iter().map(|(_, bytes)| &bytes[..]).collect::<Vec<_>>().concat();
+        let at = logged.reply.last().map_or(logged.at, |(at, _)| *at);
         wires.push((
             at,
             Hop::FromUpstream,
-            summary(seen.status, &body),
+            summary(logged.status, &body),
             detail(&HeaderMap::new(), &body),
         ));
     }

@@ -4,13 +4,12 @@
 use http::{HeaderName, Method};
 use serde_json::Value;
 
-use super::api::Tool;
-use super::case::{Ask, CaseFile, OfferedTool, Step};
+use super::case::{Ask, CaseFile, OfferedTool, Step, Tool};
 use super::holes::{self, Reference};
 use super::view::View;
-use crate::conformance::template::{self, Syntax};
 use crate::conformance::{Mistake, Requirement, pattern};
 use crate::fake::{Cassettes, Protocol};
+use crate::text::template::{self, Syntax};
 
 const MAX_COPIES: usize = 255;
 const MAX_EXTRA_TOOLS: usize = 10_000;

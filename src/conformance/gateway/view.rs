@@ -64,7 +64,7 @@ const FIELDS: &[Field] = &[
     ("prompt", |view| view.prompt().into()),
     ("unmarked_prompt", |view| view.prompt().map(|all| all.replace(&view.asked.marker, "")).into()),
     ("content", |view| view.turns().next().map(|(_, sent)| sent.content.as_str()).into()),
-    ("session", |view| view.turns().next().and_then(|(seen, _)| seen.session.clone()).into()),
+    ("session", |view| view.turns().next().and_then(|(logged, _)| logged.session.clone()).into()),
     ("uploads", |view| view.turns().next().map(|(_, sent)| uploads(sent)).into()),
     ("sessions", View::sessions),
     ("joins", |view| view.on(&[Route::Join]).map(LoggedRequest::json).collect()),
@@ -166,7 +166,7 @@ impl View {
 
     /// The requirements that either side shows to be broken, each with how.
     pub fn violations(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        let upstream = self.upstream.iter().flat_map(|seen| &seen.broken);
+        let upstream = self.upstream.iter().flat_map(|logged| &logged.broken);
         let upstream = upstream.map(|broken| (requirement(broken.rule), broken.message.as_str()));
         self.reading.violations.iter().map(|(rule, fault)| (*rule, fault.as_str())).chain(upstream)
     }
@@ -185,7 +185,7 @@ impl View {
     }
 
     fn turns(&self) -> impl Iterator<Item = (&LoggedRequest, &Prompt)> {
-        self.upstream.iter().filter_map(|seen| Some((seen, seen.prompt.as_ref()?)))
+        self.upstream.iter().filter_map(|logged| Some((logged, logged.prompt.as_ref()?)))
     }
 
     /// All that the model is given up to the request's marker, which may take several turns.
@@ -199,29 +199,30 @@ impl View {
     fn key_sent_in(&self) -> Value {
         let has_key = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(&self.asked.api_key);
         let mut places = Vec::new();
-        for seen in &self.upstream {
+        for logged in &self.upstream {
             let headers =
-                seen.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
-            let parts = headers.chain([("URL", seen.target.as_bytes()), ("body", &seen.body[..])]);
+                logged.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes()));
+            let parts =
+                headers.chain([("URL", logged.target.as_bytes()), ("body", &logged.body[..])]);
             for (part, _) in parts.filter(|(_, bytes)| has_key(bytes)) {
-                places.push(format!("{part} of {} {}", seen.method, seen.target));
+                places.push(format!("{part} of {} {}", logged.method, logged.target));
             }
         }
         places.into()
     }
 
     fn sessions(&self) -> Value {
-        BTreeSet::from_iter(self.turns().map(|(seen, _)| &seen.session)).len().into()
+        BTreeSet::from_iter(self.turns().map(|(logged, _)| &logged.session)).len().into()
     }
 
     fn on<'a>(&'a self, routes: &'a [Route]) -> impl Iterator<Item = &'a LoggedRequest> {
-        self.upstream.iter().filter(|seen| routes.contains(&seen.route))
+        self.upstream.iter().filter(|logged| routes.contains(&logged.route))
     }
 
     fn hits(&self) -> Value {
         let mut hits = BTreeMap::<_, usize>::new();
-        for seen in &self.upstream {
-            *hits.entry(spelled(seen.route)).or_default() += 1;
+        for logged in &self.upstream {
+            *hits.entry(spelled(logged.route)).or_default() += 1;
         }
         hits.into_iter().collect()
     }
@@ -246,16 +247,16 @@ fn requirement(rule: Rule) -> &'static str {
     }
 }
 
-fn turn((seen, sent): (&LoggedRequest, &Prompt)) -> Value {
-    let mut body = seen.json();
+fn turn((logged, sent): (&LoggedRequest, &Prompt)) -> Value {
+    let mut body = logged.json();
     // v3 wraps what v1 sends bare.
     let input = body.get_mut("input_payload").map(Value::take).unwrap_or(body);
     json!({
         "prompt": prompt(sent),
         "model": sent.model,
         "input": input,
-        "headers": headers(&seen.headers),
-        "broken": Value::from_iter(seen.broken.iter().map(|broken| spelled(broken.rule))),
+        "headers": headers(&logged.headers),
+        "broken": Value::from_iter(logged.broken.iter().map(|broken| spelled(broken.rule))),
     })
 }
 

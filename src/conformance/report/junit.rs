@@ -25,11 +25,12 @@ fn test_case(results: &Results, case: &CaseResult) -> TestCase {
     };
     if let Some(found) = case.failure.as_ref().filter(|_| case.is_unmet()) {
         let first_line = found.message.lines().next().unwrap_or_default();
-        status.set_type(case.level.to_string()).set_message(match (case.blocking, &case.reason) {
-            (true, _) => first_line.to_owned(),
-            (false, Some(reason)) => format!("known failure: {reason}"),
-            (false, None) => format!("unmet {}: {first_line}", case.level),
-        });
+        let message = match &case.reason {
+            _ if case.blocking => first_line.to_owned(),
+            Some(reason) => format!("known failure: {reason}"),
+            None => format!("unmet {}: {first_line}", case.level),
+        };
+        status.set_type(case.level.to_string()).set_message(message);
         status.set_description(strip_str(&failure(case, &results.requirements, false)).to_string());
     } else if let Some(reason) = &case.reason {
         status.set_message(reason.as_str());

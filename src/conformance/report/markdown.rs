@@ -57,7 +57,8 @@ fn failures(out: &mut impl Write, results: &Results) -> fmt::Result {
             let message = case.failure.as_ref().map_or("", |failure| &failure.message);
             let text = format!("{}: {}\n{message}\nrerun: {}\n", case.id, case.title, case.rerun);
             // A fence longer than any run of backticks inside keeps recorded text from closing it.
-            let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or_default();
+            let longest =
+                text.split(|character| character != '`').map(str::len).max().unwrap_or_default();
             let fence = "`".repeat(longest.max(2) + 1);
             writeln!(out, "\n{fence}text\n{text}{fence}")?;
         }
@@ -126,11 +127,11 @@ fn untested(out: &mut impl Write, results: &Results) -> fmt::Result {
 /// `text` on one line, with nothing in it that Markdown or HTML would act on.
 fn escaped(text: &str) -> String {
     let mut line = String::new();
-    for c in text.trim().chars() {
-        if "\\`*[]<>|&~#".contains(c) {
+    for character in text.trim().chars() {
+        if "\\`*[]<>|&~#".contains(character) {
             line.push('\\');
         }
-        line.push(if c.is_control() { ' ' } else { c });
+        line.push(if character.is_control() { ' ' } else { character });
     }
     line
 }

@@ -67,12 +67,12 @@ impl Tally {
     fn of<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Self {
         let mut tally = Self::default();
         for case in cases {
-            *match case.outcome {
-                Outcome::Pass => &mut tally.pass,
-                Outcome::Fail => &mut tally.fail,
-                Outcome::KnownFailure => &mut tally.known_failure,
-                Outcome::Skip => &mut tally.skip,
-            } += 1;
+            match case.outcome {
+                Outcome::Pass => tally.pass += 1,
+                Outcome::Fail => tally.fail += 1,
+                Outcome::KnownFailure => tally.known_failure += 1,
+                Outcome::Skip => tally.skip += 1,
+            }
             tally.below_must += usize::from(case.outcome == Outcome::Fail && !case.blocking);
             tally.blocked += usize::from(case.blocked_by().is_some());
         }

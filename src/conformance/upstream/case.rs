@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Flow;
-use super::gateway::Chat;
+use super::gateway::GatewayChat;
 use crate::cassette::{Exchange, Response};
 use crate::conformance::{Failure, pattern};
 use crate::fake::Route;
@@ -30,7 +30,7 @@ pub(super) enum Action {
     /// A path to GET, with the cookie.
     Get(String),
     /// A chat through our own gateway.
-    Gateway(Chat),
+    Gateway(GatewayChat),
 }
 
 /// What the last reply on a route looks like.

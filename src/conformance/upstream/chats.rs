@@ -40,7 +40,7 @@ pub(super) struct Answer {
 }
 
 impl Answer {
-    fn take(&mut self, event: TurnEvent) {
+    fn add(&mut self, event: TurnEvent) {
         match event {
             TurnEvent::Text(text) => self.text.push_str(text),
             TurnEvent::ToolCall { .. } => self.has_call_event = true,
@@ -94,7 +94,7 @@ impl Driver {
         let mut answer = Answer::default();
         let mut more = Ok(true);
         while more == Ok(true) {
-            more = turn.read(|event| answer.take(event)).await;
+            more = turn.read(|event| answer.add(event)).await;
         }
         self.answers.push(answer.text.clone());
         more?;
@@ -241,7 +241,7 @@ impl Driver {
         let mut decoder = v1::Decoder::default();
         let mut answer = Answer::default();
         let begun = read_events(&mut stream, |event| {
-            decoder.handle(event, &mut |event: TurnEvent| answer.take(event))?;
+            decoder.handle(event, &mut |event: TurnEvent| answer.add(event))?;
             Ok(!answer.text.is_empty() || decoder.is_complete())
         });
         let begun = begun.await;
@@ -287,7 +287,7 @@ impl StartedRun {
     ) -> Result<(), tabbit::Error> {
         let Self { stream, decoder, .. } = self;
         let is_done = read_events(stream, |event| {
-            decoder.handle(event, &mut |event: TurnEvent| answer.take(event))?;
+            decoder.handle(event, &mut |event: TurnEvent| answer.add(event))?;
             Ok(enough(answer) || decoder.is_complete())
         });
         if is_done.await? { Ok(()) } else { Err(decoder.cut()) }

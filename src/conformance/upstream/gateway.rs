@@ -30,7 +30,7 @@ const FATAL_CODES: [&str; 6] = [
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Chat {
+pub(super) struct GatewayChat {
     protocol: Protocol,
     #[serde(default)]
     with: With,
@@ -54,7 +54,7 @@ struct Endpoint {
     model: String,
 }
 
-impl Chat {
+impl GatewayChat {
     /// How many prompts it submits when nothing needs mending.
     pub fn chats(&self) -> usize {
         if self.with == With::Tool { 2 } else { 1 }

@@ -13,12 +13,15 @@ pub mod client;
 mod fixture;
 pub mod launch;
 mod script;
+mod setting;
 mod site;
-pub mod vectors;
+mod stop;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::{BoxFuture, FutureExt};
+
+pub use self::stop::Stop;
 
 use self::launch::{Launcher, Outside, Own};
 use self::script::Script;
@@ -43,7 +46,7 @@ impl Webproxy {
         Ok(Self { catalogue: Catalogue::new("webproxy", cases)?, scripts })
     }
 
-    /// Aims the suite at the relays that `launcher` starts.
+    /// A session that runs the suite on the relays that `launcher` starts.
     pub fn against<'a>(&'a self, launcher: impl Launcher + 'a) -> Box<dyn Session + 'a> {
         Box::new(RelaySession {
             scripts: &self.scripts,
@@ -80,7 +83,8 @@ struct RelaySession<'a, L> {
 }
 
 impl<L: Launcher> RelaySession<'_, L> {
-    /// One run. A relay that does not start ends the whole check only if no case can be the cause.
+    /// Runs `script` once. A relay that does not start ends the whole check only if it has never
+    /// started and the case has no settings.
     async fn perform(&self, script: &Script, mode: Mode, each: &str) -> Result<Verdict, Error> {
         match fixture::perform(script, mode, each, &self.launcher).await {
             Ok(verdict) => {
@@ -114,7 +118,7 @@ impl<L: Launcher> Session for RelaySession<'_, L> {
             }
             let mut runs = 0;
             let modes = script.modes.iter().filter(|mode| capabilities.modes.contains(mode));
-            // Minutes are not spent four times over on what no mode changes.
+            // A slow case that holds for every mode runs in only one of them.
             let is_once = script.slow && script.modes == Mode::ALL;
             for mode in modes.take(if is_once { 1 } else { usize::MAX }) {
                 for each in &script.each {
@@ -129,39 +133,3 @@ impl<L: Launcher> Session for RelaySession<'_, L> {
         .boxed()
     }
 }
-
-/// Why a case ended early.
-#[derive(Debug, thiserror::Error)]
-pub enum Stop {
-    /// The relay did something wrong.
-    #[error("{0}")]
-    Fault(String),
-    /// A connection failed, which some steps expect.
-    #[error("the connection failed: {0}")]
-    Network(String),
-    /// The case cannot be judged on this relay.
-    #[error("{0}")]
-    Untestable(String),
-}
-
-impl Stop {
-    fn network(error: impl std::error::Error + Send + Sync + 'static) -> Self {
-        Self::Network(format!("{:#}", anyhow::Error::new(error)))
-    }
-}
-
-/// Blames the relay, with a formatted message.
-macro_rules! fault {
-    ($($message:tt)*) => { $crate::conformance::webproxy::Stop::Fault(format!($($message)*)) };
-}
-
-/// Blames the relay unless a condition holds.
-macro_rules! require {
-    ($holds:expr, $($message:tt)*) => {
-        let holds: bool = $holds;
-        if !holds {
-            return Err($crate::conformance::webproxy::fault!($($message)*));
-        }
-    };
-}
-use {fault, require};

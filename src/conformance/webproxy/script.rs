@@ -21,7 +21,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::client::wire::Id;
-use super::launch::Setting;
+use super::setting::Setting;
 use crate::webproxy::Mode;
 
 #[derive(Debug, Deserialize)]

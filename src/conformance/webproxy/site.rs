@@ -27,14 +27,14 @@ impl MarkedSite {
         let listener = server::listen(address)?;
         let requests = watch::Sender::new(Vec::new());
         let address = listener.local_addr()?;
-        let seen = requests.clone();
+        let received = requests.clone();
         let task =
             tokio::spawn(server::serve(listener, stop, move |request: Request<Incoming>| {
-                let seen = seen.clone();
+                let received = received.clone();
                 async move {
                     let (head, body) = request.into_parts();
                     let body = read_body(body, 16 << 20).await.unwrap_or_default();
-                    seen.send_modify(|seen| seen.push(Request::from_parts(head, body)));
+                    received.send_modify(|received| received.push(Request::from_parts(head, body)));
                     Ok(Response::new(Full::new(Bytes::from_static(MARK.as_bytes()))))
                 }
             }));

@@ -7,21 +7,24 @@
 
 use serde_json::{Value, json};
 
+use super::grammar::Grammar;
 use super::reading::Shape::{Count, Is, List, Name, Object, Present, Text, TextOrNull};
 use super::reading::{Reading, Shape, items, text};
-use super::{Api, Grammar};
 use crate::sse;
 
 const HEAD: &[(&str, Shape)] =
     &[("id", Name), ("created", Count), ("model", Text), ("choices", List)];
 const CALL: &[(&str, Shape)] = &[("id", Name), ("type", Is("function")), ("function.name", Name)];
+pub(super) const ERROR: &[(&str, Shape)] =
+    &[("error.param", TextOrNull), ("error.code", TextOrNull)];
 const USAGE: &[&str] = &["prompt_tokens", "completion_tokens", "total_tokens"];
 
 /// A `created` past this, the year 5138, is in milliseconds.
 const LATEST_SECOND: u64 = 100_000_000_000;
 
 pub fn read_body(body: &Value, reading: &mut Reading) {
-    let (choice, message) = (&body["choices"][0], &body["choices"][0]["message"]);
+    let choice = &body["choices"][0];
+    let message = &choice["message"];
     reading.identify(body);
     reading.require_fields("CC-33", "the completion", body, HEAD);
     reading.require_fields("CC-33", "the completion", body, &[("object", Is("chat.completion"))]);
@@ -155,7 +158,8 @@ impl Stream {
         reading.require_fields("CC-34", "a chunk's choice", choice, &fields);
         let fields = [("finish_reason", TextOrNull)];
         reading.require_fields("CC-34.1", "a chunk's choice", choice, &fields);
-        let (delta, reason) = (&choice["delta"], choice["finish_reason"].as_str());
+        let delta = &choice["delta"];
+        let reason = choice["finish_reason"].as_str();
         match self.state {
             State::Start => {
                 reading.require(
@@ -189,7 +193,8 @@ impl Stream {
     }
 
     fn call_delta(&mut self, part: &Value, reading: &mut Reading) {
-        let (index, arguments) = (&part["index"], text(&part["function"]["arguments"]));
+        let index = &part["index"];
+        let arguments = text(&part["function"]["arguments"]);
         reading.require_fields("CC-36", "a call delta", part, &[("index", Count)]);
         match &mut self.call {
             Some((first, joined))
@@ -249,7 +254,7 @@ impl Grammar for Stream {
                 reading.finish.is_none(),
                 "a failed stream has a finish reason",
             );
-            Api::Chat.check_error(event, reading);
+            reading.require_error(event, ERROR);
             reading.error = Some(event["error"].clone());
             self.state = State::Failed;
         }

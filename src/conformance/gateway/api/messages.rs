@@ -11,15 +11,16 @@ use std::mem;
 
 use serde_json::Value;
 
+use super::grammar::Grammar;
 use super::reading::Shape::{Count, EmptyList, Is, List, Name, Object, Text, TextOrNull};
 use super::reading::{Reading, Shape, items, text};
-use super::{Api, Grammar};
 use crate::sse;
 
 const HEAD: &[(&str, Shape)] =
     &[("id", Name), ("type", Is("message")), ("role", Is("assistant")), ("model", Text)];
 const STOP: &[(&str, Shape)] = &[("stop_reason", Name), ("stop_sequence", TextOrNull)];
 const CALL: &[(&str, Shape)] = &[("id", Name), ("name", Name), ("input", Object)];
+pub(super) const ERROR: &[(&str, Shape)] = &[("type", Is("error"))];
 const USAGE: &[&str] = &["input_tokens", "output_tokens"];
 
 pub fn read_body(body: &Value, reading: &mut Reading) {
@@ -94,7 +95,8 @@ impl Stream {
     }
 
     fn check_index(&self, event: &Value, reading: &mut Reading) {
-        let (index, wanted) = (&event["index"], self.blocks.saturating_sub(1));
+        let index = &event["index"];
+        let wanted = self.blocks.saturating_sub(1);
         reading.require(
             "CC-59",
             *index == wanted,
@@ -105,7 +107,8 @@ impl Stream {
 
 impl Grammar for Stream {
     fn step(&mut self, frame: &sse::Event, event: &Value, reading: &mut Reading) {
-        let (kind, delta) = (text(&event["type"]), &event["delta"]);
+        let kind = text(&event["type"]);
+        let delta = &event["delta"];
         reading.require(
             "CC-58",
             frame.name == kind,
@@ -122,7 +125,7 @@ impl Grammar for Stream {
                 State::Ended
             }
             (_, "error") => {
-                Api::Messages.check_error(event, reading);
+                reading.require_error(event, ERROR);
                 reading.require(
                     "CC-62",
                     reading.finish.is_none(),
@@ -165,7 +168,8 @@ impl Grammar for Stream {
             }
             (State::Block(block, json), "content_block_delta") => {
                 self.check_index(event, reading);
-                let (own, given) = (text(&block["type"]), text(&delta["type"]));
+                let own = text(&block["type"]);
+                let given = text(&delta["type"]);
                 let fits = matches!(
                     (own, given),
                     ("text", "text_delta" | "citations_delta")

@@ -3,6 +3,7 @@
 //! Nothing here is shared with the gateway, so that one mistake cannot pass on both sides.
 
 mod chat;
+mod grammar;
 mod messages;
 mod reading;
 mod requests;
@@ -13,9 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use reading::Reading;
-use reading::Shape::{Is, Name, Text, TextOrNull};
-pub use requests::Tool;
 
+use self::grammar::Grammar;
 use crate::sse;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -24,13 +24,6 @@ pub enum Api {
     Chat,
     Responses,
     Messages,
-}
-
-/// An API's event grammar, as a state machine. It reads on after a fault, to report them all.
-trait Grammar {
-    /// `event` is the JSON in the frame, or null.
-    fn step(&mut self, frame: &sse::Event, event: &Value, reading: &mut Reading);
-    fn end(&self, reading: &mut Reading);
 }
 
 impl Api {
@@ -54,7 +47,11 @@ impl Api {
     /// Reads an HTTP error.
     pub fn read_error(self, status: u16, body: &Value, reading: &mut Reading) {
         reading.error = Some(body.get("error").unwrap_or(body).clone());
-        self.check_error(body, reading);
+        let own_fields = match self {
+            Self::Chat | Self::Responses => chat::ERROR,
+            Self::Messages => messages::ERROR,
+        };
+        reading.require_error(body, own_fields);
         let wanted: &[&str] = match status {
             400 => &["invalid_request_error"],
             401 => &["authentication_error"],
@@ -73,16 +70,6 @@ impl Api {
         );
     }
 
-    fn check_error(self, body: &Value, reading: &mut Reading) {
-        let own: &[_] = match self {
-            Self::Messages => &[("type", Is("error"))],
-            _ => &[("error.param", TextOrNull), ("error.code", TextOrNull)],
-        };
-        reading.require_fields("CC-9", "the error", body, &[("error.message", Text)]);
-        reading.require_fields("CC-9.1", "the error", body, &[("error.type", Name)]);
-        reading.require_fields("CC-9.1", "the error", body, own);
-    }
-
     /// Reads a stream, or as much of it as has come if it has not `ended`.
     pub fn read_stream(self, stream: &[u8], ended: bool, wants_usage: bool, reading: &mut Reading) {
         let mut grammar: Box<dyn Grammar> = match self {
@@ -90,7 +77,8 @@ impl Api {
             Self::Responses => Box::new(responses::Stream::default()),
             Self::Messages => Box::new(messages::Stream::default()),
         };
-        let (mut decoder, mut frames) = (sse::Decoder::default(), Vec::<sse::Event>::new());
+        let mut decoder = sse::Decoder::default();
+        let mut frames = Vec::<sse::Event>::new();
         let fed = decoder.feed(stream, |frame| frames.push(frame.into()));
         reading.require("CC-5", fed.is_ok(), "an event is over 16 MiB");
         reading.require("CC-5", decoder.retry_ms().is_none(), "the stream has a retry line");
@@ -118,5 +106,23 @@ impl Api {
             );
             grammar.end(reading);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::reading::FAULTS_PER_RULE;
+    use super::*;
+
+    #[test]
+    fn a_fault_in_every_event_is_noted_only_so_often_and_hides_no_other_rule() {
+        let chunk = |number| format!("data: {}\n\n", json!({ "created": format!("t{number}") }));
+        let stream = String::from_iter((0..100).map(chunk));
+        let mut reading = Reading::default();
+        Api::Chat.read_stream(stream.as_bytes(), true, false, &mut reading);
+        let noted = |rule| reading.violations.iter().filter(|(noted, _)| *noted == rule).count();
+        assert_eq!((noted("CC-34"), noted("CC-35")), (FAULTS_PER_RULE, 1));
     }
 }

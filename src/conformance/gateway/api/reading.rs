@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde_json::{Value, json};
 
 /// A stream can break a rule anew in every event. More than this many ways tell nothing more.
-const FAULTS_PER_RULE: usize = 16;
+pub(super) const FAULTS_PER_RULE: usize = 16;
 
 /// One reply, as far as it has been read.
 #[derive(Debug, Default)]
@@ -93,9 +93,17 @@ impl Reading {
         }
     }
 
+    /// Requires `body` to be an error, with the fields that all APIs share and this API's own.
+    pub(super) fn require_error(&mut self, body: &Value, own_fields: &[(&str, Shape)]) {
+        self.require_fields("CC-9", "the error", body, &[("error.message", Shape::Text)]);
+        self.require_fields("CC-9.1", "the error", body, &[("error.type", Shape::Name)]);
+        self.require_fields("CC-9.1", "the error", body, own_fields);
+    }
+
     /// Takes the id and the model from `head`.
     pub(super) fn identify(&mut self, head: &Value) {
-        (self.id, self.model) = (head["id"].clone(), head["model"].clone());
+        self.id = head["id"].clone();
+        self.model = head["model"].clone();
     }
 
     /// Adds a call whose arguments came as JSON text, and returns it.
@@ -149,19 +157,4 @@ pub(super) fn text(value: &Value) -> &str {
 /// The items in `value`, or none.
 pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::Api;
-    use super::*;
-
-    #[test]
-    fn a_fault_in_every_event_is_noted_only_so_often_and_hides_no_other_rule() {
-        let chunk = |number| format!("data: {}\n\n", json!({ "created": format!("t{number}") }));
-        let (stream, mut reading) = (String::from_iter((0..100).map(chunk)), Reading::default());
-        Api::Chat.read_stream(stream.as_bytes(), true, false, &mut reading);
-        let noted = |rule| reading.violations.iter().filter(|(noted, _)| *noted == rule).count();
-        assert_eq!((noted("CC-34"), noted("CC-35")), (FAULTS_PER_RULE, 1));
-    }
 }

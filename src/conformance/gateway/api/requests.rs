@@ -1,25 +1,15 @@
 //! Writes a case's request in each API's own form.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Api::{self, Chat, Messages, Responses};
-use crate::conformance::gateway::case::{Ask, Content, Message, Part};
+use crate::conformance::gateway::case::{Ask, Content, Message, Part, Tool};
 
 /// The request of a case that gives none. Unscripted cassettes answer it.
 const COUNT: &str = "Count from one to thirty, in digits.";
 
 /// Messages requires a limit. This one is far above any scripted answer.
 const ROOMY_LIMIT: u64 = 64_000;
-
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Tool {
-    pub name: String,
-    pub description: String,
-    pub parameters: Value,
-}
 
 impl Api {
     /// The body for `ask`, with its `${…}` holes still open.

@@ -13,7 +13,7 @@ use std::mem;
 
 use serde_json::{Value, json};
 
-use super::Grammar;
+use super::grammar::Grammar;
 use super::reading::Shape::{Count, EmptyList, Flag, Is, List, Name, Present, Text, TextOrNull};
 use super::reading::{Reading, Shape, items, text};
 use crate::sse;
@@ -261,7 +261,8 @@ impl Item {
 
 impl Stream {
     fn check_envelope(&mut self, frame: &sse::Event, event: &Value, reading: &mut Reading) {
-        let (kind, sequence) = (&event["type"], event["sequence_number"].as_u64());
+        let kind = &event["type"];
+        let sequence = event["sequence_number"].as_u64();
         reading.require(
             "CC-46.1",
             *kind == frame.name,
@@ -274,7 +275,8 @@ impl Stream {
     }
 
     fn check_index(&self, event: &Value, reading: &mut Reading) {
-        let (index, wanted) = (&event["output_index"], self.output.len());
+        let index = &event["output_index"];
+        let wanted = self.output.len();
         reading.require(
             "CC-46",
             *index == wanted,

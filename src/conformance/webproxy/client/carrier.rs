@@ -3,54 +3,15 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use http::HeaderMap;
-use tokio::sync::Mutex;
 use tokio_tungstenite::tungstenite::Message;
 
-use super::requests::BINARY;
+use super::lane::{Downlink, Lane};
 use super::wire::Id;
 use super::{Answer, Ask, Client, Socket};
 use crate::conformance::Hop;
-use crate::conformance::webproxy::{Stop, fault, require};
-
-/// One carrier channel.
-pub struct Lane {
-    /// `None` in the modes without lanes.
-    pub id: Option<Id>,
-    pub uplink: Mutex<Uplink>,
-    pub downlink: Mutex<Downlink>,
-}
-
-#[derive(Default)]
-pub struct Uplink {
-    pub acknowledged: u64,
-    pub socket: Option<SplitSink<Socket, Message>>,
-}
-
-#[derive(Default)]
-pub struct Downlink {
-    pub cursor: u64,
-    pub pings: usize,
-    pub pongs: usize,
-    /// The relay closed the socket, or said `X-Lane-Closed`.
-    pub is_over: bool,
-    pub socket: Option<SplitStream<Socket>>,
-}
-
-impl Lane {
-    pub(super) fn new(id: Option<Id>) -> Self {
-        Self { id, uplink: Mutex::default(), downlink: Mutex::default() }
-    }
-
-    /// Makes `socket` this lane's.
-    pub async fn adopt(&self, socket: Socket) {
-        let (sink, source) = socket.split();
-        self.uplink.lock().await.socket = Some(sink);
-        self.downlink.lock().await.socket = Some(source);
-    }
-}
+use crate::conformance::webproxy::stop::{Stop, fault, require};
 
 impl Client {
     /// Opens the lane's socket, if the mode has sockets and it has none yet.
@@ -101,7 +62,7 @@ impl Client {
         require!(!downlink.is_over, "the relay closed the carrier");
         let Some(socket) = &mut downlink.socket else {
             let poll = self.endpoint.down(&self.token, lane.id, downlink.cursor);
-            return match downlink.take(self.post(&poll).await?)? {
+            return match downlink.accept_poll(self.post(&poll).await?)? {
                 Some(batch) => self.deliver(lane, batch).await,
                 None => Ok(()),
             };
@@ -147,21 +108,5 @@ impl Client {
         };
         let summary = format!("{kind} on socket {}", lane.id.unwrap_or(0));
         self.endpoint.record(hop, summary, &HeaderMap::new(), &message.clone().into_data());
-    }
-}
-
-impl Downlink {
-    /// Holds a poll's answer to WP-118 and WP-119.
-    fn take(&mut self, answer: Answer) -> Result<Option<Bytes>, Stop> {
-        require!([200, 204].contains(&answer.status.as_u16()), "a poll got {}", answer.status);
-        let is_batch = answer.status == 200;
-        let next = self.cursor + u64::from(is_batch);
-        let cursor = answer.header("x-down-cursor").unwrap_or("missing");
-        require!(cursor == next.to_string(), "X-Down-Cursor is {cursor}, and should be {next}");
-        let kind = answer.header("content-type").unwrap_or("missing");
-        require!(!is_batch || kind == BINARY, "a batch's Content-Type is {kind} (WP-43)");
-        self.cursor = next;
-        self.is_over = !is_batch && answer.header("x-lane-closed") == Some("1");
-        Ok(is_batch.then_some(answer.body))
     }
 }

@@ -5,19 +5,22 @@
 
 mod carrier;
 mod endpoint;
+mod lane;
 mod requests;
 pub mod wire;
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use bytes::{Buf, Bytes};
 use tokio::sync::Notify;
 
-pub use self::carrier::Lane;
 pub use self::endpoint::{Answer, Ask, Endpoint, Socket};
+pub use self::lane::Lane;
+
+use self::endpoint::locked;
 use self::wire::{BYE, CLOSE, DATA, Frame, Id, OPEN, PING, PONG, WINDOW};
-use super::{Stop, fault, require};
+use super::stop::{Stop, fault, require};
 use crate::webproxy::Mode;
 
 /// A stream's first credit, each way.
@@ -58,8 +61,15 @@ impl Stream {
 impl Client {
     /// The client of a session that exists already.
     pub fn new(endpoint: Arc<Endpoint>, mode: Mode, token: &str) -> Self {
-        let (lanes, streams, changed) = Default::default();
-        Self { endpoint, mode, token: token.into(), retries: 0, lanes, streams, changed }
+        Self {
+            endpoint,
+            mode,
+            token: token.into(),
+            retries: 0,
+            lanes: Mutex::default(),
+            streams: Mutex::default(),
+            changed: Notify::new(),
+        }
     }
 
     /// Trades a bootstrap token for a session.
@@ -114,11 +124,12 @@ impl Client {
         let lane = self.lane(id);
         loop {
             let changed = self.changed.notified();
-            match self.stream(id, |stream| (holds(stream), stream.is_closed)) {
-                (true, _) => return Ok(()),
-                (false, true) => return Err(fault!("stream {id} was closed")),
-                (false, false) => {}
+            // Both under one lock, or the awaited data and a `CLOSE` could arrive in between.
+            let (is_met, is_closed) = self.stream(id, |stream| (holds(stream), stream.is_closed));
+            if is_met {
+                return Ok(());
             }
+            require!(!is_closed, "stream {id} was closed");
             tokio::select! {
                 biased;
                 () = changed => {}
@@ -160,7 +171,8 @@ impl Client {
                 require!(is_right, "stream {id} came back changed after {received} bytes");
                 received += piece.len();
                 if received - granted >= FIRST_CREDIT / 4 {
-                    let credit = (received - std::mem::replace(&mut granted, received)) as u32;
+                    let credit = (received - granted) as u32;
+                    granted = received;
                     self.send(wire::frame(WINDOW, id, &credit.to_be_bytes())).await?;
                 }
             }
@@ -219,8 +231,4 @@ pub fn pattern(stream: Id, offset: usize, limit: usize) -> &'static [u8] {
         noise.repeat(3)
     });
     &NOISE[(offset + stream as usize * 257) % PERIOD..][..limit.min(PIECE)]
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

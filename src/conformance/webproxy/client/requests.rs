@@ -12,7 +12,7 @@ use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 
 use super::wire::{self, Id};
 use super::{Ask, Endpoint};
-use crate::conformance::webproxy::{Stop, require};
+use crate::conformance::webproxy::stop::{Stop, require};
 
 pub const BINARY: &str = "application/octet-stream";
 
@@ -119,5 +119,8 @@ fn capability(secret: &[u8], host: &str, base_path: &str) -> String {
 }
 
 fn on_lane(ask: Ask, lane: Option<Id>) -> Ask {
-    lane.into_iter().fold(ask, |ask, lane| ask.with("X-Lane-ID", lane))
+    match lane {
+        Some(lane) => ask.with("X-Lane-ID", lane),
+        None => ask,
+    }
 }

@@ -2,7 +2,7 @@
 
 use bytes::{Buf, Bytes};
 
-use crate::conformance::webproxy::{Stop, require};
+use crate::conformance::webproxy::stop::{Stop, require};
 
 /// A stream, or a lane.
 pub type Id = u32;

@@ -1,4 +1,4 @@
-//! Finds the line of a value in a YAML file, for a mistake that shows only after parsing.
+//! A mistake in a YAML file that shows only after parsing, and the line that it is on.
 
 use std::fmt;
 
