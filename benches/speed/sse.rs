@@ -36,7 +36,8 @@ pub fn run() -> anyhow::Result<()> {
 }
 
 fn ours(reads: &[&[u8]]) -> usize {
-    let (mut decoder, mut count) = (Decoder::default(), 0);
+    let mut decoder = Decoder::default();
+    let mut count = 0;
     for read in reads {
         let sink = |event: sse::Event<&str>| {
             black_box(&event);
@@ -48,7 +49,8 @@ fn ours(reads: &[&[u8]]) -> usize {
 }
 
 fn theirs(reads: &[&[u8]]) -> usize {
-    let (mut decoder, mut count) = (sse_core::SseDecoder::new(), 0);
+    let mut decoder = sse_core::SseDecoder::new();
+    let mut count = 0;
     for mut read in reads.iter().copied() {
         while let Some(event) = decoder.next(&mut read) {
             black_box(&event.unwrap());

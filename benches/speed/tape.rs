@@ -84,13 +84,16 @@ pub async fn run() -> anyhow::Result<()> {
         }
     }
     record(folder.path()).await?;
-    [Replies::Events, Replies::Json].into_iter().try_for_each(|it| large_files(folder.path(), it))
+    [Replies::Events, Replies::Json]
+        .into_iter()
+        .try_for_each(|replies| large_files(folder.path(), replies))
 }
 
 async fn replay(folder: &Path, replies: Replies, count: usize) -> anyhow::Result<()> {
     replies.save(count, &folder.join("replay.yaml"))?;
     let ours = Server::start(tabtape(folder).args(["replay", "replay.yaml"]));
-    let (pid, bare) = (ours.process.id(), Bare::start(replies, count, Duration::ZERO)?);
+    let pid = ours.process.id();
+    let bare = Bare::start(replies, count, Duration::ZERO)?;
     let wiremock = Wiremock::start(replies, count)?;
     let (requests, end, unchunked_end) = match replies {
         Replies::Json => (32_000, "]}]", "]}]"),
@@ -184,8 +187,8 @@ async fn record(folder: &Path) -> anyhow::Result<()> {
     };
     let client = client();
     let delays = async |url: &str| {
-        let (mut reply, mut delays) =
-            (client.post(format!("{url}/chat/0")).send().await?, Vec::new());
+        let mut reply = client.post(format!("{url}/chat/0")).send().await?;
+        let mut delays = Vec::new();
         while let Some(chunk) = reply.chunk().await? {
             let arrived = now();
             delays.extend(
@@ -198,7 +201,8 @@ async fn record(folder: &Path) -> anyhow::Result<()> {
         anyhow::Ok(delays)
     };
     let paced = Bare::start(Replies::Events, 1, Duration::from_millis(2))?;
-    let (through, direct) = (delays(&recorder(&paced).url).await?, delays(&paced.url).await?);
+    let through = delays(&recorder(&paced).url).await?;
+    let direct = delays(&paced.url).await?;
     for (name, share) in [("p50", 0.5), ("p99", 0.99)] {
         let [through, direct] = [&through, &direct].map(|delays| quantile(delays.clone(), share));
         row(
@@ -210,7 +214,8 @@ async fn record(folder: &Path) -> anyhow::Result<()> {
     }
 
     let upstream = Bare::start(Replies::Json, 1, Duration::ZERO)?;
-    let (recorder, mut costs) = (recorder(&upstream), Vec::new());
+    let recorder = recorder(&upstream);
+    let mut costs = Vec::new();
     for thousand in 0..20 {
         let before = cpu(recorder.process.id());
         for number in thousand * 1000..(thousand + 1) * 1000 {

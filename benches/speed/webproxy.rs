@@ -47,7 +47,8 @@ pub async fn run() -> anyhow::Result<()> {
         let relay = Server::start(command.env("TABTAPE_WEBPROXY_SECRET", hex::encode(SECRET)));
         let address = relay.url.trim_start_matches("http://").parse()?;
         for streams in [1, 8] {
-            let (mut ours, mut plain) = (Vec::new(), Vec::new());
+            let mut ours = Vec::new();
+            let mut plain = Vec::new();
             for _ in 0..ROUNDS {
                 let client = connect(address, mode).await?;
                 let size = BYTES / streams as usize;
@@ -86,7 +87,8 @@ async fn transfer(address: SocketAddr, id: u32, size: usize) -> anyhow::Result<(
         Ok(())
     };
     let reading = async {
-        let (mut piece, mut received) = (vec![0; PIECE], 0);
+        let mut piece = vec![0; PIECE];
+        let mut received = 0;
         while received < size {
             let count = reader.read(&mut piece).await?;
             ensure!(count > 0 && piece[..count] == *pattern(id, received, count), "a bad echo");

@@ -28,8 +28,8 @@ impl Forwarder {
         to: SocketAddr,
         inspect: impl Fn(&[u8]) + Clone + Send + Unpin + 'static,
     ) -> anyhow::Result<Self> {
-        let (listener, stop) =
-            (server::listen(([127, 0, 0, 1], 0).into())?.into_std()?, CancellationToken::new());
+        let listener = server::listen(([127, 0, 0, 1], 0).into())?.into_std()?;
+        let stop = CancellationToken::new();
         let url = format!("http://{}", listener.local_addr()?).parse()?;
         let running = stop.clone().drop_guard();
         let forward = async move {
@@ -37,7 +37,8 @@ impl Forwarder {
                 let copy = copy(near, to, inspect.clone());
                 async { _ = copy.await }
             };
-            let (listener, never) = (listener.try_into()?, CancellationToken::new());
+            let listener = listener.try_into()?;
+            let never = CancellationToken::new();
             let accept = server::accept(listener, usize::MAX, &never, connection);
             stop.run_until_cancelled(accept).await;
             Ok(thread_cpu())

@@ -58,12 +58,14 @@ pub fn stretched(plain: &Cassette, load: &Load) -> Cassette {
                     .replace("1 2 3 4 5 6", &word(index))
                     .replace("e-0009", &format!("d-{index:04}"))
             };
-            match frame.contains("message_chunk") {
-                false => vec![Chunk { gap: Duration::ZERO, ..chunk }],
-                true if frame.contains("1 2 3") => (0..load.chunks)
+            if !frame.contains("message_chunk") {
+                vec![Chunk { gap: Duration::ZERO, ..chunk }]
+            } else if frame.contains("1 2 3") {
+                (0..load.chunks)
                     .map(|index| Chunk { gap: load.gap, bytes: delta(index).into() })
-                    .collect(),
-                true => Vec::new(),
+                    .collect()
+            } else {
+                Vec::new()
             }
         });
         exchange.response.chunks = chunks.collect();

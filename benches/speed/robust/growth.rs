@@ -102,7 +102,8 @@ pub async fn run() -> anyhow::Result<()> {
 
 /// The cheapest of three requests to a new gateway, and its peak over them all.
 async fn serve(work: Work) -> anyhow::Result<Cost> {
-    let (served, mut least) = (Served::start("v3", &[]).await?, Duration::MAX);
+    let served = Served::start("v3", &[]).await?;
+    let mut least = Duration::MAX;
     for _ in 0..3 {
         let before = served.cpu();
         let reading = served.ask(work.form, &work.body, work.turn.clone()).await?;

@@ -46,7 +46,8 @@ const EXCESSES: &[Excess] = &[
         Work::asking(CHAT, json!({"messages": list(20_000, message)}))
     }),
     ("namespace that each tool repeats", "limit of", || {
-        let (name, tools) = ("n".repeat(MIB), list(4000, function));
+        let name = "n".repeat(MIB);
+        let tools = list(4000, function);
         let namespace = json!({"type": "namespace", "name": name, "tools": tools});
         Work::asking(RESPONSES, json!({"tools": [namespace]}))
     }),
@@ -96,7 +97,8 @@ pub async fn run() -> anyhow::Result<()> {
     let mut table = Table::default();
     let requests = async {
         for &(what, named, work) in EXCESSES {
-            let (served, Work { form, body, turn }) = (Served::start("v1", &[]).await?, work());
+            let served = Served::start("v1", &[]).await?;
+            let Work { form, body, turn } = work();
             match served.ask(form, &body, turn).await {
                 Ok(reading) => {
                     let error = reading.error.unwrap_or_default();
@@ -142,7 +144,8 @@ async fn crowds(table: &mut Table) -> anyhow::Result<()> {
     ] {
         // A request that waits is told so by its first keep-alive.
         let served = Served::start("v1", &["--keepalive-ms", "1000"]).await?;
-        let (crowd, mut running) = (served.crowd(), Vec::new());
+        let crowd = served.crowd();
+        let mut running = Vec::new();
         for id in 0..Config::MAX_TURNS {
             let held = Turn { hold: Some(Hold::AfterText), ..Turn::default() };
             running.push(crowd.member(id, CHAT, [1, 0], held).open().await?);
@@ -168,7 +171,8 @@ async fn crowds(table: &mut Table) -> anyhow::Result<()> {
 
 /// A connection past the limit is served once another closes, and not before.
 async fn connections() -> anyhow::Result<()> {
-    let (served, mut idle) = (Served::start("v1", &[]).await?, Vec::new());
+    let served = Served::start("v1", &[]).await?;
+    let mut idle = Vec::new();
     for _ in 0..MAX_CONNECTIONS {
         idle.push(TcpStream::connect(served.crowd().url.trim_start_matches("http://")).await?);
     }
@@ -184,7 +188,8 @@ async fn connections() -> anyhow::Result<()> {
 }
 
 async fn unfinished_headers() -> anyhow::Result<Duration> {
-    let (served, started) = (Served::start("v1", &[]).await?, Instant::now());
+    let served = Served::start("v1", &[]).await?;
+    let started = Instant::now();
     raw(&served, "x-unfinished: ").await?;
     Ok(started.elapsed())
 }

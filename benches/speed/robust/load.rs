@@ -26,9 +26,11 @@ const SILENCE: Duration = Duration::from_secs(190);
 pub async fn rush() -> anyhow::Result<()> {
     for protocol in PROTOCOLS {
         let served = Served::start(protocol, &["--max-turns", "1000"]).await?;
-        let (idle, started) = (served.memory("VmRSS"), served.cpu());
+        let idle = served.memory("VmRSS");
+        let started = served.cpu();
         let at_peak = || {
-            let (files, memory) = (served.open_files(), served.memory("VmRSS"));
+            let files = served.open_files();
+            let memory = served.memory("VmRSS");
             println!(
                 "{protocol}: {STREAMS} streams, {files} files, {memory:.1} MiB ({idle:.1} idle)"
             );
@@ -46,7 +48,8 @@ pub async fn soak() -> anyhow::Result<()> {
 
 async fn soak_one(protocol: &str) -> anyhow::Result<()> {
     let served = Served::start(protocol, &["--max-turns", "1100"]).await?;
-    let (end, chats) = (Instant::now() + MINUTE * SOAK_MINUTES, Cell::new(0));
+    let end = Instant::now() + MINUTE * SOAK_MINUTES;
+    let chats = Cell::new(0);
     let clients = (0..STREAMS).map(|id| haunt(served.crowd(), id, end, &chats));
     let clients = FuturesUnordered::from_iter(clients).try_collect::<Vec<_>>();
     let watch = async {
@@ -59,8 +62,10 @@ async fn soak_one(protocol: &str) -> anyhow::Result<()> {
                 samples.push(served.memory("VmRSS"));
             }
             floors.push(samples.into_iter().fold(f64::MAX, f64::min));
-            let (files, turns) = (served.open_files(), served.crowd().fake.active_turns());
-            let (chats, memory) = (chats.get(), floors[floors.len() - 1]);
+            let files = served.open_files();
+            let turns = served.crowd().fake.active_turns();
+            let chats = chats.get();
+            let memory = floors[floors.len() - 1];
             println!(
                 "{protocol}: minute {minute:>2}, {chats:>6} chats, {memory:>6.1} MiB, \
                  {files} files, {turns} held turns"
@@ -70,7 +75,8 @@ async fn soak_one(protocol: &str) -> anyhow::Result<()> {
     };
     let (_stalled_connections, floors) = tokio::try_join!(clients, watch)?;
 
-    let (middle, last) = (floors[floors.len() / 2 - 1], floors[floors.len() - 1]);
+    let middle = floors[floors.len() / 2 - 1];
+    let last = floors[floors.len() - 1];
     println!("{protocol}: {} chats, {:.0?} of CPU", chats.get(), served.cpu());
     until("every turn ended", || served.crowd().fake.active_turns() == 0).await?;
     served.check_nothing_is_left().await?;
@@ -86,15 +92,21 @@ async fn haunt(
     end: Instant,
     chats: &Cell<usize>,
 ) -> anyhow::Result<Vec<tokio::net::TcpStream>> {
-    let (form, think) = (Form::nth(id % 3), Duration::from_secs(10));
+    let form = Form::nth(id % 3);
+    let think = Duration::from_secs(10);
     let held = Turn { hold: Some(Hold::AfterText), ..Turn::default() };
     let paused = Turn { faults: vec![Fault::Pause(2000, think)], ..Turn::default() };
-    let (stalls, is_slow, vanishes) = (id < 3, (3..6).contains(&id), id % 10 == 9);
-    let member = match () {
-        () if stalls => crowd.member(id, form, LONG_ANSWER, held),
-        () if is_slow => crowd.member(id, form, LONG_ANSWER, Turn::default()),
-        () if vanishes => crowd.member(id, form, [40, 0], held),
-        () => crowd.member(id, Form::nth(id), [40, 0], paused),
+    let stalls = id < 3;
+    let is_slow = (3..6).contains(&id);
+    let vanishes = id % 10 == 9;
+    let member = if stalls {
+        crowd.member(id, form, LONG_ANSWER, held)
+    } else if is_slow {
+        crowd.member(id, form, LONG_ANSWER, Turn::default())
+    } else if vanishes {
+        crowd.member(id, form, [40, 0], held)
+    } else {
+        crowd.member(id, Form::nth(id), [40, 0], paused)
     };
     let mut stalled = Vec::new();
     sleep(think.mul_f64(id as f64 / STREAMS as f64)).await;
@@ -107,10 +119,12 @@ async fn haunt(
             continue;
         }
         let (reply, start) = member.open().await?;
-        match () {
-            () if vanishes => sleep(think).await,
-            () if is_slow => member.finish(reply, start, Duration::from_millis(10)).await?,
-            () => member.finish(reply, start, Duration::ZERO).await?,
+        if vanishes {
+            sleep(think).await;
+        } else if is_slow {
+            member.finish(reply, start, Duration::from_millis(10)).await?;
+        } else {
+            member.finish(reply, start, Duration::ZERO).await?;
         }
     }
     Ok(stalled)
@@ -122,7 +136,8 @@ pub async fn silence() -> anyhow::Result<()> {
         let served = Served::start(protocol, &[]).await?;
         let ask = async |id| {
             let turn = Turn { faults: vec![Fault::Pause(1, SILENCE)], ..Turn::default() };
-            let (form, started) = (Form::nth(id), Instant::now());
+            let form = Form::nth(id);
+            let started = Instant::now();
             let member = served.crowd().member(id, form, [20, 0], turn);
             let (reply, start) = member.open().await?;
             let keep_alives = memchr::memmem::find_iter(&start, b"\n\n").count();

@@ -82,8 +82,9 @@ impl Bare {
     /// With a `gap`, each chunk is instead the time at which it is sent.
     pub fn start(replies: Replies, count: usize, gap: Duration) -> anyhow::Result<Self> {
         let exchanges = (0..count).map(|number| replies.exchange(number));
-        let table: HashMap<_, _> =
-            exchanges.map(|it| (it.request.url.to_string(), Arc::new(it.response))).collect();
+        let table: HashMap<_, _> = exchanges
+            .map(|exchange| (exchange.request.url.to_string(), Arc::new(exchange.response)))
+            .collect();
         let table = Arc::new(table);
         let answer = move |request: http::Request<Incoming>| {
             let found = table[request.uri().path()].clone();
