@@ -79,13 +79,15 @@ fn exchanges(capabilities: &Capabilities) -> impl Strategy<Value = Vec<Exchange>
 /// tag. A gateway has to hold that text back, and release it later.
 fn false_start(exchange: BoxedStrategy<Exchange>, open: String) -> impl Strategy<Value = Exchange> {
     let parts = (exchange, word(), any::<Index>(), weighted(0.4, word()));
-    parts.prop_map(move |(mut exchange, name, length, rest)| {
+    parts.prop_map(move |(mut exchange, first, length, rest)| {
         let length = 1 + length.index(open.chars().count().div_ceil(2));
         let start = String::from_iter(open.chars().take(length));
-        let deltas = [name.clone() + &start].into_iter().chain(rest.map(|word| format!(" {word}")));
+        let deltas =
+            [first.clone() + &start].into_iter().chain(rest.map(|word| format!(" {word}")));
         exchange.turn.say = deltas.map(Piece::Text).collect();
         exchange.spelling = None;
-        exchange.request.tools = vec![Tool { description: name.clone(), name }];
+        // The text must not hold the tool's name, or the oracle would excuse it as a cut call.
+        exchange.request.tools = vec![Tool { name: "search".to_owned(), description: first }];
         exchange
     })
 }
