@@ -3,3 +3,7 @@
 # own commands, and the commands in a terminal.
 set -euo pipefail
 pytest --quiet --capture=no tests/clients/account
+
+if [[ -v TABTAPE_REFERENCE_DATA ]]; then
+  cargo test --locked --test it -- --ignored account::paste
+fi

@@ -97,9 +97,10 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// A file of other people's test data, if `TABTAPE_REFERENCE_DATA` names a folder of it.
-pub fn reference_data(path: &str) -> Option<PathBuf> {
-    std::env::var_os("TABTAPE_REFERENCE_DATA").map(|folder| Path::new(&folder).join(path))
+/// A file of other people's test data. A test that needs one is marked as ignored.
+pub fn reference_data(path: &str) -> PathBuf {
+    let folder = std::env::var_os("TABTAPE_REFERENCE_DATA").expect("TABTAPE_REFERENCE_DATA is set");
+    Path::new(&folder).join(path)
 }
 
 /// Settings for a property test that tries the same `cases` inputs on every run.

@@ -136,10 +136,13 @@ fn a_text_with_no_login_is_explained_and_never_quoted() {
 }
 
 #[test]
+#[ignore = "needs other people's HAR files in TABTAPE_REFERENCE_DATA"]
 fn real_har_files_are_read_and_hold_no_tabbit_login() {
-    let Some(folder) = reference_data("har") else { return };
-    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    for path in files.filter(|path| path.extension().is_some_and(|it| it == "har")) {
+    let files = std::fs::read_dir(reference_data("har")).unwrap();
+    let mut paths = Vec::from_iter(files.map(|entry| entry.unwrap().path()));
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "har"));
+    assert!(!paths.is_empty());
+    for path in paths {
         let error = paste::parse(&std::fs::read(&path).unwrap()).unwrap_err();
         assert!(error.to_string().starts_with("no request in"), "{}: {error:#}", path.display());
     }

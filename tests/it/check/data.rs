@@ -69,7 +69,7 @@ fn the_schemas_are_fresh_and_take_our_own_files_but_no_misspelling() {
 #[test]
 #[ignore = "needs the folder that TABTAPE_REFERENCE_DATA names"]
 fn the_decoder_agrees_with_the_published_sse_cases() {
-    let file = reference_data("sse-cases.json").expect("TABTAPE_REFERENCE_DATA is set");
+    let file = reference_data("sse-cases.json");
     let published: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
     for case in published["cases"].as_array().unwrap() {
         let input = case["input"].as_str().unwrap().as_bytes();

@@ -315,7 +315,7 @@ fn an_export_holds_http_urls_whatever_the_origin_or_the_secrets() {
 #[test]
 #[ignore = "needs other people's HAR files in TABTAPE_REFERENCE_DATA"]
 fn other_tools_files_import() {
-    let folder = reference_data("har").expect("TABTAPE_REFERENCE_DATA is set");
+    let folder = reference_data("har");
     // Each file, its usable entries, and the rest.
     let expected = [
         ("charles", 1, 0),
