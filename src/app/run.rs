@@ -16,7 +16,7 @@ use crate::net::intercept::{DISTRUSTED_HELP, IGNORED_HELP, Interceptor, Loopback
 use crate::net::server::listen;
 use crate::platform::signal::forward::{Ended, Forwarder};
 use crate::platform::{files, tether};
-use crate::replay::live::{Save, Service, draft_path};
+use crate::replay::live::{RecordFrom, Save, draft_path};
 use crate::replay::session::Session;
 use crate::replay::summary::{Expectations, Summary};
 use crate::replay::{Recorded, Tape};
@@ -67,7 +67,7 @@ pub(crate) async fn run(options: Options) -> anyhow::Result<Report> {
     let mut loaded = tape.load()?;
     let had_cassette = loaded.exists;
     if let Route::Proxy { loopback, .. } = &mut route {
-        loaded.service = Some(Service::AnyHost);
+        loaded.record_from = Some(RecordFrom::AnyHost);
         // A loopback host in the cassette was intercepted when it was recorded, so it is again.
         let exchanges = loaded.cassettes.iter().flat_map(|(_, cassette)| &cassette.exchanges);
         for host in exchanges.filter_map(|exchange| LoopbackHost::of(&exchange.request.url)) {

@@ -21,7 +21,7 @@ pub struct Filter {
     /// Starts of paths to keep.
     pub paths: Vec<String>,
     /// With no `hosts`, a file that holds this service's traffic gives only that and its uploads.
-    pub service: Option<Service>,
+    pub service: Option<ServiceDomains>,
     /// Keep other hosts beside the service's.
     pub all: bool,
     /// Makes a literal end in `..Default::default()`, so that fields can be added.
@@ -29,9 +29,9 @@ pub struct Filter {
     pub _non_exhaustive: (),
 }
 
-/// A service that a browser's traffic is searched for.
+/// Where a service lives, so that a browser's traffic can be searched for it.
 #[derive(Clone, Copy, Debug)]
-pub struct Service {
+pub struct ServiceDomains {
     /// Its domains.
     pub domains: &'static [&'static str],
     /// The domains that it has files uploaded to.
@@ -86,8 +86,8 @@ impl Archive {
         if self.entries.iter().all(|entry| entry.began.is_some()) {
             self.entries.sort_by_key(|entry| entry.began);
         }
-        let Service { domains, object_stores } =
-            filter.service.unwrap_or(Service { domains: &[], object_stores: &[] });
+        let ServiceDomains { domains, object_stores } =
+            filter.service.unwrap_or(ServiceDomains { domains: &[], object_stores: &[] });
         let is_on =
             |url: &Uri, domains: &[&str]| domains.iter().any(|domain| is_under(url, domain));
         let only_service = !filter.all

@@ -15,7 +15,7 @@ use crate::cassette::Request;
 const SETTLING: Duration = Duration::from_secs(1);
 
 /// Where a session's requests go when it records.
-pub(crate) enum Service {
+pub(crate) enum RecordFrom {
     /// To this base URL.
     Upstream(String),
     /// Each to the host in its own URL.
@@ -45,19 +45,19 @@ impl Live {
     /// Takes the cassette's lock. The cassette itself is not touched before [`Self::finish`].
     pub(super) fn start(
         path: &Path,
-        service: &Service,
+        record_from: &RecordFrom,
         mut options: RecordOptions,
     ) -> io::Result<Self> {
         options.draft = Some(draft_path(path));
-        match service {
-            Service::Upstream(url) => {
+        match record_from {
+            RecordFrom::Upstream(url) => {
                 let url = Proxy::upstream(url)?;
                 options.origin = url.to_string();
                 let recorder = Recorder::create(path, options)?;
                 Ok(Self { proxy: Proxy::new(&url, recorder.clone())?, recorder })
             }
             #[cfg(feature = "cli")]
-            Service::AnyHost => {
+            RecordFrom::AnyHost => {
                 options.origin = "the host of each URL".into();
                 let recorder = Recorder::create(path, options)?;
                 Ok(Self { proxy: Proxy::any_host(recorder.clone()), recorder })

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 #[cfg(feature = "record")]
-use super::live::{Live, Service};
+use super::live::{Live, RecordFrom};
 use super::session::Session;
 use super::summary::Expectations;
 use super::{Fault, Mode, PlayOptions, Player, RunningTape, TapeError, Timing};
@@ -137,7 +137,7 @@ impl Tape {
         let rules = self.rules.clone().map_or_else(|| Rules::configured(None), Ok)?;
         Ok(Loaded {
             #[cfg(feature = "record")]
-            service: self.upstream.clone().map(Service::Upstream),
+            record_from: self.upstream.clone().map(RecordFrom::Upstream),
             tape: self,
             mode,
             exists,
@@ -157,7 +157,7 @@ pub(crate) struct Loaded {
     /// What will be replayed.
     pub cassettes: Vec<(PathBuf, Cassette)>,
     #[cfg(feature = "record")]
-    pub service: Option<Service>,
+    pub record_from: Option<RecordFrom>,
 }
 
 impl Loaded {
@@ -191,7 +191,8 @@ impl Loaded {
     #[cfg(feature = "record")]
     fn start_recording(&self) -> Result<Live, TapeError> {
         let path = &self.tape.path;
-        let service = self.service.as_ref().ok_or_else(|| TapeError::NoUpstream(path.clone()))?;
+        let record_from =
+            self.record_from.as_ref().ok_or_else(|| TapeError::NoUpstream(path.clone()))?;
         let options = super::RecordOptions {
             rules: self.rules.clone(),
             matching: self.tape.matching.clone(),
@@ -200,7 +201,7 @@ impl Loaded {
             kept: self.cassettes.first().map(|(_, cassette)| cassette.clone()),
             ..Default::default()
         };
-        Ok(Live::start(path, service, options)?)
+        Ok(Live::start(path, record_from, options)?)
     }
 }
 

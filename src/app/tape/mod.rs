@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
-use crate::cassette::import::{Archive, Filter, Imported, Service};
+use crate::cassette::import::{Archive, Filter, Imported, ServiceDomains};
 use crate::cassette::{Cassette, Matching, Redacted, Redactor, Rules, store};
 use crate::platform::files::{self, Readers};
 use crate::replay::{PlayOptions, Player};
 
 /// What an import looks for in a browser's traffic.
-pub const TABBIT: Service = Service {
+pub const TABBIT: ServiceDomains = ServiceDomains {
     domains: &["tabbit.com", "tabbit.ai", "tabbit-ai.com", "tabbitbrowser.com"],
     object_stores: &["myqcloud.com"],
 };
