@@ -1,7 +1,7 @@
 //! Private reasoning conversations for any agent, as an MCP server.
 //!
 //! ```text
-//! mcp -> transport               messages on standard input and output
+//! mcp -> transport -> lines      messages on standard input and output
 //!     -> service -> store        conversations, and the queue of turns that every process shares
 //!                -> gateway      one Chat Completions request for each turn
 //!                -> auto_start   `tabtape serve`, if the settings say so and none is running
@@ -14,6 +14,7 @@ mod diagnostics;
 mod error;
 pub mod gateway;
 mod instructions;
+pub mod lines;
 pub(crate) mod mcp;
 mod role;
 mod service;

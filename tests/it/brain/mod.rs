@@ -6,6 +6,7 @@ mod auto_start;
 mod history;
 mod jobs;
 mod limits;
+mod lines;
 mod turns;
 
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
