@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use libtest_mimic::{Failed, Trial};
+use regex::Regex;
 use serde_json::Value;
 use tabtape::conformance::explore::{Explorer, Finding, Options, report};
 use tabtape::conformance::gateway::{CaseFile, Gateway};
@@ -43,6 +44,8 @@ pub fn trials(runtime: &Handle, setup: &Setup) -> Vec<Trial> {
         }));
     }
     trials.push(Trial::test("explore/saves-one-case-that-check-runs", saves_one_case));
+    trials.push(Trial::test("explore/names-one-fault-once", names_one_fault_once));
+    trials.push(Trial::test("explore/counts-the-cases-that-a-crash-hides", counts_hidden_cases));
     trials
 }
 
@@ -69,6 +72,35 @@ fn saves_one_case() -> Result<(), Failed> {
     run(rerun, 1)?;
     run(&rerun.replace("faulty.yaml", "mended.yaml"), 0)?;
     Ok(())
+}
+
+/// This fault spoils the answer and the arguments of a call alike, on any route.
+fn names_one_fault_once() -> Result<(), Failed> {
+    let output = explore("unescaped", 200)?;
+    let titles = Vec::from_iter(output.lines().filter(|line| line.starts_with("FAULT")));
+    assert_eq!(titles, ["FAULT The answer arrives exactly, with HTML entities in the answer"]);
+    Ok(())
+}
+
+/// Cases that would end the process again are left out, and the summary owns up to each.
+fn counts_hidden_cases() -> Result<(), Failed> {
+    let output = explore("dies-at-nul", 100)?;
+    let figure = |pattern: &str| -> Result<u64, Failed> {
+        Ok(Regex::new(pattern)?.captures(&output).ok_or(&output)?[1].parse()?)
+    };
+    let ran = figure(r"1 fault in (\d+) cases")?;
+    let repeats = figure(r"(\d+) more cases had the cause of a finding")?;
+    assert!(ran < 100 && ran + repeats >= 100, "{output}");
+    Ok(())
+}
+
+/// What the command prints for the reference gateway with `fault`.
+fn explore(fault: &str, cases: u64) -> Result<String, Failed> {
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("target.yaml"), reference::target("v1", Some(fault)).to_string())?;
+    let arguments = format!("explore --target target.yaml --seed {SEED} --count {cases}");
+    let ran = Command::new(PROGRAM).args(arguments.split(' ')).current_dir(&folder).output()?;
+    Ok(String::from_utf8([ran.stdout, ran.stderr].concat())?)
 }
 
 /// The saved case has to be short, and to pass once the fault is gone.

@@ -32,6 +32,7 @@ pub enum DataFault {
     BracesInStrings,
     FloatNumbers,
     NullsDropped,
+    DiesAtNul,
 }
 
 pub const DATA_FAULTS: [(&str, DataFault); 25] = [
@@ -62,6 +63,9 @@ pub const DATA_FAULTS: [(&str, DataFault); 25] = [
     ("nulls-dropped", DataFault::NullsDropped),
 ];
 
+/// Those that end the process.
+pub const FATAL_FAULTS: [(&str, DataFault); 1] = [("dies-at-nul", DataFault::DiesAtNul)];
+
 /// Each method returns its input as it is, unless the gateway has one of the faults that it names.
 impl Gateway {
     pub(super) fn spoil_message(&self, text: String) -> String {
@@ -71,6 +75,7 @@ impl Gateway {
             Some(DataFault::DoubledBraces) => text.replace("{{", "{").replace("}}", "}"),
             Some(DataFault::PercentDecoded) => percent_decode_str(&text).decode_utf8_lossy().into(),
             Some(DataFault::EndsAtNul) => text.split('\0').next().unwrap().into(),
+            Some(DataFault::DiesAtNul) if text.contains('\0') => std::process::exit(1),
             Some(DataFault::Composed) => {
                 let pairs = [("e\u{301}", "é"), ("a\u{301}", "á"), ("n\u{303}", "ñ")];
                 pairs.iter().fold(text, |text, (parts, whole)| text.replace(parts, whole))

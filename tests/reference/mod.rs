@@ -20,7 +20,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-pub use self::data_faults::{DATA_FAULTS, DataFault};
+pub use self::data_faults::{DATA_FAULTS, DataFault, FATAL_FAULTS};
 pub use self::designs::{DESIGNS, Design};
 pub use self::faults::{FAULTS, Fault};
 
@@ -72,7 +72,7 @@ impl Gateway {
         let gateway = Self {
             design: named(&DESIGNS, design).expect("a known design"),
             fault: named(&FAULTS, fault),
-            data_fault: named(&DATA_FAULTS, fault),
+            data_fault: named(&DATA_FAULTS, fault).or(named(&FATAL_FAULTS, fault)),
             base_url: std::env::var("BASE_URL").unwrap(),
             cookie: std::env::var("COOKIE").unwrap(),
             api_key: std::env::var("API_KEY").unwrap(),

@@ -72,6 +72,16 @@ async fn the_account_is_shown_and_a_missing_login_is_explained() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn the_polls_of_an_open_page_stay_out_of_the_log() {
+    let (user, _mock) = at_mock(Options::default()).await;
+    let gateway = serve(&user, "");
+    read(&gateway, "/status").await;
+    read(&gateway, "/v1/models").await;
+    let log = gateway.log_with("GET /v1/models ok");
+    assert!(!log.contains("GET /status"), "{log}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn totals_add_up_over_restarts_and_over_gateways_side_by_side() {
     let (user, _tabbit) = at_mock(Options::default()).await;
     assert_eq!(stats(&user)["requests"], 0);

@@ -39,6 +39,22 @@ fn a_folder_adds_cases_requirements_and_cassettes() {
 }
 
 #[test]
+fn a_case_can_spell_a_call_with_the_targets_own_tags() {
+    let folder = Folder::new();
+    folder.write("t.yaml", &gateway("t", "", "tool_dialect: dsh-json"));
+    let case = r#"
+title: A call in the gateway's tags is a call
+steps:
+  - ask: { tools: [read_file] }
+    say: ['${open}{"name":"read_file","arguments":{"path":"a"}}${close} Done.']
+    expect: { calls: [{ name: read_file }], text: { $trimmed: Done. } }
+"#;
+    folder.write("tags.yaml", case);
+    let outcomes = folder.outcomes("--target t.yaml --cases tags.yaml --filter local/");
+    assert_eq!(outcomes, (0, vec!["gateway/local/tags pass".to_owned()]));
+}
+
+#[test]
 fn a_case_that_cites_nothing_fails_the_run() {
     let folder = Folder::new();
     folder.write("t.yaml", &gateway("t", "", ""));

@@ -66,6 +66,20 @@ fn a_part_of_a_run_writes_markdown_only_when_asked_and_only_over_its_own() {
 }
 
 #[test]
+fn a_choice_among_the_cases_of_every_suite_writes_no_report() {
+    let folder = Folder::new();
+    folder.check("--filter vectors/sse/cr").assert(0, &["PASS"]);
+    assert!(!folder.0.path().join("REPORT.md").exists());
+}
+
+#[test]
+fn a_live_run_is_of_the_upstream_suite_alone() {
+    let folder = Folder::new();
+    folder.check("--live --suite upstream --list").assert(0, &["upstream/v1/plain"]);
+    folder.check("--live --suite gateway --list").assert(2, &["only the upstream suite"]);
+}
+
+#[test]
 fn a_renamed_event_in_a_cassette_fails_and_says_why() {
     let folder = Folder::new();
     let cassette = fs::read_to_string(repository("cassettes/v1-plain.yaml")).unwrap();

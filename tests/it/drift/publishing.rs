@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
+use tabtape::cassette::Cassette;
 
 use super::harmless::greeting;
 use super::middlebox::{Layer, reply};
@@ -127,6 +128,30 @@ async fn a_refusal_keeps_its_words_less_what_other_replies_showed() {
     let saved = user.file("new/failed-v3.yaml").unwrap();
     assert!(saved.contains("Sorry …, runs are off"), "{saved}");
     assert!(!STRAY_WORDS.iter().any(|word| saved.contains(word)), "{saved}");
+}
+
+#[tokio::test]
+async fn a_refusal_keeps_its_words_although_another_reply_had_them_all() {
+    let user = User::of_mock(SOUND_MIND).await.through(Layer::default().json(|_, body| {
+        body["notice"] = "Runs are off today".into();
+    }));
+    let refusal = json!({ "message": "Runs are off today" });
+    let user = user.through(Layer::answering(SUBMIT, reply(400, "application/json", refusal)));
+    user.expect("capture v3 --out new --yes @", 1, &[]).await;
+    let saved = Cassette::load(user.path("new/failed-v3.yaml")).unwrap();
+    let reason = saved.failure.unwrap().reason;
+    assert!(reason.contains("Runs are off today"), "{reason}");
+}
+
+#[tokio::test]
+async fn the_numbers_in_filler_are_of_one_length_so_that_none_holds_another() {
+    let user = User::of_mock(SOUND_MIND).await;
+    user.expect("capture v3 --out new --yes @", 0, &[]).await;
+    let saved = user.file("new/v3-plain.yaml").unwrap();
+    let filler = regex::Regex::new(r"(?:filler-|f111e400-0000-4000-8000-0*)(\d+)").unwrap();
+    let mut lengths = Vec::from_iter(filler.captures_iter(&saved).map(|found| found[1].len()));
+    lengths.dedup();
+    assert_eq!(lengths, [6], "{saved}");
 }
 
 /// What replies are made of, with `@` for a private word.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use regex::Regex;
 use tempfile::tempdir;
 
 use crate::support::tabtape;
@@ -11,6 +12,12 @@ use crate::support::tabtape;
 fn explore(folder: &Path, arguments: &str) -> (i32, String) {
     let ran = tabtape(folder).arg("explore").args(arguments.split(' ')).output().unwrap();
     (ran.status.code().unwrap(), String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap())
+}
+
+/// The count that the summary in `output` gives for `shape`.
+fn cases_with(shape: &str, output: &str) -> u64 {
+    let listed = Regex::new(&format!(r"[:,]\s+{shape} (\d+)")).unwrap();
+    listed.captures(output).map_or(0, |found| found[1].parse().unwrap())
 }
 
 #[test]
@@ -23,6 +30,9 @@ fn a_short_run_covers_every_route_and_finds_nothing() {
         for protocol in ["v1", "v3"] {
             assert!(output.contains(&format!("{api} on {protocol}")), "{output}");
         }
+    }
+    for shape in ["reasoning", "several deltas", "a call", "odd chunk sizes"] {
+        assert!(cases_with(shape, &output) >= 32, "few cases with {shape}: {output}");
     }
     assert!(!folder.path().join("findings").exists());
 }

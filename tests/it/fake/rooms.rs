@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use http::Method;
 use serde_json::json;
-use tabtape::fake::{Front, Hold, Options, Route, Turn};
+use tabtape::cassette::Cassette;
+use tabtape::fake::{Cassettes, Front, Hold, Options, Route, Turn};
 
 use super::caller::{COUNT, Caller, Stream, body, runs, v3};
 
@@ -35,6 +36,15 @@ async fn a_reused_room_keeps_its_history_and_repeats_no_id() {
     assert_eq!(second.values("active_runs_snapshot", "/payload/runs"), [json!([])]);
     let ids: HashSet<_> = first.events.iter().chain(&second.events).map(|e| &e.id).collect();
     assert_eq!(ids.len(), first.events.len() + second.events.len());
+}
+
+#[tokio::test]
+async fn a_history_gives_a_question_the_id_that_its_stream_did() {
+    let caller = Caller::strict().await;
+    let (room, stream) = caller.run("hi").await;
+    let streamed = stream.all().await.values("user_message_created", "/payload/message_id");
+    let stream = caller.join(&room, None).await.until(|stream| stream.has("snapshot_end")).await;
+    assert_eq!(stream.values("message_history", "/payload/messages/0/message_id"), streamed);
 }
 
 #[tokio::test]
@@ -148,6 +158,22 @@ async fn a_broken_stream_goes_on_from_its_cursor() {
         assert_eq!(repeats, if name == "resume-repeat" { 2 } else { 0 }, "{name}");
     }
     assert_eq!(caller.fake.active_turns(), 0);
+}
+
+#[tokio::test]
+async fn a_recorded_rejoin_starts_with_its_own_snapshot_whatever_the_cursor() {
+    let builtin = Cassettes::builtin();
+    let recording = Cassette::clone(builtin.get("v3-late-join").unwrap());
+    let cassettes = builtin.with([("v3-rejoined".into(), recording)]);
+    let caller = Caller::with(Options { cassettes, ..Options::default() }).await;
+    for has_cursor in [true, false] {
+        let (room, first) = caller.run("tape:rejoined").await;
+        let first = first.all().await;
+        let second = caller.join(&room, first.cursor().filter(|_| has_cursor)).await.all().await;
+        assert_eq!(second.events[0].name, "snapshot_begin");
+        assert_eq!(second.values("snapshot_end", "").len(), 1);
+        assert_eq!(second.text(), " 25 26 27 28 29 30");
+    }
 }
 
 #[tokio::test]

@@ -190,6 +190,14 @@ async fn framing_changes_the_bytes_and_none_of_the_words() {
 }
 
 #[tokio::test]
+async fn unnamed_events_lose_the_names_of_their_text_alone() {
+    let stream = Caller::strict().await.ask("tape:unnamed-events").await.all().await;
+    let pieces = stream.values("message", "/content");
+    assert_eq!(String::from_iter(pieces.iter().map(|piece| piece.as_str().unwrap())), COUNT);
+    assert!(stream.has("ready") && stream.has("finish"));
+}
+
+#[tokio::test]
 async fn a_script_chooses_its_chunks_and_where_it_ends() {
     let caller = Caller::strict().await;
     let interrupt = Interruption { at: Point::Pieces(2), end: Some(Ending::Cut), ..<_>::default() };

@@ -40,6 +40,17 @@ fn every_built_in_flow_reads_and_every_chat_plays() {
     }
 }
 
+#[test]
+fn the_snapshot_of_a_derived_rejoin_has_ids_of_its_own() {
+    let builtin = Cassettes::builtin();
+    let exchanges = &builtin.get("v3-late-join").unwrap().exchanges;
+    let events =
+        exchanges.iter().flat_map(|exchange| sse::decode(&exchange.response.body()).unwrap());
+    let starts = events.filter(|event| event.name == "snapshot_begin");
+    let ids = Vec::from_iter(starts.map(|event| event.id));
+    assert!(matches!(&ids[..], [first, second] if first != second), "{ids:?}");
+}
+
 /// The statuses and the words of a cassette's replies, apart from its ids.
 fn words(cassette: &Cassette) -> BTreeSet<String> {
     let word = Regex::new(r"\b[\p{Alphabetic}_]{2,}\b").unwrap();

@@ -99,6 +99,19 @@ async fn requests_share_one_bound_on_memory_and_give_it_back() {
 }
 
 #[tokio::test]
+async fn an_image_and_a_tool_are_charged_about_their_own_size() {
+    let rig = Rig::start(|config| config.max_held_bytes = 30_000).await;
+    let filler = "a".repeat(10_000);
+    let image = json!([{"type": "image_url", "image_url": format!("data:image/png,{filler}")}]);
+    let tool =
+        json!({"type": "function", "function": {"name": "read_file", "description": filler}});
+    for body in [chat(image, json!({})), chat("Hi", json!({"tools": [tool]}))] {
+        let (status, answer) = rig.post("chat/completions", &body).await;
+        assert_eq!(status, 200, "{answer}");
+    }
+}
+
+#[tokio::test]
 async fn a_widget_is_saved_under_our_name() {
     let rig = Rig::start(|config| config.protocol = tabtape::tabbit::Protocol::V1).await;
     let (_, body) = rig.post("chat/completions", &chat("tape:widget", json!({}))).await;

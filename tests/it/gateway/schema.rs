@@ -70,6 +70,16 @@ proptest! {
 }
 
 #[test]
+fn a_multiple_of_a_fraction_is_judged_as_it_is_written() {
+    for (divisor, number, fits) in
+        [(0.1, 0.3, true), (0.01, 19.99, true), (0.1, 0.35, false), (2.5, 7.0, false)]
+    {
+        let checked = check(&json!({"multipleOf": divisor}), &json!(number));
+        assert_eq!(checked.is_ok(), fits, "{number} by {divisor}");
+    }
+}
+
+#[test]
 fn a_pattern_may_look_ahead() {
     let schema = json!({"pattern": "^(?!ab)\\w+$"});
     assert_eq!(check(&schema, &json!("ac")), Ok(()));

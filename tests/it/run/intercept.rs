@@ -124,6 +124,12 @@ async fn loopback_traffic_passes_by_unless_it_is_named() {
     assert_eq!(bypassed(&proxy), "localhost,::1");
     let url = format!("http://{address}/a");
     assert_eq!(Echo::start(proxy).get(&url).await.unwrap(), url);
+
+    for other in ["127.0.0.1:1", "127.0.0.2"] {
+        let mut proxy = Interceptor::bind().unwrap();
+        proxy.intercept_loopback([other.parse().unwrap()]);
+        assert_eq!(Echo::start(proxy).get(&url).await.unwrap(), "the server got /a", "{other}");
+    }
 }
 
 #[test]

@@ -84,6 +84,14 @@ async fn each_mode_reaches_the_service_when_it_should() {
 }
 
 #[test]
+fn a_running_tape_shows_its_address_when_debugged() {
+    let folder = tempfile::tempdir().unwrap();
+    let tape = Tape::new(saved(folder.path(), "tape.yaml", &["/one"])).mode(Mode::None);
+    let tape = tape.start_blocking().unwrap();
+    assert_eq!(format!("{tape:?}"), format!("RunningTape {{ uri: {:?}, .. }}", tape.uri()));
+}
+
+#[test]
 fn a_miss_fails_the_test_unless_it_is_allowed() {
     let folder = tempfile::tempdir().unwrap();
     let tape = Tape::new(saved(folder.path(), "tape.yaml", &["/one", "/other"])).mode(Mode::None);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tabtape::tabbit::{Client, Config, Login, SignKeys};
+use tabtape::tabbit::{Call, Client, Config, Login, Proof, SignKeys};
 use wiremock::ResponseTemplate;
 
 use super::rig::{Gateway, image, until, user};
@@ -132,6 +132,25 @@ async fn the_key_and_the_catalogue_are_renewed_in_the_background_before_they_exp
     client.refresh(&login);
     until("both were fetched again", async || steps(&mock).len() >= 4).await;
     assert_eq!(steps(&mock)[..4], ["sign-key", "models", "sign-key", "models"]);
+}
+
+#[tokio::test]
+async fn the_key_is_renewed_although_no_catalogue_is_due() {
+    let mock = Mock::start(Options::default()).await;
+    let login = Login {
+        origin: mock.url.parse().unwrap(),
+        cookie: cookie().parse().unwrap(),
+        version: Default::default(),
+    };
+    let cache_life = Duration::from_millis(400);
+    let config = Config::new(Arc::new(login.clone()), SignKeys::default());
+    let client = Client::new(Config { cache_life, ..config });
+    let signed = Call::get("/proxy/v1/model_config/models?a=0&scene=chat", Proof::Signature);
+    client.send(&signed).await.unwrap();
+    tokio::time::sleep(cache_life * 3 / 4).await;
+    client.refresh(&login);
+    until("the key was fetched again", async || steps(&mock).len() >= 3).await;
+    assert_eq!(steps(&mock)[..3], ["sign-key", "models", "sign-key"]);
 }
 
 #[tokio::test]

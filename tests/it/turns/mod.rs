@@ -8,5 +8,7 @@ mod first_word;
 mod limits;
 mod network;
 mod probed;
+mod repairs;
 mod rig;
 mod scripted;
+mod stored;

@@ -65,6 +65,15 @@ async fn serve_never_relies_on_what_a_model_lacks() {
     }
 }
 
+#[tokio::test]
+async fn the_maximum_in_a_refusal_is_no_less_than_what_needs_no_attachment() {
+    let mind = Mind { reads_bytes: 15_000, ..SOUND_MIND };
+    let (_mock, gateway) = probed(mind.options().model, &[]).await;
+    let maximum = tabtape::tabbit::MAX_CONTENT_UNITS / 4;
+    let refusal = gateway.ask("a".repeat(60_000)).await;
+    refusal.assert_error("context_length_exceeded", &[&format!("> {maximum} maximum")]);
+}
+
 /// The requests of a task: one for each step, and one for the final answer.
 const TURNS: usize = 30;
 const TASK: &str = "Work through the parts.";

@@ -39,12 +39,14 @@ enum Fault {
     ReadsTextAsBinary,
     NamesAnotherSubprotocol,
     EndsTheSessionWithALane,
+    PingsOnAStream,
+    RefusesTheRetryAfterA503,
 }
 
 use Fault::*;
 
 /// Each fault, a MUST case that catches it, and what that case then says.
-const FAULTS: [(Fault, &str, &str); 19] = [
+const FAULTS: [(Fault, &str, &str); 21] = [
     (RefusesFalseTokensItself, "disguise/false-token", "the site's answer was changed"),
     (ShowsSecretsToTheSite, "disguise/capability-in-another-query", "reached the public site"),
     (LetsItsErrorsBeCached, "disguise/wrong-method", "lacks Cache-Control: no-store"),
@@ -64,6 +66,8 @@ const FAULTS: [(Fault, &str, &str); 19] = [
     (ReadsTextAsBinary, "websocket/text", "still carries data"),
     (NamesAnotherSubprotocol, "websocket/handshake", "Sec-WebSocket-Protocol is tproxy-v1,"),
     (EndsTheSessionWithALane, "websocket-lanes/socket-lost", "step 6 (Echo)"),
+    (PingsOnAStream, "streams/downlink-credit", "a frame that it must not"),
+    (RefusesTheRetryAfterA503, "https/full-queue", "409"),
 ];
 
 #[tokio::test]
@@ -156,6 +160,9 @@ impl Meddler for Front {
             (RefusesASecondPoll, "down") if turn.is_err() => {
                 return Some(bare(StatusCode::CONFLICT));
             }
+            (RefusesTheRetryAfterA503, "up") if self.count.load(Ordering::Relaxed) > 0 => {
+                return Some(bare(StatusCode::CONFLICT));
+            }
             (IgnoresTheClientsCredit, "up") if original.body == wire::assemble("OPEN 1")? => {
                 Ask { body: wire::assemble("OPEN 1, WINDOW 1 1000")?.into(), ..original.clone() }
             }
@@ -172,6 +179,13 @@ impl Meddler for Front {
             OmitsRetryAfter => drop(answer.headers.remove("retry-after")),
             IgnoresUploadNumbers if path == "up" => {
                 answer.headers.insert("x-up-ack", original.header("x-up-seq")?.parse().ok()?);
+            }
+            RefusesTheRetryAfterA503 if answer.status == 503 => {
+                self.count.store(1, Ordering::Relaxed)
+            }
+            PingsOnAStream if path == "down" && answer.status == 200 => {
+                answer.headers.remove("content-length");
+                answer.body = [&answer.body[..], &wire::frame(wire::PING, 1, &[])].concat().into();
             }
             NamesAnotherSubprotocol if answer.socket.is_some() => {
                 answer.headers.insert("sec-websocket-protocol", "tproxy-v1".parse().ok()?);

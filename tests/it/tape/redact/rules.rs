@@ -142,6 +142,32 @@ fn no_credential_stays_in_a_tools_output() {
 }
 
 #[test]
+fn a_template_stays_but_a_password_that_starts_like_one_does_not() {
+    let redacted = |value: &str| Redactor::default().text(&format!("password = \"{value}\""));
+    for template in ["<Db-Pass1>", "{Db_Pass1}", "[Db-Pass1]", "%DB_PASS1%", "$DB_PASS1"] {
+        assert!(redacted(template).contains(template), "{template}");
+    }
+    assert!(!redacted("$ummer!2027").contains("ummer"));
+}
+
+#[test]
+fn a_login_to_a_host_is_no_address_but_an_address_may_be_a_login() {
+    let login = "ssh://ada@example.org:2222/repository";
+    assert_eq!(Redactor::default().text(login), login);
+    let redacted = Redactor::default().text("smtp://ada@example.org:Summer2027@relay");
+    assert!(!redacted.contains("ada@"), "{redacted}");
+}
+
+#[test]
+fn the_short_last_line_of_a_private_key_is_hidden_too() {
+    let block =
+        |lines: &str| format!("-----BEGIN PRIVATE KEY-----\n{lines}\n-----END PRIVATE KEY-----");
+    let redacted = Redactor::default().text(&block(&format!("{KEY}{KEY}\nQm9keTE=")));
+    assert!(!redacted.contains("Qm9k"), "{redacted}");
+    assert_eq!(Redactor::default().text(&block("omitted")), block("omitted"));
+}
+
+#[test]
 fn a_bots_token_an_organisation_and_a_sensitive_header_are_hidden() {
     let mut sent = request(
         &format!("GET /bot123456789:AAH{KEY}/getMe"),
