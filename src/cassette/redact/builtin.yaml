@@ -15,7 +15,7 @@ credentials:
    "*session_token", "*security_token", "*private_token", "*csrf_token", "*xsrf_token",
    authenticity_token, csrfmiddlewaretoken, secret_string, secret_binary, code_verifier,
    device_code, client_assertion, saml_response, x-auth, x-session-id, mcp-session-id, "*mnemonic",
-   "*seed_phrase"]
+   "*seed_phrase", q-ak]
 
 # In a URL or a request, these are made anew each time. A URL with one is presigned.
 signatures: [sig, sign, "*signature", x-nonce, oauth_nonce]
@@ -55,7 +55,7 @@ suspects:
    "*xsrf*", "*assertion", "*recovery_codes", "*backup_codes", secret_id, 密钥, 令牌]
 
 # The same, but only in a URL or a form.
-parameters: [key, code, ticket, sid, session, appid, q-ak, phpsessid, jsessionid]
+parameters: [key, code, ticket, sid, session, appid, phpsessid, jsessionid]
 
 # The same, but only if code or configuration assigns them, or their value is as long as a key.
 key_names: ["*key"]

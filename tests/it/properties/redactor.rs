@@ -73,13 +73,17 @@ fn core(secret: &str) -> &str {
     &secret[secret.find("Qz").unwrap()..][..10]
 }
 
+/// Letters and digits take turns, since some rules hide only what looks generated.
+fn generated_token(noise: &[u8]) -> String {
+    const ALPHABETS: [&[u8]; 2] = [b"abcdefghkmnpqrstuvwABCDEFGHKMNPQRSTUVW", b"3456789"];
+    let choices = noise.iter().chain(&[7; 17]).take(17).zip(ALPHABETS.iter().cycle());
+    let rest = choices.map(|(byte, alphabet)| alphabet[usize::from(*byte) % alphabet.len()]);
+    "Qz8".chars().chain(rest.map(char::from)).collect()
+}
+
 /// A secret, and an exchange in which a rule finds it.
 fn plant(site: u8, noise: &[u8]) -> (String, Exchange) {
-    let letter = |byte: &u8| {
-        char::from(b"abcdefghkmnpqrstuvwABCDEFGHKMNPQRSTUVW3456789"[usize::from(*byte) % 45])
-    };
-    let token: String =
-        "Qz8".chars().chain(noise.iter().chain(&[7; 17]).take(17).map(letter)).collect();
+    let token = generated_token(noise);
     let awkward = format!("{token}/!é 雨+\"😀");
     let (email, name) = (format!("{token}@mail.example.org"), format!("张三 {token}"));
     let claims = BASE64_URL_SAFE_NO_PAD.encode(json!({"sub": "u", "name": name}).to_string());

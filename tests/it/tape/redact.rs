@@ -48,6 +48,13 @@ fn check(raw: &str, expected: &str) {
 }
 
 #[test]
+fn an_upload_urls_key_id_is_hidden_whatever_its_look() {
+    let upload = request("PUT /f?q-ak=AKIDcommonname", &[], "");
+    let redacted = Redactor::default().exchange(Exchange::new(upload, reply(&[], &[""])));
+    assert_eq!(redacted.request.url, "/f?q-ak=xxxxxxxxxxxxx1");
+}
+
+#[test]
 fn a_placeholder_has_its_secrets_shape() {
     check(r#"{"a":[{"password":"p"}]}"#, r#"{"a":[{"password":"x"}]}"#);
     check(
