@@ -106,6 +106,7 @@ impl Oracle<'_> {
         prose.iter().any(|text| self.capabilities.may_change(Place::Answer, text))
             || exchange.offers_tools() && prose.iter().any(looks_like_call)
             || before_calls.iter().any(|text| may_quote_what_follows(text))
+            || !before_calls.is_empty() && prose.iter().any(|text| has_special_token(text))
             || (1..prose.len())
                 .any(|call| is_within_a_sentence(&prose[..call].concat(), &prose[call..].concat()))
             || !exchange.calls().all(|(_, arguments)| self.can_write(arguments))
@@ -196,6 +197,11 @@ fn may_quote_what_follows(prose: &str) -> bool {
         || last_line.contains(['"', '\'', '“', '‘', '「', '«'])
 }
 
+/// Whether `prose` may hold a token such as `<|start|>`, which models write around their calls.
+fn has_special_token(prose: &str) -> bool {
+    prose.contains("<|") || prose.contains("|>")
+}
+
 /// Whether a call has prose on both sides of it on one line, as one that is only mentioned has.
 fn is_within_a_sentence(before: &str, after: &str) -> bool {
     let line_start = before.rsplit('\n').next().unwrap_or_default();
@@ -204,8 +210,10 @@ fn is_within_a_sentence(before: &str, after: &str) -> bool {
 }
 
 /// Whether `prose` has the name of `tool` as a tag or before a bracket, as a model's own calls do.
+/// Models get letter case wrong, so a gateway may ignore it.
 fn starts_a_call(prose: &str, tool: &str) -> bool {
-    prose.match_indices(tool).any(|(start, _)| {
+    let prose = prose.to_ascii_lowercase();
+    prose.match_indices(&tool.to_ascii_lowercase()).any(|(start, _)| {
         let before = &prose[..start];
         let after = &prose[start + tool.len()..];
         let is_in_word = before.ends_with(char::is_alphanumeric);

@@ -305,7 +305,7 @@ impl Lookahead<'_> {
         if name.len() == rest.len() {
             return self.if_more_comes(self.toolbox.may_start_with(name));
         }
-        if name.is_empty() || self.toolbox.find(name).is_none() {
+        if name.is_empty() || !self.toolbox.has_plainly(name) {
             return Verdict::No;
         }
         let after = &rest[name.len()..];

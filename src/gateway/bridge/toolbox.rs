@@ -16,6 +16,8 @@ pub struct Toolbox {
 
 /// The most tools whose names may differ only in what [`fold`] ignores, and still be found.
 const MAX_ALIKE: usize = 1024;
+/// What may stand between the words of a name.
+const MARKS: [char; 3] = ['_', '-', '.'];
 
 impl Toolbox {
     pub fn new(tools: &[Tool]) -> Self {
@@ -50,6 +52,16 @@ impl Toolbox {
         find(name).or_else(|| find(undecorated(name)))
     }
 
+    /// Whether `word` means a tool, with no markup to say so. A mark at either end is then no slip
+    /// in spelling: `read-` is not `read`.
+    pub(super) fn has_plainly(&self, word: &str) -> bool {
+        let outer_marks = |name: &str| [name.starts_with(MARKS), name.ends_with(MARKS)];
+        self.find(word).is_some_and(|index| {
+            let name = &self.names[index].bare;
+            outer_marks(undecorated(word)) == outer_marks(name)
+        })
+    }
+
     /// Whether `start` could grow into a name that is found.
     pub(super) fn may_start_with(&self, start: &str) -> bool {
         let folded = fold(undecorated(start));
@@ -65,7 +77,7 @@ impl Toolbox {
 
 /// A name without what models get wrong in it: letter case, and the marks between its words.
 pub(super) fn fold(name: &str) -> String {
-    name.to_lowercase().replace(['_', '-', '.'], "")
+    name.to_lowercase().replace(MARKS, "")
 }
 
 /// A name without what a syntax puts around it, as in Kimi's `functions.read:0`.

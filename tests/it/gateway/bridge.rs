@@ -404,3 +404,9 @@ fn a_special_token_is_no_call_by_itself() {
     check_unchanged(&["<|endoftext|>", "It is <|endoftext|>", "<|o>"]);
     check(&[("<|o|>r«§»", "<|o|>r¶")]);
 }
+
+#[test]
+fn without_markup_a_word_with_a_mark_at_its_end_is_not_the_tool() {
+    check_unchanged(&["read-{", "_read{", r#"read.{"path":"a"}"#]);
+    check(&[("read-{«§»", "read-{¶"), ("«§»read-{", "read-{¶"), (r#"Read{"path":"a"}"#, "¶")]);
+}
