@@ -146,7 +146,9 @@ impl Template {
             let is_mark = byte.is_ascii_whitespace() || b"\"'<>&".contains(byte);
             (is_mark || *byte == b'/' && self.name == "path") && !placeholder.contains(byte)
         };
-        let is_in_script = value.is_ascii() || !placeholder.is_ascii();
+        // A byte that is not UTF-8 is of no script, and has an ASCII placeholder.
+        let has_other_script = value.utf8_chunks().any(|chunk| !chunk.valid().is_ascii());
+        let is_in_script = !has_other_script || !placeholder.is_ascii();
         self.whole().is_some() || !value.is_empty() && is_in_script && !value.iter().any(ends_word)
     }
 
