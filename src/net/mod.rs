@@ -8,9 +8,14 @@ pub mod encoding;
 pub mod intercept;
 pub mod server;
 
-use bytes::Bytes;
+use std::pin::pin;
+
+use bytes::{Buf, BufMut, Bytes};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Body;
+
+/// A large body is copied in steps, so that it does not hold up the other clients of its thread.
+const BYTES_BETWEEN_YIELDS: usize = 256 << 10;
 
 /// Any error that a body can raise.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
@@ -34,9 +39,27 @@ pub async fn read_body(
     if body.size_hint().lower() > limit as u64 {
         return Err(BodyError::TooLarge(limit));
     }
-    match Limited::new(body, limit).collect().await {
-        Ok(collected) => Ok(collected.to_bytes()),
-        Err(error) if error.is::<LengthLimitError>() => Err(BodyError::TooLarge(limit)),
-        Err(error) => Err(BodyError::Cut(error)),
+    let mut body = pin!(Limited::new(body, limit));
+    let mut bytes = Vec::new();
+    let mut last_yield = 0;
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|error| {
+            if error.is::<LengthLimitError>() {
+                BodyError::TooLarge(limit)
+            } else {
+                BodyError::Cut(error)
+            }
+        })?;
+        let Ok(mut data) = frame.into_data() else { continue };
+        if bytes.is_empty() && body.is_end_stream() {
+            return Ok(data.copy_to_bytes(data.remaining()));
+        }
+        bytes.put(data);
+        if bytes.len() - last_yield >= BYTES_BETWEEN_YIELDS {
+            last_yield = bytes.len();
+            tokio::task::yield_now().await;
+        }
     }
+    bytes.shrink_to_fit();
+    Ok(bytes.into())
 }
