@@ -206,18 +206,19 @@ fn has_special_token(prose: &str) -> bool {
 fn is_within_a_sentence(before: &str, after: &str) -> bool {
     let line_start = before.rsplit('\n').next().unwrap_or_default();
     let line_end = after.split('\n').next().unwrap_or_default();
-    !is_blank(line_start) && !is_blank(line_end)
+    !line_start.trim_ascii().is_empty() && !line_end.trim_ascii().is_empty()
 }
 
-/// Whether `prose` has the name of `tool` as a tag or before a bracket, as a model's own calls do.
-/// Models get letter case wrong, so a gateway may ignore it.
+/// Whether `prose` has the name of `tool` as a tag, after a special token or before a bracket, as a
+/// model's own calls do. A gateway may ignore its letter case.
 fn starts_a_call(prose: &str, tool: &str) -> bool {
     let prose = prose.to_ascii_lowercase();
     prose.match_indices(&tool.to_ascii_lowercase()).any(|(start, _)| {
         let before = &prose[..start];
         let after = &prose[start + tool.len()..];
         let is_in_word = before.ends_with(char::is_alphanumeric);
-        before.ends_with('<') || !is_in_word && after.trim_start().starts_with(['{', '(', '[', '<'])
+        let is_marked = before.ends_with('<') || has_special_token(before);
+        is_marked || !is_in_word && after.trim_start().starts_with(['{', '(', '[', '<'])
     })
 }
 

@@ -1,6 +1,11 @@
 //! What the prose of a reply says: whether a call in it is meant or quoted, and whether the reply
 //! only announces its next step. The words are in `words.yaml`.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 use super::reader::{CallSpan, Markup};
 use super::tables::{List, WORDS};
 
@@ -38,9 +43,11 @@ pub(super) fn is_meant(span: &CallSpan, surroundings: &Surroundings) -> bool {
         return true;
     }
 
+    let before = &*without_addresses(before);
     let lead_in = last_sentence(before);
-    let following = plain(after);
-    let introduces = !before.trim_end().trim_end_matches('*').ends_with(SENTENCE_ENDS);
+    let following = plain(&without_addresses(after));
+    let ending = before.trim_end().trim_end_matches('*');
+    let introduces = !ending.ends_with(SENTENCE_ENDS) || ending.ends_with("e.g.");
     let is_on_topic =
         contains_any(&plain(before), &WORDS.topics) || contains_any(&following, &WORDS.topics);
     let is_example = contains_any(&lead_in, &WORDS.examples);
@@ -113,6 +120,14 @@ fn last_sentence(prose: &str) -> String {
     let mut sentences =
         sentences.map(|text| text.trim_matches(|edge: char| !edge.is_alphanumeric()));
     sentences.find(|sentence| !sentence.is_empty()).unwrap_or_default().to_owned()
+}
+
+/// Reduces each URL and file name to one letter. The words in `example.com/tools` are not prose.
+fn without_addresses(prose: &str) -> Cow<'_, str> {
+    static ADDRESS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)[\w/@-]+(\.[a-z0-9][\w/@-]*)+").expect("it is valid"));
+    let reduce = |found: &Captures| if found[0].eq_ignore_ascii_case("e.g") { "e.g" } else { "x" };
+    ADDRESS.replace_all(prose, reduce)
 }
 
 /// Lower case, with each quotation or code span reduced to one letter.

@@ -410,3 +410,12 @@ fn without_markup_a_word_with_a_mark_at_its_end_is_not_the_tool() {
     check_unchanged(&["read-{", "_read{", r#"read.{"path":"a"}"#]);
     check(&[("read-{«§»", "read-{¶"), ("«§»read-{", "read-{¶"), (r#"Read{"path":"a"}"#, "¶")]);
 }
+
+#[test]
+fn words_in_an_address_or_a_file_name_say_nothing_of_a_call() {
+    check(&[
+        ("https://example.com/tools «§»", "https://example.com/tools¶"),
+        ("src/parser/tags.rs:\n«§»", "src/parser/tags.rs:¶"),
+    ]);
+    check_unchanged(&["A call in tags.rs, e.g. «§»"]);
+}
