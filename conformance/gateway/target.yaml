@@ -36,6 +36,9 @@ settings:
   model_aliases: TABTAPE_MODEL_ALIASES
   sign_key: TABBIT_SIGN_KEY
   default_sign_key: TABBIT_DEFAULT_SIGN_KEY
+policies:
+  # After a call, an answer that ends within a closing tag loses that part of the tag.
+  - { in: answer, matches: '</[^<>\n]*$' }
 parallel: true
 pedantic: true
 grace_seconds: 10
