@@ -41,7 +41,7 @@ pub use launch::Running;
 pub use local::Local;
 pub use mask::Mask;
 pub use mistake::Mistake;
-pub use outcome::{CaseResult, Note, Outcome, Results, Source};
+pub use outcome::{CaseResult, CassetteEvidence, Note, Outcome, Results};
 pub use requirement::{Evidence, Level, Requirement};
 pub use runner::Runner;
 pub use selection::{Selection, Shard};

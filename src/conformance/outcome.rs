@@ -13,7 +13,7 @@ pub struct Results {
     /// The outside targets, in the order given. Empty when tabtape checked itself.
     pub targets: Vec<String>,
     /// The cassettes behind the fake, if a suite used it.
-    pub cassettes: Vec<Source>,
+    pub cassettes: Vec<CassetteEvidence>,
     pub cases: Vec<CaseResult>,
     pub notes: Vec<Note>,
     /// The requirements of the suites that ran.
@@ -46,14 +46,14 @@ pub struct Note {
 
 /// Where one cassette came from.
 #[derive(Debug, Clone, Serialize)]
-pub struct Source {
+pub struct CassetteEvidence {
     pub name: String,
     /// Whether its `evidence` is a recording of the live service.
     pub recorded: bool,
     pub evidence: FlowEvidence,
 }
 
-impl Source {
+impl CassetteEvidence {
     pub fn new(name: &str, evidence: FlowEvidence) -> Self {
         Self { name: name.to_owned(), recorded: evidence == FlowEvidence::Recorded, evidence }
     }

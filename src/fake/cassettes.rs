@@ -39,14 +39,14 @@ pub(super) struct Set {
 }
 
 struct Entry {
-    source: Source,
+    source: FlowSource,
     derived: OnceLock<Result<Cassette, String>>,
     /// On v1 and on v3.
     turns: [OnceLock<Result<Vec<Arc<RecordedTurn>>, String>>; 2],
 }
 
 #[derive(Clone)]
-struct Source {
+struct FlowSource {
     content: Content,
     /// It is the user's, and not built in.
     given: bool,
@@ -114,7 +114,7 @@ impl Cassettes {
             }
             let sources = contents
                 .into_iter()
-                .map(|(name, content)| (name, Source { content, given: false }));
+                .map(|(name, content)| (name, FlowSource { content, given: false }));
             let builtin = Cassettes::new(sources, Wire::builtin(), "wire.yaml".into());
             // A test checks them, so that no run has to parse them all.
             builtin.0.checked.get_or_init(|| ());
@@ -169,19 +169,21 @@ impl Cassettes {
     fn sources_and(
         &self,
         given: impl IntoIterator<Item = (String, Content)>,
-    ) -> impl Iterator<Item = (String, Source)> {
+    ) -> impl Iterator<Item = (String, FlowSource)> {
         let kept = self
             .0
             .covered
             .iter()
             .chain(&self.0.entries)
             .map(|(name, entry)| (name.clone(), entry.source.clone()));
-        kept.chain(given.into_iter().map(|(name, content)| (name, Source { content, given: true })))
+        kept.chain(
+            given.into_iter().map(|(name, content)| (name, FlowSource { content, given: true })),
+        )
     }
 
     /// Of two sources with one name, the later stays.
     fn new(
-        sources: impl Iterator<Item = (String, Source)>,
+        sources: impl Iterator<Item = (String, FlowSource)>,
         wire: Arc<Wire>,
         wire_file: PathBuf,
     ) -> Self {

@@ -138,7 +138,7 @@ pub(super) enum Kind {
 /// An event, ready to be written with other ids or words.
 #[derive(Clone, Debug)]
 pub(super) struct Frame {
-    source: Arc<Source>,
+    source: Arc<RecordedEvent>,
     pub id: Option<String>,
     pub kind: Kind,
     /// Its words are those of `kind`, and no longer the recorded ones.
@@ -146,7 +146,7 @@ pub(super) struct Frame {
 }
 
 #[derive(Debug)]
-struct Source {
+struct RecordedEvent {
     bytes: Bytes,
     name: String,
     starts: Vec<ChunkStart>,
@@ -206,7 +206,12 @@ impl Frame {
             ));
             slots.sort_by_key(|(span, _)| span.start);
         }
-        Self { source: Arc::new(Source { bytes, name, starts, slots }), id, kind, reworded: false }
+        Self {
+            source: Arc::new(RecordedEvent { bytes, name, starts, slots }),
+            id,
+            kind,
+            reworded: false,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -234,7 +239,7 @@ impl Frame {
 
     /// Appends the event to `out`, and the starts of its chunks to `starts`.
     pub fn write(&self, ids: LiveIds, out: &mut Vec<u8>, starts: &mut Vec<ChunkStart>) {
-        let Source { bytes, slots, .. } = &*self.source;
+        let RecordedEvent { bytes, slots, .. } = &*self.source;
         let own_chunk = [(0, self.gap())];
         let recorded = if self.reworded { &own_chunk[..] } else { &self.source.starts[..] };
         let mut recorded = recorded.iter().peekable();

@@ -60,11 +60,11 @@ pub enum Part {
 pub struct Media {
     pub category: Category,
     pub name: Option<String>,
-    pub source: Source,
+    pub source: MediaSource,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub enum Source {
+pub enum MediaSource {
     Inline { content_type: String, bytes: Bytes },
     Url(Url),
 }
@@ -219,8 +219,10 @@ impl Message {
             Part::Media(Media { name, source, .. }) => {
                 length(name)
                     + match source {
-                        Source::Inline { content_type, bytes } => content_type.len() + bytes.len(),
-                        Source::Url(url) => url.as_str().len(),
+                        MediaSource::Inline { content_type, bytes } => {
+                            content_type.len() + bytes.len()
+                        }
+                        MediaSource::Url(url) => url.as_str().len(),
                     }
             }
         };

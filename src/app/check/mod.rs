@@ -16,8 +16,8 @@ use super::capture::Spending;
 use crate::conformance::report::Listing;
 use crate::conformance::upstream::Upstream;
 use crate::conformance::{
-    self, CaseResult, Local, Results, Runner, SUITES, Selection, Setup, Source, Suite, Target,
-    report,
+    self, CaseResult, CassetteEvidence, Local, Results, Runner, SUITES, Selection, Setup, Suite,
+    Target, report,
 };
 use crate::fake::Cassettes;
 use crate::platform::signal;
@@ -157,7 +157,7 @@ impl Check {
         let mut results = results?;
         let uses_fake = |case: &CaseResult| ["gateway", "upstream"].contains(&case.suite);
         if self.options.live.is_none() && results.cases.iter().any(uses_fake) {
-            results.cassettes = Source::of(&self.setup.cassettes);
+            results.cassettes = CassetteEvidence::of(&self.setup.cassettes);
         }
         for target in self.targets.iter().filter(|_| self.options.write_known_failures) {
             conformance::write_known_failures(target, &mut results)?;

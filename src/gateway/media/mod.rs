@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use bytes::Bytes;
 
-use super::conversation::{Conversation, Media, Part, Role, Source};
+use super::conversation::{Conversation, Media, MediaSource, Part, Role};
 use super::error::{Error, Kind};
 use super::memory::Reservation;
 use crate::model::{Category, Model};
@@ -32,7 +32,7 @@ pub struct Attachments {
 }
 
 pub(super) fn has_urls(conversation: &Conversation) -> bool {
-    conversation.media().any(|(_, media)| matches!(media.source, Source::Url(_)))
+    conversation.media().any(|(_, media)| matches!(media.source, MediaSource::Url(_)))
 }
 
 /// Loads the media of the messages from `first_new` on, and charges what it fetches to
@@ -77,7 +77,7 @@ pub(super) async fn load(
             let detail = format!("its files are over the limit of {MAX_TOTAL_BYTES} bytes");
             return Err(Error::too_long(Kind::PromptTooLong, detail));
         }
-        if let Source::Url(_) = media.source {
+        if let MediaSource::Url(_) = media.source {
             reservation.grow_by(bytes.len())?;
         }
         attachments.files.push(File { category: media.category, name, content_type, bytes });
@@ -127,8 +127,8 @@ async fn contents(
         return Err(format!("the model `{}` does not take images", model.display_name));
     }
     let (content_type, bytes) = match &media.source {
-        Source::Inline { content_type, bytes } => (content_type.clone(), bytes.clone()),
-        Source::Url(url) => fetcher.get(url).await?,
+        MediaSource::Inline { content_type, bytes } => (content_type.clone(), bytes.clone()),
+        MediaSource::Url(url) => fetcher.get(url).await?,
     };
     if is_image && !content_type.starts_with("image/") {
         return Err(format!("its type is {}, not an image", quoted(&content_type)));

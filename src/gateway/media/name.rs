@@ -1,14 +1,16 @@
 //! The name by which the prompt and the upload both know a file.
 
-use crate::gateway::conversation::{Media, Source};
+use crate::gateway::conversation::{Media, MediaSource};
 use crate::model::Category;
 
 /// A name that is unique in its request and harmless in a path.
 pub fn file_name(number: usize, media: &Media) -> String {
     let stem = if media.category == Category::Image { "image" } else { "document" };
     let (from_url, extension) = match &media.source {
-        Source::Url(url) => (url.path().rsplit('/').next().filter(|name| name.contains('.')), None),
-        Source::Inline { content_type, .. } => (None, extension(content_type)),
+        MediaSource::Url(url) => {
+            (url.path().rsplit('/').next().filter(|name| name.contains('.')), None)
+        }
+        MediaSource::Inline { content_type, .. } => (None, extension(content_type)),
     };
     let name = match media.name.as_deref().or(from_url) {
         Some(given) => format!("{number}-{}", harmless(given)),

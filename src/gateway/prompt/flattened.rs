@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::wording;
 use crate::gateway::bridge::TAG;
 use crate::gateway::conversation::{
-    Call, Conversation, Media, Message, Part, Role, Source, ToolName, estimate_tokens,
+    Call, Conversation, Media, MediaSource, Message, Part, Role, ToolName, estimate_tokens,
 };
 use crate::gateway::{labels, media};
 use crate::model::Category;
@@ -78,7 +78,7 @@ impl<'a> Flattened<'a> {
         let tokens = |part: &Part| match part {
             Part::Media(Media {
                 category: Category::Document,
-                source: Source::Inline { content_type, bytes },
+                source: MediaSource::Inline { content_type, bytes },
                 ..
             }) if content_type.starts_with("text/") => estimate_tokens(bytes.len()),
             Part::Media(_) => MEDIA_TOKENS,

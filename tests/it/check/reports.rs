@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anstream::adapter::strip_str;
 use tabtape::conformance::{
-    self, Failure, Hop, Results, Runner, Selection, Setup, Source, Verdict, Wire, report,
+    self, CassetteEvidence, Failure, Hop, Results, Runner, Selection, Setup, Verdict, Wire, report,
 };
 use tabtape::fake::{Cassettes, FlowEvidence};
 
@@ -53,7 +53,7 @@ fn results() -> Results {
         targets: Vec::new(),
         notes: Vec::new(),
         cassettes: [FlowEvidence::Recorded, FlowEvidence::Reconstructed, FlowEvidence::Derived]
-            .map(|evidence| Source::new("plain", evidence))
+            .map(|evidence| CassetteEvidence::new("plain", evidence))
             .into(),
         cases: verdicts.into_iter().enumerate().map(judge).collect(),
         requirements: suite.catalogue().requirements()[..1].into(),

@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 
 use super::{arguments, tools};
 use crate::gateway::api::json::{Json, Object};
-use crate::gateway::conversation::{Call, Form, Media, Message, Part, Role, Source, ToolName};
+use crate::gateway::conversation::{Call, Form, Media, MediaSource, Message, Part, Role, ToolName};
 use crate::gateway::error::Error;
 use crate::model::Category;
 use crate::text::quoted;
@@ -186,13 +186,13 @@ fn media_from_url(category: Category, name: Option<String>, url: Json) -> Result
     let text: String = url.read()?;
     let source = match text.split_at_checked("data:".len()) {
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("data:") => data_url(rest, url)?,
-        _ => Source::Url(text.parse().map_err(|error| url.invalid(error))?),
+        _ => MediaSource::Url(text.parse().map_err(|error| url.invalid(error))?),
     };
     Ok(Part::Media(Media { category, name, source }))
 }
 
 /// Reads what follows `data:`. An error names `place`.
-fn data_url(text: &str, place: Json) -> Result<Source, Error> {
+fn data_url(text: &str, place: Json) -> Result<MediaSource, Error> {
     let (header, data) =
         text.split_once(',').ok_or_else(|| place.invalid("a data URL needs a comma"))?;
     let header = header.to_ascii_lowercase();
@@ -203,14 +203,14 @@ fn data_url(text: &str, place: Json) -> Result<Source, Error> {
     } else {
         percent_decode_str(data).collect()
     };
-    Ok(Source::Inline { content_type: content_type.into(), bytes: bytes.into() })
+    Ok(MediaSource::Inline { content_type: content_type.into(), bytes: bytes.into() })
 }
 
 fn inline(category: Category, name: Option<String>, content_type: String, bytes: Vec<u8>) -> Part {
     Part::Media(Media {
         category,
         name,
-        source: Source::Inline { content_type, bytes: bytes.into() },
+        source: MediaSource::Inline { content_type, bytes: bytes.into() },
     })
 }
 
