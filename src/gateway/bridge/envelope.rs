@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 
-use super::lenient;
+use super::json_repair;
 use super::tables::{List, SYNTAXES};
 
 /// An object's keys with their values as JSON, in order.
@@ -110,7 +110,7 @@ fn take(fields: &mut Fields, keys: &List, suits: fn(&str) -> bool) -> Option<Str
 /// The fields of the object that is all of `text`, as a model wrote it.
 pub(super) fn whole_object(text: &str) -> Result<Fields, &'static str> {
     let text = text.trim();
-    let mended = lenient::read(text).map_err(|unreadable| unreadable.why)?;
+    let mended = json_repair::read(text).map_err(|unreadable| unreadable.why)?;
     fields(&mended.json).filter(|_| mended.length == text.len()).ok_or(NOT_AN_OBJECT)
 }
 

@@ -13,7 +13,7 @@
 mod call;
 mod cursor;
 mod envelope;
-mod lenient;
+mod json_repair;
 mod prose;
 mod reader;
 mod scanner;

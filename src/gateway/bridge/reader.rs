@@ -7,7 +7,7 @@
 use serde_json::Value;
 
 use super::envelope::{self, Attempt, Written};
-use super::lenient;
+use super::json_repair;
 use super::tables::{SYNTAXES, TagRole};
 use super::tag::Tag;
 use super::toolbox::{Toolbox, leading_name};
@@ -271,7 +271,7 @@ impl<'a> Reader<'a> {
     /// A value between tags is text, until the tool's schema says otherwise.
     fn argument(&mut self, key: &str, value: &str, is_json: bool) -> Result<(), &'static str> {
         let call = self.call.as_mut().ok_or("it has no `name`")?;
-        let mended = is_json.then(|| lenient::read(value.trim()).ok()).flatten();
+        let mended = is_json.then(|| json_repair::read(value.trim()).ok()).flatten();
         let json = match mended.filter(|mended| mended.length == value.trim().len()) {
             Some(mended) => mended.json,
             None => Value::from(value).to_string(),
@@ -341,7 +341,7 @@ impl<'a> Reader<'a> {
         // `f({"a": 1})` has one object in its brackets, where `f(a=1)` has keywords.
         let object = in_brackets.map(str::trim_start).filter(|inner| inner.starts_with('{'));
         self.at = self.text.len() - object.unwrap_or(rest).len();
-        let mended = lenient::read(self.rest()).map_err(|unreadable| {
+        let mended = json_repair::read(self.rest()).map_err(|unreadable| {
             self.at += unreadable.at;
             self.last = if rest.starts_with('{') { Last::Json } else { Last::Name };
             self.call = self.call.take().filter(|_| !wants_arguments);

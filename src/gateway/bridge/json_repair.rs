@@ -1,4 +1,7 @@
-//! Reads JSON as models write it, and mends only what has one reading.
+//! Rewrites one value, as a model wrote it, into valid JSON, and mends only what has one reading.
+//!
+//! `cassette::json` does another job: it says where values lie in any bytes, changes none of them,
+//! and refuses nothing.
 //!
 //! The crates that repair JSON also close what was cut short and guess at the rest. Here that would
 //! run a command, or write a file, with part of it missing.
