@@ -116,19 +116,25 @@ async fn a_failure_to_make_the_spare_is_not_kept_for_the_next_request() {
     assert_eq!(gateway.ask("Hi").await.text(), "Hello");
 }
 
-#[tokio::test]
-async fn the_key_and_the_catalogue_are_renewed_in_the_background_before_they_expire() {
-    let mock = Mock::start(Options::default()).await;
+const CACHE_LIFE: Duration = Duration::from_millis(400);
+
+/// A client of `mock` whose key and catalogue expire after `CACHE_LIFE`, and its login.
+fn forgetful_client(mock: &Mock) -> (Client, Login) {
     let login = Login {
         origin: mock.url.parse().unwrap(),
         cookie: cookie().parse().unwrap(),
         version: Default::default(),
     };
-    let cache_life = Duration::from_millis(400);
     let config = Config::new(Arc::new(login.clone()), SignKeys::default());
-    let client = Client::new(Config { cache_life, ..config });
+    (Client::new(Config { cache_life: CACHE_LIFE, ..config }), login)
+}
+
+#[tokio::test]
+async fn the_key_and_the_catalogue_are_renewed_in_the_background_before_they_expire() {
+    let mock = Mock::start(Options::default()).await;
+    let (client, login) = forgetful_client(&mock);
     client.catalogue().await.unwrap();
-    tokio::time::sleep(cache_life * 3 / 4).await;
+    tokio::time::sleep(CACHE_LIFE * 3 / 4).await;
     client.refresh(&login);
     until("both were fetched again", async || steps(&mock).len() >= 4).await;
     assert_eq!(steps(&mock)[..4], ["sign-key", "models", "sign-key", "models"]);
@@ -137,17 +143,10 @@ async fn the_key_and_the_catalogue_are_renewed_in_the_background_before_they_exp
 #[tokio::test]
 async fn the_key_is_renewed_although_no_catalogue_is_due() {
     let mock = Mock::start(Options::default()).await;
-    let login = Login {
-        origin: mock.url.parse().unwrap(),
-        cookie: cookie().parse().unwrap(),
-        version: Default::default(),
-    };
-    let cache_life = Duration::from_millis(400);
-    let config = Config::new(Arc::new(login.clone()), SignKeys::default());
-    let client = Client::new(Config { cache_life, ..config });
+    let (client, login) = forgetful_client(&mock);
     let signed = Call::get("/proxy/v1/model_config/models?a=0&scene=chat", Proof::Signature);
     client.send(&signed).await.unwrap();
-    tokio::time::sleep(cache_life * 3 / 4).await;
+    tokio::time::sleep(CACHE_LIFE * 3 / 4).await;
     client.refresh(&login);
     until("the key was fetched again", async || steps(&mock).len() >= 3).await;
     assert_eq!(steps(&mock)[..3], ["sign-key", "models", "sign-key"]);
