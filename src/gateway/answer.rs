@@ -12,6 +12,7 @@ use super::continuation::{Contents, Prefixes, SentAnswer, Session};
 use super::conversation::{BYTES_PER_TOKEN, Conversation, Finish};
 use super::error::{Cause, Error, Kind};
 use super::exchange::{Exchange, Progress};
+use super::extras::Extras;
 use super::hold::HoldPermit;
 use super::memory::Reservation;
 use super::outgoing::Outgoing;
@@ -21,18 +22,20 @@ use crate::tabbit::{self, Measured, Prompt, Protocol, Room, SessionId};
 
 const PARALLEL_UPLOADS: usize = 8;
 
-/// What a request asks for in its headers.
+/// What a request asks for besides its conversation.
 pub(super) struct RequestOptions {
     /// The client's name for a conversation that keeps one session.
     pub binding: Option<String>,
     /// How long it may take once it has left the queue.
     pub time_limit: Option<Duration>,
+    pub extras: Extras,
 }
 
 /// One request, with its place in the queue.
 struct Job<'a> {
     gateway: &'a Gateway,
     conversation: &'a Arc<Conversation>,
+    extras: &'a Extras,
     scope: Scope,
     model: Model,
     measured: Option<&'a Measured>,
@@ -63,7 +66,7 @@ impl Gateway {
         self.hold.check()?;
         let binding = options.binding.as_deref();
         let mut job =
-            outlet.try_wait_for(Box::pin(self.admit(conversation, binding, reservation))).await?;
+            outlet.try_wait_for(Box::pin(self.admit(conversation, options, reservation))).await?;
         let (destination, outgoing) = outlet.try_wait_for(Box::pin(job.plan(binding))).await?;
         outlet.input_tokens = outgoing.input_tokens;
 
@@ -81,9 +84,11 @@ impl Gateway {
     async fn admit<'a>(
         &'a self,
         conversation: &'a Arc<Conversation>,
-        binding: Option<&str>,
+        options: &'a RequestOptions,
         reservation: &'a mut Reservation,
     ) -> Result<Job<'a>, Error> {
+        let binding = options.binding.as_deref();
+        let extras = &options.extras;
         let login = self.client.login().await?;
         let scope = Scope::of(&login);
         self.client.refresh(&login);
@@ -100,13 +105,14 @@ impl Gateway {
             && measured.is_some_and(|measured| Contents::default().is_recalled(measured));
         let prefixes = if may_continue {
             let name = &model.display_name;
-            Some(self.continuations.prefixes(&scope, name, conversation.clone()).await)
+            Some(self.continuations.prefixes(&scope, name, extras, conversation.clone()).await)
         } else {
             None
         };
         Ok(Job {
             gateway: self,
             conversation,
+            extras,
             scope,
             model,
             measured,
@@ -262,8 +268,8 @@ impl Job<'_> {
             model: self.model.display_name.clone(),
             content: outgoing.content,
             uploads: attaching.buffered(PARALLEL_UPLOADS).try_collect().await?,
-            agent_mode: self.conversation.agent_mode,
-            task_name: self.conversation.task_name.clone(),
+            agent_mode: self.extras.agent_mode,
+            task_name: self.extras.task_name.clone(),
             parent_message_id,
         };
         Ok((room, prompt))

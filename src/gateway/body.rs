@@ -8,6 +8,7 @@ use http::HeaderMap;
 use hyper::body::Incoming;
 use tokio::io::AsyncReadExt;
 
+use super::api::{self, Object};
 use super::error::{Error, Kind};
 use super::memory::Reservation;
 use super::offload;
@@ -29,13 +30,15 @@ pub struct UnreadBody<'a> {
 impl UnreadBody<'_> {
     pub async fn decode<T: Send + 'static>(
         self,
-        decode: impl FnOnce(&[u8]) -> Result<T, Error> + Send + 'static,
+        decode: impl FnOnce(&Object) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let coding = net::encoding::of(self.headers);
         let bytes = self.read().await?;
         match coding {
-            Some(coding) => offload::run(move || decode(&decompress(&coding, &bytes)?)).await,
-            None => offload::sized(bytes.len(), move || decode(&bytes)).await,
+            Some(coding) => {
+                offload::run(move || api::read(&decompress(&coding, &bytes)?, decode)).await
+            }
+            None => offload::sized(bytes.len(), move || api::read(&bytes, decode)).await,
         }
     }
 

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::bindings::Scope;
 use super::conversation::{Call, Conversation, Output, Part, Role};
+use super::extras::Extras;
 use super::offload;
 use crate::tabbit::{Measured, Room, SessionId, Standby};
 
@@ -69,15 +70,15 @@ impl Continuations {
         &self,
         scope: &Scope,
         model: &str,
+        extras: &Extras,
         conversation: Arc<Conversation>,
     ) -> Prefixes {
         let mut hasher = self.hasher.build_hasher();
-        (scope, model).hash(&mut hasher);
+        (scope, model, extras).hash(&mut hasher);
         offload::sized(conversation.size(), move || {
-            let Conversation { tools, format, agent_mode, task_name, messages, .. } =
-                &*conversation;
+            let Conversation { tools, format, messages, .. } = &*conversation;
             let schema = format.as_ref().map(|format| format.schema());
-            (agent_mode, task_name, schema).hash(&mut hasher);
+            schema.hash(&mut hasher);
             (&tools.offered, tools.usable(), tools.one_at_a_time).hash(&mut hasher);
             let prefixes = messages.iter().map(|message| {
                 message.hash(&mut hasher);

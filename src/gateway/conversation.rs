@@ -24,9 +24,6 @@ pub struct Conversation {
     /// Whether the client has no place for the model's reasoning.
     pub hide_reasoning: bool,
     pub stream: bool,
-    /// This and `task_name` are extensions to the APIs, which are only passed on to the backend.
-    pub agent_mode: bool,
-    pub task_name: Option<String>,
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]

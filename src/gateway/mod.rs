@@ -20,6 +20,7 @@ pub mod conversation;
 mod cors;
 mod error;
 mod exchange;
+mod extras;
 mod hold;
 mod json_output;
 mod labels;

@@ -13,11 +13,12 @@ use serde_json::json;
 use subtle::ConstantTimeEq;
 
 use super::answer::RequestOptions;
-use super::api::{self, Count, Decoded, Family, chat, messages, responses};
+use super::api::{self, Count, Decoded, Family, Object, chat, messages, responses};
 use super::bindings::MAX_ID_BYTES;
 use super::body::UnreadBody;
 use super::conversation::new_id;
 use super::error::{Error, Kind};
+use super::extras::Extras;
 use super::log::{LogEntry, Outcome, Purpose};
 use super::memory::Reservation;
 use super::outlet::{self, Body, Timing};
@@ -103,20 +104,21 @@ impl Gateway {
         let body =
             UnreadBody { body, headers: &head.headers, reservation: &mut reservation, patience };
         let store = self.responses.clone();
-        let decoded = match (route, &head.method) {
-            (Route::Chat, &Method::POST) => body.decode(chat::decode).await?,
-            (Route::Messages, &Method::POST) => body.decode(messages::decode).await?,
+        let (decoded, extras) = match (route, &head.method) {
+            (Route::Chat, &Method::POST) => with_extras(body, chat::decode).await?,
+            (Route::Messages, &Method::POST) => with_extras(body, messages::decode).await?,
             (Route::Responses, &Method::POST) => {
-                body.decode(move |body| responses::decode(body, &store)).await?
+                with_extras(body, move |request| responses::decode(request, &store)).await?
             }
             (Route::Compact, &Method::POST) => {
-                body.decode(move |body| responses::decode_compaction(body, &store)).await?
+                with_extras(body, move |request| responses::decode_compaction(request, &store))
+                    .await?
             }
             (Route::CountTokens, &Method::POST) => {
                 return Ok(count_tokens(body.decode(messages::decode_count).await?).await);
             }
             (Route::CountInputTokens, &Method::POST) => {
-                let count = body.decode(move |body| responses::decode_count(body, &store));
+                let count = body.decode(move |request| responses::decode_count(request, &store));
                 return Ok(count_tokens(count.await?).await);
             }
             (Route::StoredResponse(_), &Method::GET) if asks_for_stream(head) => {
@@ -142,6 +144,7 @@ impl Gateway {
         let options = RequestOptions {
             binding: conversation_id(&head.headers)?,
             time_limit: time_limit(&head.headers)?,
+            extras,
         };
         reservation.grow_to(decoded.conversation.size())?;
         self.converse(decoded, reservation, options, log_entry.take()).await
@@ -230,6 +233,14 @@ impl<'a> Route<'a> {
             }
         })
     }
+}
+
+/// Decodes a request for an answer, and reads Tabbit's own fields from the same body.
+async fn with_extras(
+    body: UnreadBody<'_>,
+    decode: impl FnOnce(&Object) -> Result<Decoded, Error> + Send + 'static,
+) -> Result<(Decoded, Extras), Error> {
+    body.decode(move |request| Ok((decode(request)?, Extras::read(request)?))).await
 }
 
 async fn count_tokens(Count { conversation, mut answer }: Count) -> Response<Body> {

@@ -16,6 +16,8 @@ use super::conversation::{Conversation, Finish, Output};
 use super::error::{Error, Kind};
 use crate::sse;
 
+pub use json::Object;
+
 /// A request, and the encoder for its answer.
 pub struct Decoded {
     pub conversation: Conversation,
@@ -55,6 +57,12 @@ pub trait Encoder: Send {
 pub enum Family {
     OpenAi,
     Anthropic,
+}
+
+/// Opens a request's body, and gives its fields to `decode`.
+pub fn read<T>(body: &[u8], decode: impl FnOnce(&Object) -> Result<T, Error>) -> Result<T, Error> {
+    let request = json::Request::new(body)?;
+    decode(&request.object()?)
 }
 
 pub fn error_body(error: &Error, family: Family) -> Value {

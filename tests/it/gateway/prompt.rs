@@ -11,7 +11,8 @@ use super::rig::chat;
 use crate::support::{repository, seeded};
 
 fn flatten(request: &Value) -> (String, Option<String>) {
-    let conversation = api::chat::decode(request.to_string().as_bytes()).unwrap().conversation;
+    let conversation =
+        api::read(request.to_string().as_bytes(), api::chat::decode).unwrap().conversation;
     Flattened::new(&conversation, &HashMap::new()).into_content(20_000)
 }
 
@@ -34,9 +35,11 @@ fn each_api_s_prompt_and_each_follow_up() {
     let seed =
         |api: &str| std::fs::read(repository("fuzz/seeds").join(api).join("everything")).unwrap();
     let decoded = [
-        api::chat::decode(&seed("chat")),
-        api::responses::decode(&seed("responses"), &Default::default()),
-        api::messages::decode(&seed("messages")),
+        api::read(&seed("chat"), api::chat::decode),
+        api::read(&seed("responses"), |request| {
+            api::responses::decode(request, &Default::default())
+        }),
+        api::read(&seed("messages"), api::messages::decode),
     ];
     let prompts = decoded.map(|decoded| {
         let conversation = decoded.unwrap().conversation;
@@ -132,7 +135,8 @@ fn a_small_digest() {
     let function =
         json!({"name": "edit", "description": "Edits. Often.", "parameters": parameters});
     request["tools"] = json!([{"function": function}]);
-    let conversation = api::chat::decode(request.to_string().as_bytes()).unwrap().conversation;
+    let conversation =
+        api::read(request.to_string().as_bytes(), api::chat::decode).unwrap().conversation;
     insta::assert_snapshot!(Flattened::new(&conversation, &HashMap::new()).into_content(4500).0);
 }
 
@@ -155,7 +159,7 @@ fn text_never_passes_for_a_label() {
 #[test]
 fn a_continued_session_is_sent_only_what_is_new() {
     let request = agent_request(1, 0).to_string();
-    let conversation = api::chat::decode(request.as_bytes()).unwrap().conversation;
+    let conversation = api::read(request.as_bytes(), api::chat::decode).unwrap().conversation;
     let flattened = Flattened::continuing(&conversation, &HashMap::new(), 3);
     assert_eq!(flattened.attachment_name(), "conversation-from-4.txt");
     let (content, attachment) = flattened.into_content(20_000);
@@ -206,7 +210,8 @@ proptest! {
             "type": "json_schema",
             "schema": {"title": "🐇".repeat(schema)},
         });
-        let conversation = api::chat::decode(request.to_string().as_bytes()).unwrap().conversation;
+        let body = request.to_string();
+        let conversation = api::read(body.as_bytes(), api::chat::decode).unwrap().conversation;
         let (content, _) = Flattened::new(&conversation, &HashMap::new()).into_content(limit);
         prop_assert!(units(&content) <= limit);
     }

@@ -11,7 +11,7 @@ use tabtape::model::TurnEvent;
 use super::rig::chat;
 
 fn decode(request: &Value) -> Arc<Conversation> {
-    api::chat::decode(request.to_string().as_bytes()).unwrap().conversation.into()
+    api::read(request.to_string().as_bytes(), api::chat::decode).unwrap().conversation.into()
 }
 
 /// Plays `turns`, where `«f {…}»` is a call, whole and then a character at a time. The transcript

@@ -61,7 +61,7 @@ fn a_refusal_names_its_field() {
         .chain(fields.map(|extra| chat("Hi", extra)))
         .map(|request| request.to_string());
     let refusals = bodies.chain(["[]".into(), "{\"a\":".into()]).map(|body| {
-        let error = api::chat::decode(body.as_bytes()).err().expect("it is refused");
+        let error = api::read(body.as_bytes(), api::chat::decode).err().expect("it is refused");
         format!("{:?}\n    {error}\n", error.param)
     });
     insta::assert_snapshot!(String::from_iter(refusals));
@@ -79,7 +79,9 @@ fn a_body_at_the_limits_or_with_a_byte_order_mark_is_read() {
         }),
     );
     let conversation =
-        api::chat::decode(format!("\u{feff}\r\n{request}\r\n").as_bytes()).unwrap().conversation;
+        api::read(format!("\u{feff}\r\n{request}\r\n").as_bytes(), api::chat::decode)
+            .unwrap()
+            .conversation;
     assert_eq!((conversation.stop.len(), conversation.max_tokens), (64, Some(0)));
 }
 
@@ -87,7 +89,10 @@ fn a_body_at_the_limits_or_with_a_byte_order_mark_is_read() {
 fn the_store_drops_its_oldest_responses_and_says_so() {
     let store = Default::default();
     let respond = |request: Value| {
-        let mut encoder = api::responses::decode(request.to_string().as_bytes(), &store)?.encoder;
+        let mut encoder = api::read(request.to_string().as_bytes(), |request| {
+            api::responses::decode(request, &store)
+        })?
+        .encoder;
         let body = encoder.whole(
             &[Output::Text("Hi".into())],
             &Finish { reason: StopReason::End, usage: Default::default() },
@@ -220,7 +225,7 @@ fn entries_are_counted_over_the_whole_request() {
     let half = format!(r#"[{}""]"#, r#""","#.repeat(250_000));
     let body =
         format!(r#"{{"model":"m","messages":[{{"role":"user","content":{half}}}],"stop":{half}}}"#);
-    let error = api::chat::decode(body.as_bytes()).err().expect("it is refused");
+    let error = api::read(body.as_bytes(), api::chat::decode).err().expect("it is refused");
     assert_eq!(error.message, "`stop`: the request has over the limit of 500000 entries");
 }
 
@@ -234,7 +239,9 @@ fn a_failed_response_has_a_code_that_codex_acts_on() {
         (Kind::Silence, "server_error"),
         (Kind::QuotaSpent, "insufficient_quota"),
     ] {
-        let decoded = api::responses::decode(br#"{"model":"m","input":"Hi"}"#, &Default::default());
+        let decoded = api::read(br#"{"model":"m","input":"Hi"}"#, |request| {
+            api::responses::decode(request, &Default::default())
+        });
         let mut stream = Vec::new();
         decoded.unwrap().encoder.fail(&kind.because("why"), &mut stream);
         let failed: Value =
@@ -252,7 +259,7 @@ fn a_stored_message_is_charged_for_each_of_its_bytes_once() {
             "tool_calls": [{"id": "i".repeat(id), "function": function}],
         });
         let request = chat("", json!({"messages": [message]})).to_string();
-        api::chat::decode(request.as_bytes()).unwrap().conversation.messages[0].size()
+        api::read(request.as_bytes(), api::chat::decode).unwrap().conversation.messages[0].size()
     };
     assert_eq!(size([3, 50, 700]) - size([0; 3]), 753);
 }

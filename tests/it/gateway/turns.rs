@@ -172,7 +172,7 @@ async fn only_pings(silence: Duration) -> Error {
 #[test]
 fn the_messages_around_a_vendor_tool_are_paragraphs() {
     let request = chat("Hi", json!({})).to_string();
-    let conversation = api::chat::decode(request.as_bytes()).unwrap().conversation;
+    let conversation = api::read(request.as_bytes(), api::chat::decode).unwrap().conversation;
     let (mut reply, mut decoder) = (Reply::new(conversation.into(), 1), v1::Decoder::default());
     for data in [r#"{"content":""}"#, r#"{"content":"Searching."}"#, r#"{"content":"Found."}"#] {
         for name in ["message_chunk", "message_finish"] {
@@ -189,7 +189,7 @@ fn half_an_emoji_in_a_request_is_replaced() {
     let content = r"\ude00 \ud83d\ud83d\ude00 \\ud83d \ud7ff \ud83d \uD83D\uDE00 \uD83D";
     let request =
         format!(r#"{{"model":"m","messages":[{{"role":"user","content":"{content}"}}]}}"#);
-    let conversation = api::chat::decode(request.as_bytes()).unwrap().conversation;
+    let conversation = api::read(request.as_bytes(), api::chat::decode).unwrap().conversation;
     let [Part::Text(text)] = &conversation.messages[0].parts[..] else { panic!() };
     assert_eq!(text, "\u{fffd} \u{fffd}😀 \\ud83d \u{d7ff} \u{fffd} 😀 \u{fffd}");
 }

@@ -42,7 +42,7 @@ fn tool(name: &str, properties: Value, required: &[&str]) -> Value {
 pub fn offering(tools: &Value) -> Arc<Conversation> {
     let messages = json!([{"role": "user", "content": "Hi"}]);
     let request = json!({"model": "m", "messages": messages, "tools": tools}).to_string();
-    api::chat::decode(request.as_bytes()).unwrap().conversation.into()
+    api::read(request.as_bytes(), api::chat::decode).unwrap().conversation.into()
 }
 
 pub fn holds(input: &[u8]) {

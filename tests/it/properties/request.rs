@@ -8,15 +8,15 @@ use tabtape::gateway::conversation::Part;
 use tabtape::gateway::prompt::Flattened;
 
 pub fn chat(body: &[u8]) {
-    holds(api::chat::decode(body));
+    holds(api::read(body, api::chat::decode));
 }
 
 pub fn responses(body: &[u8]) {
-    holds(api::responses::decode(body, &Default::default()));
+    holds(api::read(body, |request| api::responses::decode(request, &Default::default())));
 }
 
 pub fn messages(body: &[u8]) {
-    holds(api::messages::decode(body));
+    holds(api::read(body, api::messages::decode));
 }
 
 fn holds(decoded: Result<Decoded, Error>) {

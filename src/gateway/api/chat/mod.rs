@@ -7,14 +7,12 @@ use std::sync::Arc;
 
 use super::fields::tools::OfferedTools;
 use super::fields::{self, Api, parts};
-use super::json::{Json, Object, Request};
+use super::json::{Json, Object};
 use super::{Decoded, responses};
 use crate::gateway::conversation::{Call, Conversation, Form, Message, Part, Role, ToolName};
 use crate::gateway::error::Error;
 
-pub fn decode(body: &[u8]) -> Result<Decoded, Error> {
-    let request = Request::new(body)?;
-    let request = request.object()?;
+pub fn decode(request: &Object) -> Result<Decoded, Error> {
     if let Some(choices) = request.get("n").filter(|choices| choices.read() != Ok(1.0)) {
         return Err(choices.invalid("only one choice can be generated"));
     }
@@ -23,8 +21,8 @@ pub fn decode(body: &[u8]) -> Result<Decoded, Error> {
     }
     // Cursor sends a Responses request to this route, and reads a Chat answer.
     let conversation = match (request.get("messages"), request.get("input")) {
-        (None, Some(_)) => responses::conversation_for_chat(&request)?,
-        _ => conversation(&request)?,
+        (None, Some(_)) => responses::conversation_for_chat(request)?,
+        _ => conversation(request)?,
     };
     let options = request.object("stream_options")?;
     let include_usage = options.map_or(Ok(None), |options| options.optional("include_usage"))?;

@@ -27,8 +27,6 @@ pub fn conversation(request: &Object) -> Result<Conversation, Error> {
     Ok(Conversation {
         model: request.name("model")?,
         stream: request.optional("stream")?.unwrap_or(false),
-        agent_mode: request.optional("agent_mode")?.unwrap_or(false),
-        task_name: request.get("task_name").map(Json::name).transpose()?,
         ..Conversation::default()
     })
 }

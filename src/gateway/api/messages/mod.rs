@@ -6,24 +6,22 @@ use serde_json::json;
 
 use super::fields::tools::OfferedTools;
 use super::fields::{self, Api, parts};
-use super::json::{Object, Request};
+use super::json::Object;
 use super::{Count, Decoded};
 use crate::gateway::conversation::{Conversation, Role};
 use crate::gateway::error::Error;
 
-pub fn decode(body: &[u8]) -> Result<Decoded, Error> {
-    let request = Request::new(body)?;
-    let request = request.object()?;
+pub fn decode(request: &Object) -> Result<Decoded, Error> {
     let max_tokens = fields::max_tokens(Some(request.need("max_tokens")?))?;
-    let conversation = Conversation { max_tokens, ..conversation(&request)? };
+    let conversation = Conversation { max_tokens, ..conversation(request)? };
     let display = request.object("thinking")?.and_then(|thinking| thinking.get("display"));
     let omits_thinking = display.is_some_and(|display| display.text() == "\"omitted\"");
     let encoder = Box::new(encode::MessagesEncoder::new(&conversation.model, omits_thinking));
     Ok(Decoded { conversation, encoder })
 }
 
-pub fn decode_count(body: &[u8]) -> Result<Count, Error> {
-    Ok(Count { conversation: conversation(&Request::new(body)?.object()?)?, answer: json!({}) })
+pub fn decode_count(request: &Object) -> Result<Count, Error> {
+    Ok(Count { conversation: conversation(request)?, answer: json!({}) })
 }
 
 fn conversation(request: &Object) -> Result<Conversation, Error> {

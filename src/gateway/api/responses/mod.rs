@@ -13,7 +13,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::fields::{self, Api, parts};
-use super::json::{Object, Request};
+use super::json::Object;
 use super::{Count, Decoded};
 use crate::gateway::conversation::{Conversation, Message};
 use crate::gateway::error::{Error, Kind};
@@ -33,35 +33,29 @@ struct ParsedRequest {
     requests: Vec<Arc<Message>>,
 }
 
-pub fn decode(body: &[u8], store: &Arc<Store>) -> Result<Decoded, Error> {
-    let request = Request::new(body)?;
-    let request = request.object()?;
+pub fn decode(request: &Object, store: &Arc<Store>) -> Result<Decoded, Error> {
     let ParsedRequest { mut conversation, mut history, is_compaction, .. } =
-        read(&request, store, Api::Responses)?;
+        read(request, store, Api::Responses)?;
     if is_compaction {
         compact::ask_for_summary(&mut conversation);
         // The summary stands for all the messages.
         history.messages.clear();
     }
     let keep = (request.optional("store")? != Some(false)).then(|| (store.clone(), history));
-    let encoder =
-        encode::ResponsesEncoder::new(&request, &conversation.model, keep, is_compaction)?;
+    let encoder = encode::ResponsesEncoder::new(request, &conversation.model, keep, is_compaction)?;
     Ok(Decoded { conversation, encoder: Box::new(encoder) })
 }
 
 /// `POST /v1/responses/compact`, whose answer is never a stream.
-pub fn decode_compaction(body: &[u8], store: &Store) -> Result<Decoded, Error> {
-    let request = Request::new(body)?;
-    let ParsedRequest { mut conversation, requests, .. } =
-        read(&request.object()?, store, Api::Responses)?;
+pub fn decode_compaction(request: &Object, store: &Store) -> Result<Decoded, Error> {
+    let ParsedRequest { mut conversation, requests, .. } = read(request, store, Api::Responses)?;
     compact::ask_for_summary(&mut conversation);
     conversation.stream = false;
     Ok(Decoded { conversation, encoder: Box::new(compact::Compacted { requests }) })
 }
 
-pub fn decode_count(body: &[u8], store: &Store) -> Result<Count, Error> {
-    let request = Request::new(body)?;
-    let ParsedRequest { conversation, .. } = read(&request.object()?, store, Api::Responses)?;
+pub fn decode_count(request: &Object, store: &Store) -> Result<Count, Error> {
+    let ParsedRequest { conversation, .. } = read(request, store, Api::Responses)?;
     Ok(Count { conversation, answer: json!({"object": "response.input_tokens"}) })
 }
 
