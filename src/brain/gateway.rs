@@ -12,6 +12,7 @@ use url::{Host, Url};
 
 use super::role::Role;
 use crate::net::{self, client};
+use crate::text::Mask;
 
 /// The largest reply, in bytes.
 const MAX_REPLY: usize = 16 << 20;
@@ -214,7 +215,7 @@ impl Gateway {
             return Ok(reply);
         }
         let message = reply["error"]["message"].as_str().or(status.canonical_reason());
-        let message = message.unwrap_or_default().replace(key.expose_secret(), "…");
+        let message = Mask::unnamed([key.expose_secret()]).apply(message.unwrap_or_default());
         let message = message.chars().take(MAX_MESSAGE).collect();
         let code = reply["error"]["code"].as_str().map(String::from);
         Err(Error::Status { status: status.as_u16(), code, message })

@@ -13,12 +13,12 @@ use walkdir::WalkDir;
 
 use super::mistake::Mistake;
 use super::target::scratch_path;
-use super::{Error, Mask, Target};
+use super::{Error, Target};
 use crate::platform::files;
 use crate::platform::process::ProcessTree;
 use crate::platform::scratch::Scratch;
-use crate::text::printable;
 use crate::text::template::{self, Syntax};
+use crate::text::{Mask, printable};
 
 /// The placeholders whose values a message must not show.
 const SECRETS: [&str; 6] = ["cookie", "token", "api_key", "sign_key", "default_sign_key", "secret"];

@@ -5,8 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 use similar::TextDiff;
 
-use super::Mask;
-use crate::text::{both_ends, printable};
+use crate::text::{Mask, both_ends, printable};
 
 /// A piece of traffic is shown up to this many characters, half from each end.
 const MAX_SHOWN_CHARS: usize = 4_000;

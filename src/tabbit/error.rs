@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Cookie, LoginError, Reason, Refusal};
 use crate::sse;
-use crate::text::quoted;
+use crate::text::{Mask, quoted};
 
 /// A cookie with a shorter value is taken for a setting, such as `lang=en`.
 const SHORTEST_SECRET: usize = 8;
@@ -61,11 +61,10 @@ impl Error {
     /// Removes any of `cookie`'s values that Tabbit echoed.
     pub(super) fn without(mut self, cookie: &Cookie) -> Self {
         if let Self::Refused(refusal) = &mut self {
-            for (name, value) in cookie.pairs() {
-                if name == "token" || value.len() >= SHORTEST_SECRET {
-                    refusal.message = refusal.message.replace(value, "…");
-                }
-            }
+            let secrets = cookie.pairs().filter_map(|(name, value)| {
+                (name == "token" || value.len() >= SHORTEST_SECRET).then_some(value)
+            });
+            refusal.message = Mask::unnamed(secrets).apply(&refusal.message);
         }
         self
     }
@@ -83,5 +82,19 @@ impl Error {
 impl From<sse::TooLong> for Error {
     fn from(error: sse::TooLong) -> Self {
         Self::Protocol(error.to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_echoed_cookie_is_removed_whole_though_it_holds_another() {
+        let cookie = "user=12345678; token=12345678.private; lang=en".parse().unwrap();
+        let saying = |message: &str| {
+            Error::Refused(Refusal { message: message.into(), ..Refusal::default() })
+        };
+        assert_eq!(saying("en: 12345678.private").without(&cookie), saying("en: …"));
     }
 }

@@ -1,6 +1,9 @@
 //! Text made fit for a message, and placeholders filled.
 
+mod mask;
 pub mod template;
+
+pub use mask::Mask;
 
 /// The start of `text`, in quotes and with control characters escaped.
 pub fn quoted(text: &str) -> String {

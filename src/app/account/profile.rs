@@ -205,9 +205,9 @@ impl StoredLogin {
             browser: Option<Browser>,
         }
 
-        let Head { version } = yaml::from_slice(bytes).map_err(without_secrets)?;
+        let Head { version } = yaml::from_slice(bytes).map_err(without_cookie_shapes)?;
         ensure!(version <= FORMAT_VERSION, NewerFormat(version));
-        let document: Document = yaml::from_slice(bytes).map_err(without_secrets)?;
+        let document: Document = yaml::from_slice(bytes).map_err(without_cookie_shapes)?;
         let service = match (document.region, document.upstream) {
             (Some(Text(RegionName(region))), None) => Service::Region(region),
             (None, Some(Text(origin))) => Service::from(origin),
@@ -250,7 +250,8 @@ impl<'de, T: FromStr<Err = LoginError>> Deserialize<'de> for Text<T> {
 }
 
 /// A parser names the key or value that it did not expect, and a misplaced cookie is one.
-fn without_secrets(error: yaml::Error) -> anyhow::Error {
+/// The file could not be read, so there is no known secret to give to a `Mask`.
+fn without_cookie_shapes(error: yaml::Error) -> anyhow::Error {
     static COOKIE_OR_TOKEN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"[^\s`]*=[^\s`…]+|[^\s`]{24,}").expect("a valid pattern"));
     anyhow!("{}", COOKIE_OR_TOKEN.replace_all(&error.to_string(), "…"))

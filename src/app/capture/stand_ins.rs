@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use crate::text::Mask;
+
 /// Numbers start here, so that none can pass for a status, or be found inside another.
 const FIRST_NUMBER: usize = 100_001;
 /// A shorter value is too likely to be an ordinary word, or a part of one.
@@ -54,8 +56,7 @@ impl StandIns {
         let mut private = Vec::from_iter(self.numbers.keys());
         private.retain(|value| sentence.contains(*value) && *value != sentence);
         private.retain(|value| value.chars().count() >= LEAST_PRIVATE_CHARS || !value.is_ascii());
-        private.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        private.into_iter().fold(sentence.into(), |sentence, value| sentence.replace(value, "…"))
+        Mask::unnamed(private.into_iter().map(String::as_str)).apply(sentence)
     }
 
     fn number(&mut self, text: &str) -> usize {

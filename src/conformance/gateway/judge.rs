@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 
 use super::case::Step;
 use super::view::View;
+use crate::conformance::Failure;
 use crate::conformance::pattern::{self, Mismatch};
-use crate::conformance::{Failure, Mask};
-use crate::text::both_ends;
+use crate::text::{Mask, both_ends};
 
 /// How much of a value the message quotes. The diff holds more.
 const QUOTED_CHARS: usize = 200;

@@ -15,9 +15,9 @@ use super::holes::{self, Reference, Unfilled};
 use super::judge::{expectation, failure, findings};
 use super::timeline::timeline;
 use super::view::{Asked, View};
-use crate::conformance::{Error, Failure, Mask, Verdict};
+use crate::conformance::{Error, Failure, Verdict};
 use crate::fake::{LoggedRequest, Piece, Plan, Turn};
-use crate::text::count;
+use crate::text::{Mask, count};
 
 /// More upstream requests than this for one answer are a loop, and not a back-off.
 const MAX_BACKOFF_REQUESTS: usize = 30;

@@ -6,10 +6,13 @@ use std::time::Instant;
 use http::HeaderMap;
 
 use super::call::Call;
-use crate::conformance::mask::header_lines;
 use crate::conformance::{Hop, Wire};
 use crate::fake::LoggedRequest;
 use crate::sse;
+
+/// Headers whose values are hidden even when the target has made up a secret of its own.
+const SECRET_HEADERS: [&str; 5] =
+    ["authorization", "cookie", "set-cookie", "x-api-key", "x-chrome-id-consistency-request"];
 
 pub fn timeline<'a>(
     calls: impl Iterator<Item = &'a Call>,
@@ -81,4 +84,17 @@ fn summary(status: u16, body: &[u8]) -> String {
 
 fn detail(headers: &HeaderMap, body: &[u8]) -> String {
     (header_lines(headers) + "\n" + &String::from_utf8_lossy(body)).trim_start().to_owned()
+}
+
+/// A line for each header, without the values of those that carry credentials.
+fn header_lines(headers: &HeaderMap) -> String {
+    let mut lines = String::new();
+    for (name, value) in headers {
+        if SECRET_HEADERS.contains(&name.as_str()) {
+            lines += &format!("{name}: <masked>\n");
+        } else {
+            lines += &format!("{name}: {}\n", String::from_utf8_lossy(value.as_bytes()));
+        }
+    }
+    lines
 }
