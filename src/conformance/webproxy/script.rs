@@ -19,6 +19,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::client::wire::Id;
 use super::setting::Setting;
@@ -211,13 +212,13 @@ pub enum Kind {
 #[serde(deny_unknown_fields)]
 pub struct Answer {
     pub status: u16,
-    /// `Name: value` is exact, `Name: ~pattern` a regular expression, and `-Name` an absence.
+    /// A [pattern](crate::conformance::pattern) for each header's text. `null` is an absence.
     #[serde(default)]
-    pub headers: Vec<String>,
+    pub headers: Map<String, Value>,
     /// The whole body, as a batch.
     pub frames: Option<String>,
-    /// A regular expression that the body matches. `{nonce}` is the policy's script nonce.
-    pub body: Option<String>,
+    /// A pattern for the body's text. `{nonce}` is the policy's script nonce.
+    pub body: Option<Value>,
     /// Names of values, such as `bootstrap` and `nonce`, that differ from the last page's.
     #[serde(default)]
     pub fresh: Vec<String>,

@@ -8,6 +8,6 @@ steps:
   - park: 1
   - park: 2
   - push: [2, b]
-  - parked: [2, { status: 200, frames: DATA 2 b, headers: ["X-Down-Cursor: 1"] }]
+  - parked: [2, { status: 200, frames: DATA 2 b, headers: { X-Down-Cursor: "1" } }]
   - push: [1, a]
-  - parked: [1, { status: 200, frames: DATA 1 a, headers: ["X-Down-Cursor: 1"] }]
+  - parked: [1, { status: 200, frames: DATA 1 a, headers: { X-Down-Cursor: "1" } }]

@@ -6,4 +6,4 @@ steps:
   - open: 1
   - send: CLOSE 1
   - lane-closed: 1
-  - up: { frames: CLOSE 1, headers: ["X-Up-Seq: 2"], expect: { status: 204, headers: ["X-Up-Ack: 2"] } }
+  - up: { frames: CLOSE 1, headers: ["X-Up-Seq: 2"], expect: { status: 204, headers: { X-Up-Ack: "2" } } }

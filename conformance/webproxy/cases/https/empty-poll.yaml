@@ -5,4 +5,4 @@ settings: { long_poll_ms: 10 }
 steps:
   - connect
   - open: 1
-  - down: { expect: { status: 204, frames: "", headers: ["X-Down-Cursor: 0", -X-Lane-Closed] } }
+  - down: { expect: { status: 204, frames: "", headers: { X-Down-Cursor: "0", X-Lane-Closed: null } } }

@@ -9,10 +9,10 @@ steps:
       expect:
         status: 200
         frames: DATA 1 a
-        headers: ["X-Down-Cursor: 1", "Content-Type: application/octet-stream"]
+        headers: { X-Down-Cursor: "1", Content-Type: application/octet-stream }
   - push: [1, b]
   - down: *first
   - down: *first
   - down:
       headers: ["X-Down-Cursor: 1"]
-      expect: { status: 200, frames: DATA 1 b, headers: ["X-Down-Cursor: 2"] }
+      expect: { status: 200, frames: DATA 1 b, headers: { X-Down-Cursor: "2" } }

@@ -5,6 +5,6 @@ steps:
   - connect
   - open: 1
   - send: DATA 1 once
-  - up: { frames: DATA 1 once, headers: ["X-Up-Seq: 2"], expect: { status: 204, headers: ["X-Up-Ack: 2"] } }
+  - up: { frames: DATA 1 once, headers: ["X-Up-Seq: 2"], expect: { status: 204, headers: { X-Up-Ack: "2" } } }
   - receive: [1, once]
   - backend-got: [1, once]

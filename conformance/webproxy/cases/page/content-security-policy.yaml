@@ -5,8 +5,8 @@ steps:
       expect:
         status: 200
         headers:
-          - >-
-            Content-Security-Policy: default-src 'none'; base-uri 'none'; child-src 'none';
+          Content-Security-Policy: >-
+            default-src 'none'; base-uri 'none'; child-src 'none';
             connect-src 'self' wss://{host}; font-src 'none'; form-action 'none';
             frame-ancestors http://127.0.0.1:*; frame-src 'none'; img-src 'none';
             manifest-src 'none'; media-src 'none'; object-src 'none';
@@ -16,5 +16,5 @@ steps:
       expect:
         status: 200
         fresh: [nonce]
-        headers: ["Content-Security-Policy: ~'nonce-[A-Za-z0-9_-]{24}'"]
-        body: '<script[^>]* nonce="{nonce}"'
+        headers: { Content-Security-Policy: { $matches: "'nonce-[A-Za-z0-9_-]{24}'" } }
+        body: { $matches: '<script[^>]* nonce="{nonce}"' }

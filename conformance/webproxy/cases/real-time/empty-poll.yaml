@@ -5,4 +5,4 @@ slow: true
 steps:
   - connect
   - open: 1
-  - down: { expect: { status: 204, frames: "", headers: ["X-Down-Cursor: 0"] } }
+  - down: { expect: { status: 204, frames: "", headers: { X-Down-Cursor: "0" } } }

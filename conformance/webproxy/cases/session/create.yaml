@@ -7,7 +7,7 @@ steps:
         status: 200
         frames: WELCOME 0
         headers:
-          - "Content-Type: application/octet-stream"
-          - "X-Session-Token: ~^[A-Za-z0-9_-]{42}[048AEIMQUYcgkosw]$"
-          - "X-Down-Cursor: 0"
-          - "X-Carrier-Mode: {mode}"
+          Content-Type: application/octet-stream
+          X-Session-Token: { $matches: "^[A-Za-z0-9_-]{42}[048AEIMQUYcgkosw]$" }
+          X-Down-Cursor: "0"
+          X-Carrier-Mode: "{mode}"

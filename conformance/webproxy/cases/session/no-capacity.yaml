@@ -4,6 +4,6 @@ settings: { sessions: 1 }
 steps:
   - session
   - load
-  - create: { expect: { status: 503, headers: ["Retry-After: 1"] } }
+  - create: { expect: { status: 503, headers: { Retry-After: "1" } } }
   - delete: { expect: success }
   - create-when-free

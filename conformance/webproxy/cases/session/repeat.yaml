@@ -6,4 +6,4 @@ steps:
       expect:
         status: 200
         frames: WELCOME 0
-        headers: ["X-Session-Token: {session}", "X-Carrier-Mode: {mode}"]
+        headers: { X-Session-Token: "{session}", X-Carrier-Mode: "{mode}" }

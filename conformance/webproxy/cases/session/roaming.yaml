@@ -5,4 +5,4 @@ steps:
   - create: { headers: ["X-Forwarded-For: 192.0.2.2"], expect: success }
   - create:
       headers: ["X-Forwarded-For: 192.0.2.3"]
-      expect: { status: 200, headers: ["X-Session-Token: {session}"] }
+      expect: { status: 200, headers: { X-Session-Token: "{session}" } }

@@ -6,6 +6,6 @@ steps:
   - upgrade:
       lane: 7
       headers: ["Cookie: a=1"]
-      expect: { status: 101, headers: ["Sec-WebSocket-Protocol: tproxy-lane-v1.{session}.7"] }
+      expect: { status: 101, headers: { Sec-WebSocket-Protocol: "tproxy-lane-v1.{session}.7" } }
   - open: 7
   - echo: 7

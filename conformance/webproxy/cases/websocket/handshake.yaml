@@ -5,6 +5,6 @@ steps:
   - session
   - upgrade:
       headers: ["Cookie: a=1"]
-      expect: { status: 101, headers: ["Sec-WebSocket-Protocol: tproxy-v1.{session}"] }
+      expect: { status: 101, headers: { Sec-WebSocket-Protocol: "tproxy-v1.{session}" } }
   - open: 1
   - echo: 1
