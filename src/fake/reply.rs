@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use bytes::Bytes;
-use http::StatusCode;
+use http::{HeaderMap, HeaderValue, StatusCode};
 use serde_json::Value;
 
 use super::headers::presented_token;
@@ -12,7 +12,9 @@ use crate::cassette::{Chunk, Request, Response};
 /// A reply of the fake's own, which Tabbit would never give.
 pub(super) fn complaint(status: StatusCode, message: &dyn Display) -> Response {
     let chunks = vec![Bytes::from(format!("tabtape fake: {message}\n")).into()];
-    Response { status, chunks, ..Response::default() }
+    let plain_text = HeaderValue::from_static("text/plain; charset=utf-8");
+    let headers = HeaderMap::from_iter([(http::header::CONTENT_TYPE, plain_text)]);
+    Response { status, headers, chunks, ..Response::default() }
 }
 
 /// The body; null if it is not JSON.

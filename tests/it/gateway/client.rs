@@ -13,7 +13,7 @@ use tabtape::tabbit::{
 use wiremock::matchers::{any, method, path};
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
-use super::rig::{client_config, seen};
+use super::rig::{Rig, chat, client_config, seen};
 
 fn login(origin: &str, cookie: &str) -> Login {
     Login {
@@ -239,4 +239,14 @@ async fn the_events_after_a_turn_are_read_so_that_its_recording_is_whole() {
     let reply = recorder.finish().unwrap().exchanges.pop().unwrap().response;
     assert_eq!(reply.end, Ending::Finished);
     assert!(reply.body().ends_with(b"event: close\ndata: {}\n\n"));
+}
+
+#[tokio::test]
+async fn a_client_of_the_fake_is_told_which_marker_has_no_cassette() {
+    let rig = Rig::start(|_| {}).await;
+    let request = chat("tape:nothing", json!({}));
+    let (status, body) = rig.post("chat/completions", &request).await;
+    assert_eq!(status, 502);
+    let message = body["error"]["message"].as_str().unwrap();
+    assert!(message.contains("no cassette answers tape:nothing"), "{message}");
 }
