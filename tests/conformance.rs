@@ -81,7 +81,7 @@ fn trial(
             targets: &[],
             selection: &Selection::default(),
             strict: true,
-            command: "tabtape check",
+            command: &|_| "tabtape check".to_owned(),
         };
         let result = runner.judge(catalogue, index, None, verdict, Duration::ZERO);
         match result.outcome {
@@ -117,8 +117,13 @@ async fn check_target(
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("target.yaml");
     std::fs::write(&file, target.to_string())?;
-    let runner =
-        Runner { suites, targets: &[Target::load(&file)?], selection, strict: true, command: "" };
+    let runner = Runner {
+        suites,
+        targets: &[Target::load(&file)?],
+        selection,
+        strict: true,
+        command: &|_| String::new(),
+    };
     Ok(runner.run(&|_, _| {}).await?.cases)
 }
 

@@ -29,8 +29,8 @@ pub struct Runner<'a> {
     pub selection: &'a Selection,
     /// An outside target fails the run at every level, not only at MUST.
     pub strict: bool,
-    /// The command line of this run, less its targets and its choice of cases.
-    pub command: &'a str,
+    /// The command line of this run on the given targets, less its choice of cases.
+    pub command: &'a (dyn Fn(&[Target]) -> String + Sync),
 }
 
 /// The cases of one suite, on one target.
@@ -154,10 +154,7 @@ impl Runner<'_> {
     ) -> CaseResult {
         let case = &catalogue.cases()[index];
         let (level, evidence) = catalogue.grade(case);
-        let mut command = self.command.to_owned();
-        if let Some(target) = target {
-            command += &format!(" --target {}", shell_word(&target.file.to_string_lossy()));
-        }
+        let command = (self.command)(target.map(std::slice::from_ref).unwrap_or_default());
         let mut result = CaseResult {
             id: case.id.clone(),
             suite: catalogue.name(),

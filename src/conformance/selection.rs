@@ -1,5 +1,6 @@
 //! Which cases a run is about.
 
+use std::fmt;
 use std::str::FromStr;
 
 use super::wildcard::is_wildcard_match;
@@ -98,6 +99,12 @@ pub struct Shard {
 impl Shard {
     fn holds(self, position: usize) -> bool {
         position % self.count + 1 == self.number
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.number, self.count)
     }
 }
 

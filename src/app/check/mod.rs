@@ -106,8 +106,7 @@ impl Check {
     }
 
     pub fn explain(&self, id: &str) -> anyhow::Result<String> {
-        let mut command = self.command();
-        command.extend(self.targets.iter().map(|target| flag("--target", &target.file)));
+        let command = self.command(&self.targets);
         report::explain(&self.suites, id, &command).with_context(|| {
             format!("{id} is neither a case nor a requirement; see `tabtape check --list`")
         })
@@ -129,26 +128,43 @@ impl Check {
             && cases.is_empty()
     }
 
-    /// The command line of this run, less its targets and its choice of cases.
-    fn command(&self) -> String {
-        let Options { cassettes, cases, live, .. } = &self.options;
+    /// The command line of this run on `targets`, less its choice of cases and all that it writes.
+    fn command(&self, targets: &[Target]) -> String {
+        let Options { suites, cassettes, cases, strict, live, .. } = &self.options;
         let mut command = "tabtape check".to_owned();
-        command.extend(cassettes.iter().map(|folder| flag("--cassettes", folder)));
-        command.extend(cases.iter().map(|folder| flag("--cases", folder)));
+        command.extend(suites.iter().map(|name| flag("--suite", name)));
+        command.extend(cassettes.iter().map(|folder| flag("--cassettes", folder.display())));
+        // `--cases` is refused where no gateway runs.
+        if targets.is_empty() || targets.iter().any(|target| target.suite == "gateway") {
+            command.extend(cases.iter().map(|folder| flag("--cases", folder.display())));
+        }
+        command.extend(strict.then_some(" --strict"));
         command.extend(live.iter().map(|spending| format!(" --live{}", spending.flags())));
+        command.extend(targets.iter().map(|target| flag("--target", target.file.display())));
+        command
+    }
+
+    /// The command line of this run, with all its targets and its choice of cases.
+    fn whole_command(&self) -> String {
+        let Selection { filters, skips, level, shard, slow } = &self.options.selection;
+        let mut command = self.command(&self.targets);
+        command.extend(filters.iter().map(|text| flag("--filter", text)));
+        command.extend(skips.iter().map(|text| flag("--skip", text)));
+        command.extend(level.map(|level| flag("--level", level.to_string().to_lowercase())));
+        command.extend(shard.map(|shard| flag("--shard", shard)));
+        command.extend(slow.then_some(" --slow"));
         command
     }
 
     /// Runs the cases. Ctrl-C or SIGTERM ends the run, and with it every target.
     pub async fn run(&self, progress: &(dyn Fn(&str, usize) + Sync)) -> anyhow::Result<Results> {
         let Options { selection, strict, .. } = &self.options;
-        let command = self.command();
         let runner = Runner {
             suites: &self.suites,
             targets: &self.targets,
             selection,
             strict: *strict,
-            command: &command,
+            command: &|targets| self.command(targets),
         };
         let Some(results) = signal::shutdown()?.run_until_cancelled(runner.run(progress)).await
         else {
@@ -163,7 +179,7 @@ impl Check {
             conformance::write_known_failures(target, &mut results)?;
             tracing::info!("wrote {}", target.baseline_file().display());
         }
-        self.shortfalls.add_to(&mut results, &command)?;
+        self.shortfalls.add_to(&mut results, &self.whole_command())?;
         Ok(results)
     }
 }
@@ -187,6 +203,8 @@ fn target_files(targets: &[Target]) -> Vec<PathBuf> {
     targets.iter().flat_map(|target| [target.file.clone(), target.baseline_file()]).collect()
 }
 
-fn flag(name: &str, path: &Path) -> String {
-    format!(" {name} {}", shell_word(&path.to_string_lossy()))
+fn flag(name: &str, value: impl ToString) -> String {
+    let value = value.to_string();
+    let separator = if value.starts_with('-') { '=' } else { ' ' };
+    format!(" {name}{separator}{}", shell_word(&value))
 }

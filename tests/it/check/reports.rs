@@ -40,7 +40,7 @@ fn results() -> Results {
         targets: &[],
         selection: &Selection::default(),
         strict: false,
-        command: "tabtape check",
+        command: &|_| "tabtape check".to_owned(),
     };
     let verdicts = [
         Verdict::Pass { runs: 3 },

@@ -88,7 +88,7 @@ fn a_renamed_event_in_a_cassette_fails_and_says_why() {
     folder.check(run).assert(2, &["v1-plain has no event `finish`", "v1.closing: ended"]);
     folder.write("wire.yaml", "v1.closing: ended");
     let ran = folder.check(run);
-    let rerun = "rerun: tabtape check --cassettes . --filter gateway/stream/plain";
+    let rerun = "rerun: tabtape check --suite gateway --cassettes . --filter gateway/stream/plain";
     ran.assert(
         1,
         &[
@@ -113,4 +113,48 @@ fn a_cassette_that_no_case_plays_is_no_evidence() {
     folder.write("v1-plain.yaml", plain);
     let all = tabtape::fake::Cassettes::builtin().names().count();
     folder.check(run).assert(0, &["no case plays chat;", &format!("{all} flows: 0 recorded")]);
+}
+
+#[test]
+fn a_rerun_line_keeps_every_flag_that_decides_the_verdict() {
+    let folder = Folder::new();
+    let failed = "tabtape: 1
+provenance: { recorded: { origin: https://web.tabbit.ai, date: 2026-12-01 } }
+exchanges:
+  - request: { method: POST, url: /api/v1/chat/completion }
+    response: { status: 499, end: finished }
+";
+    folder.write("new/failed-v1.yaml", failed);
+    // A failed flow is no case that a filter could name, so its line is the whole run's.
+    let run = "--suite vectors --cassettes new --strict --filter sse/ --skip sse/cr \
+               --level policy --shard 1/2 --slow";
+    folder.check(run).assert(1, &["UP-17", &format!("rerun: tabtape check {run}\n")]);
+}
+
+#[test]
+fn a_relays_rerun_line_leaves_out_the_cases_of_a_gateway() {
+    let folder = Folder::new();
+    folder.write("mine/a.yaml", "title: A\nsteps: [{ say: [a], expect: { text: a } }]");
+    folder.write("g.yaml", "name: g\ncommand: [unused, '{port}', '{upstream}']");
+    let relay = [
+        env!("CARGO_BIN_EXE_tabtape"),
+        "webproxy",
+        "relay",
+        "--listen=127.0.0.1:{port}",
+        "--host={host}",
+        "--backend={backend}",
+        "--mode={mode}",
+    ];
+    let relay = serde_json::json!({
+        "name": "r",
+        "suite": "webproxy",
+        "command": relay,
+        "env": { "TABTAPE_WEBPROXY_SECRET": "{secret}" },
+    });
+    folder.write("r.yaml", &relay.to_string());
+    let case = "--filter webproxy/https/upload";
+    folder.outcomes(&format!("--cases mine --target g.yaml --target r.yaml --strict {case}"));
+    let report: serde_json::Value = serde_json::from_str(&folder.read("out.json")).unwrap();
+    let rerun = format!("tabtape check --strict --target r.yaml {case}");
+    assert_eq!(report["cases"][0]["rerun"], rerun);
 }
