@@ -37,8 +37,8 @@ settings:
   sign_key: TABBIT_SIGN_KEY
   default_sign_key: TABBIT_DEFAULT_SIGN_KEY
 policies:
-  # After a call, an answer that ends within a closing tag loses that part of the tag.
-  - { in: answer, matches: '</[^<>\n]*$' }
+  # Right after a call, an answer that ends within a closing tag loses that part of the tag.
+  - { in: after_calls, matches: '^\s*</[^<>\n]*$' }
 parallel: true
 pedantic: true
 grace_seconds: 10

@@ -139,7 +139,14 @@ impl Oracle<'_> {
         let has_more = trimmed[1..].iter().any(|text| !text.is_empty());
         let has_odd_spaces = prose.iter().zip(&trimmed).any(|(text, core)| text.trim() != *core);
         let pattern = if has_more || has_odd_spaces {
-            let judged = if self.strict { &trimmed[..] } else { &trimmed[..1] };
+            let last = prose.len() - 1;
+            let judged = if !self.strict {
+                &trimmed[..1]
+            } else if self.capabilities.may_change(Place::AfterCalls, &prose[last]) {
+                &trimmed[..last]
+            } else {
+                &trimmed[..]
+            };
             json!({ "$in_order": Vec::from_iter(judged.iter().copied().map(written)) })
         } else {
             json!({ "$trimmed": written(trimmed[0]) })
@@ -209,15 +216,16 @@ fn is_within_a_sentence(before: &str, after: &str) -> bool {
     !line_start.trim_ascii().is_empty() && !line_end.trim_ascii().is_empty()
 }
 
-/// Whether `prose` has the name of `tool` as a tag, after a special token or before a bracket, as a
-/// model's own calls do. A gateway may ignore its letter case.
+/// Whether `prose` has the name of `tool` as a tag, right after a special token or before a
+/// bracket, as a model's own calls do. A gateway may ignore its letter case.
 fn starts_a_call(prose: &str, tool: &str) -> bool {
     let prose = prose.to_ascii_lowercase();
     prose.match_indices(&tool.to_ascii_lowercase()).any(|(start, _)| {
         let before = &prose[..start];
         let after = &prose[start + tool.len()..];
         let is_in_word = before.ends_with(char::is_alphanumeric);
-        let is_marked = before.ends_with('<') || has_special_token(before);
+        let is_in_tag = before.ends_with('<') || before.ends_with("<|");
+        let is_marked = is_in_tag || before.trim_end().ends_with("|>");
         is_marked || !is_in_word && after.trim_start().starts_with(['{', '(', '[', '<'])
     })
 }

@@ -81,6 +81,41 @@ fn a_policy_excuses_only_the_texts_that_it_names() {
 }
 
 #[test]
+fn our_own_policy_excuses_only_a_cut_closing_tag_after_the_calls() {
+    let target = include_bytes!("../../../conformance/gateway/target.yaml");
+    let target: Value = crate::yaml::from_slice(target).unwrap();
+    let policies = serde_json::from_value(target["policies"].clone()).unwrap();
+    let capabilities = &Capabilities { policies, ..with_tools() };
+    let expected = |say: Value| {
+        let exchange = exchange(json!({ "turn": { "say": say } }));
+        Oracle { capabilities, strict: true }.expectation(&exchange, None)
+    };
+    let call = json!({ "name": "f", "arguments": {} });
+    assert_eq!(expected(json!(["a </b"]))["text"], "a </b");
+    assert_eq!(expected(json!(["</b"]))["text"], "</b");
+    assert_eq!(expected(json!([call, "\na </b"]))["text"], json!({ "$in_order": ["", "a </b"] }));
+
+    let cut = expected(json!(["a\n", call, "\n</b"]));
+    assert_eq!(cut["text"], json!({ "$in_order": ["a"] }));
+    assert_eq!(cut["calls"][0]["name"], "f");
+}
+
+#[test]
+fn a_tools_name_starts_a_call_only_right_after_a_special_token() {
+    let text = |say: &str| {
+        let request = json!({ "tools": [{ "name": "okapi", "description": "" }] });
+        let fields = json!({ "request": request, "turn": { "say": [say] } });
+        expectation(&with_tools(), fields)["text"].clone()
+    };
+    for ambiguous in ["<|im_end|>okapi", "<|im_end|>\n Okapi", "<|okapi|>"] {
+        assert_eq!(text(ambiguous), Value::Null, "{ambiguous}");
+    }
+    for prose in ["<|im_end|> The okapi", "a <| b, said the okapi"] {
+        assert_eq!(text(prose), prose);
+    }
+}
+
+#[test]
 fn stop_strings_that_overlap_have_no_one_right_answer() {
     let text = |stop: Value| {
         let fields = json!({ "request": { "stop": stop }, "turn": { "say": ["ab", "cde"] } });

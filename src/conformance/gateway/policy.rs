@@ -30,6 +30,8 @@ pub enum Place {
     Prompt,
     /// The model's text.
     Answer,
+    /// The model's text after its last call.
+    AfterCalls,
     /// The model's reasoning.
     Reasoning,
     /// A string in the arguments of the model's call.
