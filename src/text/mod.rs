@@ -1,8 +1,10 @@
 //! Text made fit for a message, and placeholders filled.
 
+#[cfg(feature = "cli")]
 mod mask;
 pub mod template;
 
+#[cfg(feature = "cli")]
 pub use mask::Mask;
 
 /// The start of `text`, in quotes and with control characters escaped.
