@@ -5,7 +5,6 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::fmt::Write;
 use std::ops::Range;
 
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
@@ -104,7 +103,7 @@ impl Request {
 
     /// The path, and then the query and the body field by field.
     pub(crate) fn fields(&self, as_text: AsText) -> Vec<Field<'_>> {
-        let mut fields = Vec::with_capacity(16);
+        let mut fields = Vec::with_capacity(12);
         self.add_url_fields(as_text, &mut fields);
         self.add_body_fields(as_text, &mut fields);
         fields
@@ -295,7 +294,7 @@ fn add_json<'a>(body: &'a [u8], fields: &mut Vec<Field<'a>>) {
         if let Some(parent) = open.last_mut() {
             name.truncate(parent.name_length);
             if nodes[parent.node].kind == Kind::Array {
-                let _ = write!(name, "[{}]", parent.members);
+                name.extend(["[", itoa::Buffer::new().format(parent.members), "]"]);
             } else {
                 push_key(&mut name, &json::unescape(node.key(body)));
             }
@@ -325,10 +324,12 @@ fn add_json<'a>(body: &'a [u8], fields: &mut Vec<Field<'a>>) {
 
 fn push_key(name: &mut String, key: &str) {
     name.push('.');
-    for character in key.chars() {
-        if matches!(character, '.' | '[' | '\\') {
-            name.push('\\');
+    let mut copied = 0;
+    for (at, byte) in key.bytes().enumerate() {
+        if matches!(byte, b'.' | b'[' | b'\\') {
+            name.extend([&key[copied..at], "\\"]);
+            copied = at;
         }
-        name.push(character);
     }
+    name.push_str(&key[copied..]);
 }

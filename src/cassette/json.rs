@@ -59,7 +59,8 @@ impl Node {
 
 /// Every value in `text`, in order.
 pub(crate) fn nodes(text: &[u8]) -> Vec<Node> {
-    let mut reader = Reader { text, nodes: Vec::new(), open: Vec::new(), key: None };
+    let nodes = Vec::with_capacity(32);
+    let mut reader = Reader { text, nodes, open: Vec::new(), key: None };
     let mut at = 0;
     while let Some(start) = text.get(at..).and_then(|rest| memchr2(b'{', b'[', rest)) {
         at = reader.read(at + start);

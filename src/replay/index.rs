@@ -6,11 +6,12 @@
 //! around a placeholder, and those are tried in turn.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use foldhash::quality::RandomState;
+use foldhash::{HashMap, HashSet};
 use http::Method;
 use http::header::{CONTENT_ENCODING, HOST};
 
@@ -22,6 +23,7 @@ use crate::cassette::{Check, Exchange, Matching, Request, SecretKind};
 
 #[derive(Default)]
 pub(super) struct Index {
+    /// Keys are sums of these hashes, so every bit of them has to be well mixed.
     hasher: RandomState,
     pub requests: Vec<Indexed>,
     masks: HashMap<Arc<FieldMask>, usize>,
