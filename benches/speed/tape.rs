@@ -94,6 +94,7 @@ async fn replay(folder: &Path, replies: Replies, count: usize) -> anyhow::Result
     let ours = Server::start(tabtape(folder).args(["replay", "replay.yaml"]));
     let pid = ours.process.id();
     let bare = Bare::start(replies, count, Duration::ZERO)?;
+    let parsing = Bare::parsing(replies, count)?;
     let wiremock = Wiremock::start(replies, count)?;
     let (requests, end, unchunked_end) = match replies {
         Replies::Json => (32_000, "]}]", "]}]"),
@@ -102,14 +103,16 @@ async fn replay(folder: &Path, replies: Replies, count: usize) -> anyhow::Result
     let usual = Load { replies, count, requests, padding: "", end };
     // wiremock grows by several KB with each request, and sends a stream in one piece.
     let bounded = Load { requests: 3_200, end: unchunked_end, ..usual };
-    let sides: [(&str, &dyn Fn() -> Duration, Load); 4] = [
+    // A space more makes the request equal but not identical, so it has to be parsed.
+    let padded = Load { padding: " ", ..usual };
+    let sides: [(&str, &dyn Fn() -> Duration, Load); 5] = [
         (&ours.url, &|| cpu(pid), usual),
         (&bare.url, &|| bare.cpu(), usual),
-        // A space more makes the request equal but not identical, so it has to be parsed.
-        (&ours.url, &|| cpu(pid), Load { padding: " ", ..usual }),
+        (&ours.url, &|| cpu(pid), padded),
+        (&parsing.url, &|| parsing.cpu(), padded),
         (&wiremock.url, &|| cpu(wiremock.process.id()), bounded),
     ];
-    let mut costs: [Vec<f64>; 4] = Default::default();
+    let mut costs: [Vec<f64>; 5] = Default::default();
     for _ in 0..ROUNDS {
         for ((url, cpu, load), costs) in sides.iter().zip(&mut costs) {
             let before = cpu();
@@ -117,9 +120,14 @@ async fn replay(folder: &Path, replies: Replies, count: usize) -> anyhow::Result
             costs.push((cpu() - before).as_secs_f64() * 1e6 / load.requests as f64);
         }
     }
-    let [verbatim, floor, parsed, peer] = costs.map(|costs| quantile(costs, 0.5));
+    let [verbatim, floor, parsed, parsing_floor, peer] = costs.map(|costs| quantile(costs, 0.5));
     let what = format!("replay: CPU per request, {count} recordings of {}", replies.name());
-    let others = [("bare hyper", floor), ("not verbatim", parsed), ("wiremock", peer)];
+    let others = [
+        ("bare hyper", floor),
+        ("not verbatim", parsed),
+        ("hyper and serde_json", parsing_floor),
+        ("wiremock", peer),
+    ];
     row(&what, "µs", verbatim, &others);
 
     if (replies, count) == (Replies::Json, 10) {

@@ -9,13 +9,14 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use bytes::Bytes;
 use futures_util::{future, stream};
 use http_body_util::{BodyExt, Either, Full, StreamBody};
 use hyper::body::{Frame, Incoming};
 use hyper_util::rt::TokioIo;
-use tabtape::cassette::Exchange;
+use serde_json::Value;
+use tabtape::cassette::{Exchange, Response};
 use tokio::net::TcpListener;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
 
@@ -78,24 +79,57 @@ pub struct Bare {
     _stop: tokio::sync::oneshot::Sender<()>,
 }
 
+/// What [`Bare`] does with a request's body.
+#[derive(Clone, Copy, PartialEq)]
+enum Bodies {
+    Ignored,
+    Compared,
+}
+
+struct Recording {
+    /// The request's.
+    body: Value,
+    response: Response,
+}
+
 impl Bare {
     /// With a `gap`, each chunk is instead the time at which it is sent.
     pub fn start(replies: Replies, count: usize, gap: Duration) -> anyhow::Result<Self> {
-        let exchanges = (0..count).map(|number| replies.exchange(number));
-        let table: HashMap<_, _> = exchanges
-            .map(|exchange| (exchange.request.url.to_string(), Arc::new(exchange.response)))
-            .collect();
+        Self::serve(replies, count, gap, Bodies::Ignored)
+    }
+
+    /// Also reads each body as JSON and compares it with the recorded one, as any matcher must.
+    pub fn parsing(replies: Replies, count: usize) -> anyhow::Result<Self> {
+        Self::serve(replies, count, Duration::ZERO, Bodies::Compared)
+    }
+
+    fn serve(
+        replies: Replies,
+        count: usize,
+        gap: Duration,
+        bodies: Bodies,
+    ) -> anyhow::Result<Self> {
+        let mut table = HashMap::new();
+        for number in 0..count {
+            let Exchange { request, response, .. } = replies.exchange(number);
+            let body = serde_json::from_slice(&request.body)?;
+            table.insert(request.url.to_string(), Arc::new(Recording { body, response }));
+        }
         let table = Arc::new(table);
         let answer = move |request: http::Request<Incoming>| {
             let found = table[request.uri().path()].clone();
             async move {
-                request.into_body().collect().await?;
-                let label = found.headers["content-type"].clone();
+                let sent = request.into_body().collect().await?;
+                if bodies == Bodies::Compared {
+                    let sent: Value = serde_json::from_slice(&sent.to_bytes())?;
+                    ensure!(sent == found.body, "a miss");
+                }
+                let label = found.response.headers["content-type"].clone();
                 let body = if replies == Replies::Json {
-                    Either::Left(Full::new(found.chunks[0].bytes.clone()))
+                    Either::Left(Full::new(found.response.chunks[0].bytes.clone()))
                 } else if gap.is_zero() {
-                    let chunks = (0..found.chunks.len())
-                        .map(move |index| frame(found.chunks[index].bytes.clone()));
+                    let chunks = (0..found.response.chunks.len())
+                        .map(move |index| frame(found.response.chunks[index].bytes.clone()));
                     Either::Right(Either::Left(StreamBody::new(stream::iter(chunks))))
                 } else {
                     let stamps =
