@@ -7,7 +7,7 @@ use proptest::sample::{Index, select};
 use proptest::strategy::Union;
 use serde_json::{Value, json};
 
-use super::samples::{FAMILIES, Family, WORDS};
+use super::samples::{FAMILIES, Family, WORDS, samples_of};
 
 /// The sizes of common buffers and limits, Tabbit's own among them.
 const EDGES: &[usize] = &[
@@ -134,9 +134,7 @@ pub fn arguments() -> BoxedStrategy<Value> {
 
 /// A name that means something to JavaScript, to Python or to the APIs.
 pub fn name() -> impl Strategy<Value = String> {
-    let family = FAMILIES.iter().find(|family| family.name == "names that programs use");
-    let names = &family.expect("the samples have this family").samples;
-    prop_oneof![5 => select(&names[..]), 1 => "[0-9]{1,2}"]
+    prop_oneof![5 => select(samples_of("names that programs use")), 1 => "[0-9]{1,2}"]
 }
 
 /// No whole number is written as a float that an integer could hold, since 1.0 may arrive as 1.
@@ -151,14 +149,4 @@ fn numbers() -> Vec<Value> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The JSON reader is not exact for every float, and that must never be blamed on a target.
-    #[test]
-    fn each_number_is_read_back_as_itself() {
-        for number in numbers() {
-            assert_eq!(serde_json::from_str::<Value>(&number.to_string()).unwrap(), number);
-        }
-    }
-}
+mod tests;

@@ -17,6 +17,7 @@ const LARGEST_HALVED: u64 = 1 << 20;
 /// A longer text may not fit in one packet.
 const PACKET_BYTES: usize = 1_400;
 
+#[derive(Debug, PartialEq)]
 pub enum Edit {
     Route(Route),
     /// Sets the value at a JSON pointer.
@@ -251,3 +252,6 @@ fn rewritten(value: Value, rewrite: &impl Fn(&Value) -> Option<Value>) -> Value 
         (None, scalar) => scalar,
     }
 }
+
+#[cfg(test)]
+mod tests;

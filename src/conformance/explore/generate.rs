@@ -110,15 +110,19 @@ fn exchange(capabilities: &Capabilities) -> BoxedStrategy<Exchange> {
             let strings = stop.into_iter().flatten().map(|stop| stop.string(&answer));
             exchange.request.stop = strings.filter(|stop| !stop.trim().is_empty()).collect();
         }
-        if exchange.output_bytes() > FINELY_CUT_BYTES
-            || exchange.turn.say.len() + exchange.turn.thinking.len() > FINELY_CUT_DELTAS
-        {
-            exchange.turn.per_char = false;
-            exchange.turn.chunks.retain(|size| size.get() > FINELY_CUT_BYTES);
-        }
         exchange
     };
-    parts.prop_map(join).boxed()
+    parts.prop_map(join).prop_map(coarse_if_long).boxed()
+}
+
+/// `exchange`, without the fine cuts that would make a long answer slow to send.
+fn coarse_if_long(mut exchange: Exchange) -> Exchange {
+    let deltas = exchange.turn.say.len() + exchange.turn.thinking.len();
+    if exchange.output_bytes() > FINELY_CUT_BYTES || deltas > FINELY_CUT_DELTAS {
+        exchange.turn.per_char = false;
+        exchange.turn.chunks.retain(|size| size.get() > FINELY_CUT_BYTES);
+    }
+    exchange
 }
 
 fn request(capabilities: &Capabilities) -> impl Strategy<Value = Request> + use<> {
@@ -307,3 +311,6 @@ fn if_declared<S: Strategy<Value: Clone> + 'static>(
         Just(None).boxed()
     }
 }
+
+#[cfg(test)]
+mod tests;

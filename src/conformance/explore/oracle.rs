@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::holes::{written, written_value};
-use super::samples::{CALL_MARKUP, families};
+use super::samples::has_call_markup;
 use super::scenario::{Exchange, is_tool_name, nested};
 use crate::conformance::gateway::{Capabilities, Feature, Place};
 use crate::fake::Piece;
@@ -100,7 +100,7 @@ impl Oracle<'_> {
         let tools = Vec::from_iter(offered.chain(exchange.all_calls().map(|(tool, _)| tool)));
         let looks_like_call = |text: &String| {
             // A tag that lacks only its `>` is a call that was cut short.
-            families(&format!("{}>", text.trim_end())).contains(CALL_MARKUP)
+            has_call_markup(&format!("{}>", text.trim_end()))
                 || tools.iter().any(|tool| starts_a_call(text, tool))
         };
         prose.iter().any(|text| self.capabilities.may_change(Place::Answer, text))

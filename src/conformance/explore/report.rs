@@ -102,9 +102,10 @@ fn coverage(tally: &Tally) -> String {
 fn wrapped(heading: &str, items: impl IntoIterator<Item = String>) -> String {
     let mut lines = vec![heading.to_owned()];
     for item in items {
-        match lines.last_mut().filter(|line| line.len() + item.len() < WIDTH) {
-            Some(line) => *line += &format!(" {item},"),
-            None => lines.push(format!("  {item},")),
+        let item = format!(" {item},");
+        match lines.last_mut().filter(|line| line.len() + item.len() <= WIDTH) {
+            Some(line) => *line += &item,
+            None => lines.push(format!(" {item}")),
         }
     }
     format!("{}\n", lines.join("\n").trim_end_matches(','))

@@ -14,7 +14,7 @@ pub const WORDS: &[&str] = &[
 ];
 
 /// The family that a gateway with tools on offer may take for a call.
-pub const CALL_MARKUP: &str = "call markup";
+const CALL_MARKUP: &str = "call markup";
 
 /// A long text is one character over and over, so only this much of each end is searched.
 const SEARCHED_BYTES: usize = 200;
@@ -31,6 +31,21 @@ pub struct Family {
 pub static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
     crate::yaml::from_slice(include_bytes!("samples.yaml")).expect("the samples are valid")
 });
+
+/// The samples of the family with this `name`.
+pub fn samples_of(name: &str) -> &'static [String] {
+    let family = FAMILIES.iter().find(|family| family.name == name);
+    &family.expect("the samples have this family").samples
+}
+
+/// Whether `text` holds call markup anywhere. [`families`] would miss it in the middle of a long
+/// text, and where it overlaps another sample, as in `<<tool_call>`.
+pub fn has_call_markup(text: &str) -> bool {
+    // This sample is HTML, though it ends as a string in a call does.
+    let mut stretches = text.split("<![CDATA[a]]>");
+    let markup = samples_of(CALL_MARKUP);
+    stretches.any(|stretch| markup.iter().any(|sample| stretch.contains(sample)))
+}
 
 /// The names of the families that `text` draws on.
 pub fn families(text: &str) -> BTreeSet<&'static str> {
@@ -91,6 +106,5 @@ mod tests {
         }
         assert_eq!(families(&WORDS.concat()), BTreeSet::new());
         assert_eq!(families("x\u{2009}"), BTreeSet::from(["Unicode spaces"]));
-        assert!(FAMILIES.iter().any(|family| family.name == CALL_MARKUP));
     }
 }

@@ -13,7 +13,7 @@ use super::scenario::{Route, Scenario};
 use super::shrink::Shrinker;
 use super::yaml;
 use crate::conformance::gateway::{CaseFile, Feature, Gateway, GatewaySession};
-use crate::conformance::{Error, Failure, Level, Requirement, Session, Suite, Target, Verdict};
+use crate::conformance::{Error, Failure, Level, Session, Suite, Target, Verdict};
 
 /// Tabbit's rules whose keeping depends on the data: one turn to a session, and the length limit.
 const UPSTREAM_RULES: [&str; 2] = ["TB-13", "TB-18"];
@@ -49,11 +49,8 @@ impl<'a> Trials<'a> {
     ) -> Result<Self, Error> {
         let session = suite.start(target).await?;
         let strict = strict || session.capabilities().pedantic;
-        let counts = |rule: &&Requirement| {
-            let is_about_data = rule.id.starts_with("CC-") || UPSTREAM_RULES.contains(&&*rule.id);
-            is_about_data && (rule.level == Level::Must || strict && rule.level == Level::Should)
-        };
-        let rules = suite.catalogue().requirements().iter().filter(counts);
+        let rules = suite.catalogue().requirements().iter();
+        let rules = rules.filter(|rule| counts(&rule.id, rule.level, strict));
         let rules = rules.map(|rule| rule.id.clone()).collect();
         Ok(Self { suite, target, session: Some(session), strict, rules })
     }
@@ -178,11 +175,46 @@ impl<'a> Trials<'a> {
     }
 }
 
+/// Whether a case may not break the rule with this `id` and `level`.
+fn counts(id: &str, level: Level, strict: bool) -> bool {
+    let is_about_data = id.starts_with("CC-") || UPSTREAM_RULES.contains(&id);
+    is_about_data && (level == Level::Must || strict && level == Level::Should)
+}
+
 fn showing(verdict: Verdict, symptom: &str) -> Option<Failure> {
     match verdict {
         Verdict::Fail(failure) if failure.symptoms.iter().any(|own| own == symptom) => {
             Some(*failure)
         }
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_rules_about_data_count_and_those_at_should_only_if_strict() {
+        for (id, level, usually, if_strict) in [
+            ("CC-27", Level::Must, true, true),
+            ("CC-29", Level::Should, false, true),
+            ("CC-30.1", Level::Policy, false, false),
+            ("TB-13", Level::Must, true, true),
+            ("TB-18", Level::Must, true, true),
+            ("TB-12", Level::Must, false, false),
+        ] {
+            assert_eq!(counts(id, level, false), usually, "{id}");
+            assert_eq!(counts(id, level, true), if_strict, "{id}");
+        }
+    }
+
+    #[test]
+    fn a_case_that_fails_in_another_way_does_not_show_the_symptom() {
+        let symptoms = vec!["calls".to_owned(), "text".to_owned()];
+        let failed = Verdict::Fail(Box::new(Failure { symptoms, ..Failure::new("wrong") }));
+        assert_eq!(showing(failed.clone(), "text").unwrap().message, "wrong");
+        assert!(showing(failed, "prompt").is_none());
+        assert!(showing(Verdict::Pass { runs: 1 }, "text").is_none());
     }
 }
