@@ -1,6 +1,8 @@
 //! `explore` on the reference gateway: it finds each fault that only some data provokes, and nothing
 //! in any legal design.
 
+mod findings;
+
 use std::fs;
 use std::process::Command;
 use std::time::Duration;
@@ -13,6 +15,7 @@ use tabtape::conformance::gateway::{CaseFile, Gateway};
 use tabtape::conformance::{Setup, Target, Verdict};
 use tokio::runtime::Handle;
 
+use self::findings::Search;
 use crate::{PROGRAM, reference};
 
 /// Set, it has each finding printed.
@@ -46,6 +49,7 @@ pub fn trials(runtime: &Handle, setup: &Setup) -> Vec<Trial> {
     trials.push(Trial::test("explore/saves-one-case-that-check-runs", saves_one_case));
     trials.push(Trial::test("explore/names-one-fault-once", names_one_fault_once));
     trials.push(Trial::test("explore/counts-the-cases-that-a-crash-hides", counts_hidden_cases));
+    trials.extend(findings::trials());
     trials
 }
 
@@ -64,8 +68,15 @@ fn saves_one_case() -> Result<(), Failed> {
     let output = run("explore --target faulty.yaml --seed 1 --count 100", 1)?;
     assert!(output.contains("1 fault in 100 cases"), "{output}");
     assert!(output.contains("expected '%' (U+0025)"), "{output}");
+    let findings = folder.path().join("findings");
+    let saved = fs::read_dir(&findings)?.next().ok_or("nothing saved")??.path();
+    let edited = fs::read_to_string(&saved)? + "# A note of the user's.\n";
+    let has_landmark = Regex::new(r#"user: "[a-z]{4,}%\w\w""#)?.is_match(&edited);
+    assert!(has_landmark, "{edited}");
+    fs::write(&saved, &edited)?;
     run("explore --target faulty.yaml --seed 1 --count 30", 1)?;
-    assert_eq!(fs::read_dir(folder.path().join("findings"))?.count(), 1);
+    assert_eq!(fs::read_dir(&findings)?.count(), 1);
+    assert_eq!(fs::read_to_string(&saved)?, edited);
 
     let rerun =
         output.lines().find_map(|line| line.strip_prefix("  tabtape ")).ok_or("no rerun")?;
@@ -96,11 +107,7 @@ fn counts_hidden_cases() -> Result<(), Failed> {
 
 /// What the command prints for the reference gateway with `fault`.
 fn explore(fault: &str, cases: u64) -> Result<String, Failed> {
-    let folder = tempfile::tempdir()?;
-    fs::write(folder.path().join("target.yaml"), reference::target("v1", Some(fault)).to_string())?;
-    let arguments = format!("explore --target target.yaml --seed {SEED} --count {cases}");
-    let ran = Command::new(PROGRAM).args(arguments.split(' ')).current_dir(&folder).output()?;
-    Ok(String::from_utf8([ran.stdout, ran.stderr].concat())?)
+    Ok(Search::run(&reference::target("v1", Some(fault)), &format!("--count {cases}"))?.output)
 }
 
 /// The saved case has to be short, and to pass once the fault is gone.
