@@ -67,7 +67,7 @@ impl CaseFile {
     }
 
     pub fn is_slow(&self) -> bool {
-        self.steps.iter().any(|step| step.wait_seconds + step.within_seconds > 0)
+        self.steps.iter().any(|step| step.wait_seconds.max(step.within_seconds) > 0)
     }
 
     /// What the case says that it `needs`, and what its steps show that it does.

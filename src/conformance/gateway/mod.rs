@@ -17,6 +17,7 @@ mod policy;
 mod prerequisite;
 mod run;
 mod session;
+mod stop;
 mod suite;
 mod timeline;
 mod validate;

@@ -13,14 +13,12 @@ use super::case::{Split, Step, Variation};
 use super::fixture::{Fixture, TargetUnderTest};
 use super::holes::{self, Reference, Unfilled};
 use super::judge::{expectation, failure, findings};
+use super::stop::Stop;
 use super::timeline::timeline;
 use super::view::{Asked, View};
 use crate::conformance::{Error, Failure, Verdict};
 use crate::fake::{LoggedRequest, Piece, Plan, Turn};
-use crate::text::{Mask, count};
-
-/// More upstream requests than this for one answer are a loop, and not a back-off.
-const MAX_BACKOFF_REQUESTS: usize = 30;
+use crate::text::Mask;
 
 /// A PNG of one pixel, and the least that can be taken for a PDF.
 const PNG: &str =
@@ -45,40 +43,6 @@ struct Sent<'a> {
     nonce: String,
     asked: Asked,
     call: Call,
-}
-
-/// Why a run ends before its last step.
-enum Stop {
-    Failed(Box<Failure>),
-    /// The target may yet have done right, as the text says.
-    Undecided(String),
-    /// The harness cannot play its part.
-    Harness(Error),
-}
-
-impl From<Failure> for Stop {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(Box::new(failure))
-    }
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::NotStarted { .. } => Failure::new(error.to_string()).into(),
-            error => Self::Harness(error),
-        }
-    }
-}
-
-impl From<Unfilled> for Stop {
-    fn from(unfilled: Unfilled) -> Self {
-        let Some(Reference { field, .. }) = Reference::parse(&unfilled.0) else {
-            // Such as `${open}`, for a target whose dialect has no tags.
-            return Self::Undecided(unfilled.to_string());
-        };
-        Failure { symptoms: vec![field.to_owned()], ..Failure::new(unfilled.to_string()) }.into()
-    }
 }
 
 impl<'a> Run<'a> {
@@ -136,7 +100,7 @@ impl<'a> Run<'a> {
             let sent = &self.sent[index];
             let filled = |pattern: &Value| self.filled(pattern.clone(), sent.step, &sent.nonce);
             let waited = match &step.until {
-                Some(until) => self.wait(sent, &filled(until)?, Wait::Until).await,
+                Some(until) => self.wait(sent, step, &filled(until)?, Wait::Until).await,
                 None => self.wait_for_end(sent, step).await,
             };
             if let Some(overflow) = sent.call.check()? {
@@ -156,7 +120,7 @@ impl<'a> Run<'a> {
                 return Err(failure.into());
             }
             if let Some(eventually) = &step.eventually {
-                self.wait(sent, &filled(eventually)?, Wait::Eventually).await?;
+                self.wait(sent, step, &filled(eventually)?, Wait::Eventually).await?;
             }
         }
         Ok(())
@@ -313,35 +277,23 @@ impl<'a> Run<'a> {
         if tokio::time::timeout(time_limit, sent.call.end()).await.is_ok() {
             return Ok(());
         }
-        let seconds = time_limit.as_secs();
-        let traffic = self.traffic(sent);
-        // A target that backs off retries in the last three quarters, even if its pauses double.
-        let early = sent.call.sent + time_limit / 4;
-        let is_retrying = traffic.iter().any(|logged| logged.at > early);
-        if is_retrying
-            && traffic.len() <= MAX_BACKOFF_REQUESTS
-            && !self.tested.capabilities.pedantic
-        {
-            return Err(Stop::Undecided(format!(
-                "not judged: the target was still retrying after {seconds} s; raise \
-                 `timeout_seconds`"
-            )));
-        }
-        let state = if is_retrying { "was still retrying" } else { "was silent" };
-        let message = format!(
-            "the reply did not end within {seconds} s (`timeout_seconds`); the target {state} \
-             after {}",
-            count(traffic.len(), "upstream request")
-        );
-        Err(Failure { symptoms: vec!["outcome=open".to_owned()], ..Failure::new(message) }.into())
+        let since_sent = |logged: &LoggedRequest| logged.at.duration_since(sent.call.sent);
+        let requests = Vec::from_iter(self.traffic(sent).iter().map(since_sent));
+        Err(Stop::overdue(time_limit, &requests, &self.tested.capabilities))
     }
 
     /// Waits, on either side's next event, for `pattern` to hold.
-    async fn wait(&self, sent: &Sent<'_>, pattern: &Value, kind: Wait) -> Result<(), Stop> {
+    async fn wait(
+        &self,
+        sent: &Sent<'_>,
+        step: &Step,
+        pattern: &Value,
+        kind: Wait,
+    ) -> Result<(), Stop> {
         let mut reply = sent.call.reply.clone();
         let mut upstream = self.fixture.fake.changes();
         let (time_limit, key) = match kind {
-            Wait::Until => (self.time_limit(sent.step), "timeout_seconds"),
+            Wait::Until => (self.time_limit(step), "timeout_seconds"),
             Wait::Eventually => (self.tested.capabilities.grace(), "grace_seconds"),
         };
         let mut deadline = std::pin::pin!(tokio::time::sleep(time_limit));

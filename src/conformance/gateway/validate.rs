@@ -135,7 +135,7 @@ fn check_fields(pattern: &Value) -> Result<(), Mistake> {
         return Err(Mistake::new("expected fields, as in { text: Hello }"));
     };
     entries.iter().try_for_each(|(key, operand)| match (key.as_str(), operand) {
-        ("$any", Value::Array(ways)) => each(key, ways, |_, way| check_fields(way)),
+        ("$any" | "$all", Value::Array(ways)) => each(key, ways, |_, way| check_fields(way)),
         ("$not", _) => check_fields(operand).map_err(|mistake| mistake.under(key)),
         _ if View::has_field(key) => Ok(()),
         _ => {
@@ -187,3 +187,6 @@ fn each<T>(
         check(index, item).map_err(|mistake| mistake.under(index).under(key))
     })
 }
+
+#[cfg(test)]
+mod tests;
