@@ -208,3 +208,13 @@ fn flag(name: &str, value: impl ToString) -> String {
     let separator = if value.starts_with('-') { '=' } else { ' ' };
     format!(" {name}{separator}{}", shell_word(&value))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_with_no_options_is_the_whole_run() {
+        assert!(Check::load(Options::default()).unwrap().is_whole());
+    }
+}

@@ -90,3 +90,18 @@ fn is_replaceable(path: &Path) -> bool {
         |text: String| text.is_empty() || text.trim_end().ends_with(report::MARKDOWN_MARK);
     !path.is_file() || fs::read_to_string(path).is_ok_and(is_ours)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Tests run in the repository, whose `REPORT.md` tabtape wrote.
+    #[test]
+    fn the_whole_run_goes_to_report_md_unless_another_file_is_named() {
+        for (named, written) in [(None, "REPORT.md"), (Some("mine.md"), "mine.md")] {
+            let mut outputs = Outputs { markdown: named.map(PathBuf::from), ..Outputs::default() };
+            outputs.add_default();
+            assert_eq!(outputs.markdown, Some(written.into()));
+        }
+    }
+}

@@ -139,3 +139,23 @@ async fn read(
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+    use http_body_util::BodyExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_split_body_pauses_before_each_piece_but_the_first() {
+        let mut body = in_pieces(&Bytes::from("abcdef"), &[1, 4]);
+        let first = body.frame().now_or_never().expect("the first piece is ready at once");
+        assert_eq!(first.unwrap().unwrap().into_data().unwrap(), "a");
+        for piece in ["bcd", "ef"] {
+            assert!(body.frame().now_or_never().is_none(), "no pause before {piece}");
+            assert_eq!(body.frame().await.unwrap().unwrap().into_data().unwrap(), piece);
+        }
+        assert!(body.frame().await.is_none());
+    }
+}

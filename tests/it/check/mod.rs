@@ -1,19 +1,38 @@
 //! `tabtape check` as its users run it. The cases themselves run in `tests/conformance.rs`.
 
+mod capabilities;
 mod data;
 mod intercept;
 mod known;
+#[cfg(unix)]
+mod launch;
 mod local;
+mod patterns;
+mod readers;
 mod reports;
+mod requests;
+mod runner;
 mod selection;
+mod small_runs;
+#[cfg(unix)]
+mod stubbed;
 mod targets;
+mod variations;
 
 use std::fs;
 
 use serde_json::Value;
+use tabtape::conformance::gateway::CaseFile;
+use tabtape::conformance::{Error, Target};
 use tempfile::TempDir;
 
 use crate::support::tabtape;
+
+/// The case with these `keys` besides its title.
+#[track_caller]
+fn case_file(keys: &str) -> CaseFile {
+    tabtape::yaml::from_slice(format!("title: A case\n{keys}").as_bytes()).unwrap()
+}
 
 /// A folder to run `check` in.
 struct Folder(TempDir);
@@ -37,6 +56,12 @@ impl Folder {
 
     fn read(&self, name: &str) -> String {
         fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// Writes `text` to `t.yaml`, and reads that as a target.
+    fn target(&self, text: &str) -> Result<Target, Error> {
+        self.write("t.yaml", text);
+        Target::load(&self.0.path().join("t.yaml"))
     }
 
     /// Runs `check` as a user with a real account in the environment would.
