@@ -137,7 +137,7 @@ fn short_ids(cases: &[&CaseResult]) -> String {
     let mut line = String::new();
     for (index, case) in cases.iter().enumerate() {
         let id = case.id.split_once('/').map_or(case.id.as_str(), |(_, rest)| rest);
-        if line.len() + id.len() > LINE_CHARS && index > 0 {
+        if line.len() + ", ".len() + id.len() > LINE_CHARS && index > 0 {
             return format!("{line} and {} more", cases.len() - index);
         }
         line += if index > 0 { ", " } else { "" };
