@@ -1,5 +1,10 @@
 //! Each report, rendered from a failure whose recorded text tries to be markup.
 
+mod causes;
+mod made_up;
+mod outcomes;
+mod terminal;
+
 use std::time::Duration;
 
 use anstream::adapter::strip_str;
