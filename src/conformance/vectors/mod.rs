@@ -79,3 +79,20 @@ impl Session for &Vectors {
         ready(Ok(result.into())).boxed()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Session, Vectors, Verdict};
+
+    #[tokio::test]
+    async fn a_vector_fails_when_its_function_gives_another_output() {
+        let mut suite = Vectors::load().unwrap();
+        let right = std::mem::replace(&mut suite.vectors[0].1.output, "wrong".into());
+        let verdict = (&suite).run(0).await.unwrap();
+        let Verdict::Fail(failure) = verdict else { panic!("{verdict:?}") };
+        assert_eq!(
+            [failure.expected, failure.actual],
+            [r#""wrong""#.to_owned(), right.to_string()]
+        );
+    }
+}

@@ -142,3 +142,17 @@ async fn serve(
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Connection, KEPT, mpsc};
+
+    #[test]
+    fn all_input_is_counted_and_only_its_start_is_kept() {
+        let mut connection = Connection::new(mpsc::unbounded_channel().0);
+        connection.note(&[b'a'; KEPT - 1]);
+        connection.note(b"bcd");
+        assert_eq!(&connection.head[KEPT - 2..], b"ab");
+        assert_eq!((connection.received, connection.last_byte), (KEPT + 2, Some(b'd')));
+    }
+}
