@@ -189,6 +189,23 @@ mod tests {
     }
 
     #[test]
+    fn sizes_go_by_powers_of_1024() {
+        for (text, size) in [("3KiB", 3072), ("3MiB", 3_145_728), ("3GiB", 3_221_225_472)] {
+            assert_eq!(usize::parse(text), Ok(size));
+        }
+    }
+
+    #[test]
+    fn a_batch_may_have_from_256_kib_to_2_mib() {
+        for (size, is_allowed) in
+            [(262_143, false), (262_144, true), (2_097_152, true), (2_097_153, false)]
+        {
+            let limits = Limits::with(&["body_bytes=3MiB", &format!("batch_bytes={size}")]);
+            assert_eq!(limits.is_ok(), is_allowed, "{size}");
+        }
+    }
+
+    #[test]
     fn a_bad_setting_is_named() {
         for (setting, cause) in [
             ("long_poll=25", "long_poll=25: write a time"),

@@ -141,3 +141,25 @@ where
 fn invalid(path: &Path, cause: impl ToString) -> io::Error {
     files::about(path)(io::Error::new(ErrorKind::InvalidData, cause.to_string()))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::create_key;
+
+    #[test]
+    fn a_relay_that_loses_the_race_to_make_the_key_leaves_the_winners() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("key.yaml");
+        fs::write(&path, "the winner's").unwrap();
+        create_key(&path).unwrap();
+        assert_eq!(fs::read_to_string(path).unwrap(), "the winner's");
+    }
+
+    #[test]
+    fn a_key_that_cannot_be_given_its_name_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(create_key(&folder.path().join("x".repeat(300))).is_err());
+    }
+}

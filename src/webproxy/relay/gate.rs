@@ -150,3 +150,16 @@ fn lane_id(text: &str) -> Option<LaneId> {
 fn decimal(text: &str) -> Option<u64> {
     text.parse().ok().filter(|_| text == "0" || !text.starts_with(['0', '+']))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Request, is_slow_to_route};
+
+    #[test]
+    fn a_head_is_slow_to_route_when_its_url_and_values_pass_a_kibibyte() {
+        for (length, is_slow) in [(0, false), (1019, false), (1020, true)] {
+            let request = Request::get("/path").header("cookie", "A".repeat(length));
+            assert_eq!(is_slow_to_route(&request.body(String::new()).unwrap()), is_slow);
+        }
+    }
+}

@@ -4,13 +4,14 @@ use std::io::ErrorKind;
 use std::time::Duration;
 
 use tabtape::conformance::webproxy::client::Endpoint;
+use tabtape::webproxy::Mode;
 use tabtape::webproxy::relay::PublicSite;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
 use super::site::front;
-use super::tcp_server;
+use super::{connect, echo, relay, tcp_server};
 
 /// Far above any wait that is not a hang, and below the timers that a test does not shorten.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -84,12 +85,26 @@ async fn a_connection_over_the_limit_waits_its_turn() {
     read_404(&mut second).await;
 }
 
+#[tokio::test]
+async fn a_websocket_keeps_the_place_of_its_connection() {
+    let limits = ["connections=1", "header_deadline=60m"];
+    let (_relay, endpoint) = relay(Mode::Websocket, tcp_server(echo), PublicSite::Empty, &limits);
+    let client = connect(endpoint, Mode::Websocket).await;
+    let mut second = TcpStream::connect(client.endpoint.address).await.unwrap();
+    ask(&client.endpoint, &mut second).await;
+    for id in 1..=5 {
+        client.transfer(id, 1).await.unwrap();
+    }
+    assert_eq!(second.try_read(&mut [0]).map_err(|it| it.kind()), Err(ErrorKind::WouldBlock));
+    drop(client);
+    read_404(&mut second).await;
+}
+
 /// Linux lets a connection hang while its listener's queue is full.
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn a_backend_that_never_accepts_costs_a_stream_or_a_full_socket() {
     use tabtape::conformance::webproxy::client::wire;
-    use tabtape::webproxy::Mode;
 
     let socket = tabtape::platform::socket::bind(([127, 0, 0, 1], 0).into()).unwrap();
     let (backend, _listener) = (socket.local_addr().unwrap(), socket.listen(0).unwrap());
@@ -99,8 +114,8 @@ async fn a_backend_that_never_accepts_costs_a_stream_or_a_full_socket() {
         (["dial_deadline=10ms", "write_deadline=60m"], 0, "stream 1 was closed"),
         (["dial_deadline=60m", "write_deadline=10ms"], 4, "the relay closed the carrier"),
     ] {
-        let endpoint = super::relay(Mode::Websocket, backend, PublicSite::Empty, &limits).1;
-        let client = super::connect(endpoint, Mode::Websocket).await;
+        let endpoint = relay(Mode::Websocket, backend, PublicSite::Empty, &limits).1;
+        let client = connect(endpoint, Mode::Websocket).await;
         client.send(wire::assemble("OPEN 1").unwrap()).await.unwrap();
         for _ in 0..batches {
             client.send(wire::assemble("4096 x DATA 1 *1").unwrap()).await.unwrap();

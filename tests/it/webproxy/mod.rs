@@ -1,14 +1,22 @@
 //! What the webproxy suite cannot show: the relay's insides, its command, and the suite's own worth.
 
+mod batches;
+mod client;
 mod command;
 mod faults;
+mod http2;
+mod launching;
 mod limits;
 mod lossy;
 mod middlebox;
+mod notation;
 mod properties;
 mod protocol;
+mod requests;
 mod retries;
+mod rig;
 mod site;
+mod sockets;
 mod stalled;
 
 use std::net::SocketAddr;
@@ -62,9 +70,13 @@ fn relay(
     site: PublicSite,
     limits: &[&str],
 ) -> (Arc<Relay>, Endpoint) {
+    serve(config(mode, backend, site, limits))
+}
+
+fn config(mode: Mode, backend: SocketAddr, site: PublicSite, limits: &[&str]) -> Config {
     let profile =
         Profile::only(SECRET.parse().unwrap(), backend.to_string().parse().unwrap(), mode);
-    let relay = Relay::new(Config {
+    Config {
         host: HOST.parse().unwrap(),
         base_path: Default::default(),
         profiles: vec![profile],
@@ -72,7 +84,11 @@ fn relay(
         site,
         tls: None,
         limits: Limits::with(limits).unwrap(),
-    });
+    }
+}
+
+fn serve(config: Config) -> (Arc<Relay>, Endpoint) {
+    let relay = Relay::new(config);
     let (listener, address) = listen();
     tokio::spawn(relay.clone().serve(listener, CancellationToken::new()));
     (relay, Endpoint::new(address, HOST))

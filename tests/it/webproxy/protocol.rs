@@ -1,69 +1,22 @@
 //! The rules that cannot be seen from outside, or only in real minutes, on a clock of our own.
 
+use std::hash::{BuildHasher, RandomState};
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::{Context, Poll, Wake, Waker};
+use std::task::{Context, Wake};
 use std::time::{Duration, Instant};
 
-use tabtape::conformance::webproxy::client::wire;
 use tabtape::webproxy::Mode;
-use tabtape::webproxy::budget::{Budget, Cost, Pool};
-use tabtape::webproxy::limits::Limits;
+use tabtape::webproxy::budget::Cost;
 use tabtape::webproxy::registry::{Profile, Registry};
-use tabtape::webproxy::session::{Delivery, Refusal, Session, Upload, Violation};
-use tabtape::webproxy::token::TokenKey;
+use tabtape::webproxy::session::{Refusal, Violation};
+use tabtape::webproxy::token::{Kind, TokenKey};
 
 use super::SECRET;
+use super::rig::{NOBODY, Rig, pool};
 
-const NOBODY: Context<'static> = Context::from_waker(Waker::noop());
 const HERE: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
-
-/// A session in an HTTPS mode, driven in the suite's notation.
-struct Rig {
-    session: Session,
-    sequences: [u64; 200],
-    now: Instant,
-}
-
-impl Rig {
-    fn new(mode: Mode, pool: &Arc<Pool>) -> Self {
-        let (budget, now) = (Budget::new(pool.clone(), 0, usize::MAX), Instant::now());
-        Self { session: Session::new(mode, budget, now), sequences: [0; _], now }
-    }
-
-    fn up(&mut self, lane: u32, batch: &str) -> Result<Vec<u32>, Refusal> {
-        let (batch, sequence) =
-            (wire::assemble(batch).unwrap(), &mut self.sequences[lane as usize]);
-        let opened =
-            self.session.handle_upload(lane, &Upload::new(*sequence + 1, &batch), self.now)?;
-        *sequence += 1;
-        Ok(opened)
-    }
-
-    fn down(&mut self, lane: u32, cursor: u64) -> String {
-        let ticket = self.session.begin_poll(lane, cursor, self.now).unwrap();
-        match self.session.poll_delivery(ticket, &NOBODY) {
-            Poll::Ready(Ok(Delivery::Batch(batch, _))) => wire::describe(&batch),
-            other => format!("{other:?}"),
-        }
-    }
-
-    /// Reads from an endless backend for as long as that is allowed. Returns the bytes read.
-    fn gorge(&mut self, id: u32, cx: &Context<'_>) -> usize {
-        static CHUNK: [u8; 64 << 10] = [0; _];
-        let mut total = 0;
-        while let Poll::Ready(Some(allowed)) = self.session.poll_read(id, cx) {
-            self.session.handle_read(id, CHUNK[..allowed].into());
-            total += allowed;
-        }
-        total
-    }
-}
-
-fn pool(limits: &[&str]) -> Arc<Pool> {
-    Pool::new(Limits::with(limits).unwrap())
-}
 
 #[test]
 fn data_beyond_the_credit_is_a_violation() {
@@ -71,6 +24,37 @@ fn data_beyond_the_credit_is_a_violation() {
     rig.up(0, "OPEN 1, 4 x DATA 1 *1048576").unwrap();
     assert_eq!(rig.up(0, "DATA 1 x"), Err(Violation::Overdrawn(1).into()));
     assert!(rig.session.has_ended(rig.now));
+}
+
+#[test]
+fn only_a_short_pong_may_come_on_stream_zero() {
+    let unexpected = Err(Violation::UnexpectedFrame.into());
+    for mode in [Mode::Https, Mode::HttpsLanes] {
+        let upload = |batch| Rig::new(mode, &pool(&[])).up(0, batch);
+        assert_eq!(upload("PONG 0 *64"), Ok(vec![]));
+        for batch in ["PONG 0 *65", "PING 0", "HELLO 0", "WELCOME 0", "BYE 0"] {
+            assert_eq!(upload(batch), unexpected, "{batch} in {mode}");
+        }
+    }
+}
+
+#[test]
+fn a_session_has_no_more_sockets_than_it_may_have_streams() {
+    let mut rig = Rig::new(Mode::WebsocketLanes, &pool(&["session_streams=2"]));
+    let attached = [1, 2, 3].map(|lane| rig.session.attach_socket(lane));
+    assert_eq!(attached, [Ok(()), Ok(()), Err(Refusal::Unknown)]);
+}
+
+#[test]
+fn a_stream_is_charged_for_one_grant_however_many_writes_earned_it() {
+    let pool = pool(&[]);
+    let mut rig = Rig::new(Mode::Https, &pool);
+    rig.up(0, "OPEN 1, DATA 1 abc").unwrap();
+    // The frame is one item until its last byte is written, and the grant is another.
+    for (written, items) in [(0, 1), (1, 2), (1, 2), (1, 1)] {
+        rig.session.handle_written(1, written);
+        assert_eq!(pool.usage().queued.items, items);
+    }
 }
 
 #[test]
@@ -253,4 +237,30 @@ fn a_flood_of_page_loads_displaces_only_the_oldest_unused_tokens() {
     assert_eq!(registry.create(&oldest, HERE, at(60)), Err(Refusal::Unknown));
     assert!(registry.create(&flood[0].unwrap().0, HERE, at(60)).is_ok());
     assert_eq!(registry.create(&used, HERE, at(60)), Ok(session));
+}
+
+#[test]
+fn an_expired_token_no_longer_counts_against_its_address() {
+    let (mut registry, at) = registry(&["address_bootstraps=1"]);
+    let issued = [0, 119, 120].map(|second| registry.issue(0, HERE, at(second)).is_some());
+    assert_eq!(issued, [true, false, true]);
+}
+
+#[test]
+fn closing_the_registry_ends_a_session_that_a_carrier_still_holds() {
+    let (mut registry, at) = registry(&[]);
+    let (bootstrap, _) = registry.issue(0, HERE, at(0)).unwrap();
+    let (token, _) = registry.create(&bootstrap, HERE, at(0)).unwrap();
+    let session = registry.find(&token, at(0)).unwrap();
+    registry.close();
+    assert!(session.lock().has_ended(at(0)));
+}
+
+#[test]
+fn tokens_hash_apart_but_look_alike_in_a_log() {
+    let key = TokenKey::new(&[7; 32]);
+    let tokens = [1, 2].map(|byte| key.sign(Kind::Session, [byte; 16]));
+    let hasher = RandomState::new();
+    assert_ne!(hasher.hash_one(tokens[0]), hasher.hash_one(tokens[1]));
+    assert_eq!(format!("{tokens:?}"), "[Token(..), Token(..)]");
 }
