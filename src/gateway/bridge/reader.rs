@@ -36,6 +36,9 @@ impl CallSpan {
 pub(super) enum Markup {
     /// Only its shape: bare JSON, or a name with arguments.
     None,
+    /// Only special tokens that no syntax lists. Plain text can look like one, so they mark a call
+    /// only if it names a tool that is on offer.
+    Token,
     Foreign,
     Ours,
 }
@@ -75,7 +78,7 @@ pub(super) fn read(text: &str, toolbox: &Toolbox, is_in_code: bool) -> Reading {
         Attempt::Broken { .. } => mentions_tool(&text[..end], toolbox),
     };
     let names_tool = attempts.iter().any(is_offered);
-    if attempts.is_empty() || markup == Markup::None && !names_tool {
+    if attempts.is_empty() || markup <= Markup::Token && !names_tool {
         return Reading::Prose(end.max(text.ceil_char_boundary(1)));
     }
     Reading::Calls(CallSpan { length: end, attempts, markup, names_tool })
@@ -131,14 +134,14 @@ impl<'a> Reader<'a> {
     fn pieces(&mut self) -> Result<(), &'static str> {
         loop {
             self.at = self.text.len() - self.rest().trim_start().len();
-            if !(self.tag()? || self.label() || self.punctuation() || self.json()? || self.name()) {
+            if !(self.label() || self.tag()? || self.punctuation() || self.json()? || self.name()) {
                 break;
             }
             self.end = self.at;
         }
         let rest = self.rest();
         // The answer may end within a closing tag.
-        if self.end > 0 && rest.starts_with("</") && Tag::may_start_with(rest) {
+        if rest.starts_with("</") && Tag::may_start_with(rest) {
             self.end = self.text.len();
         }
         match self.last {
@@ -146,7 +149,7 @@ impl<'a> Reader<'a> {
             Last::Argument if rest.is_empty() => Ok(()),
             Last::Opening | Last::Name | Last::Argument => Err(UNREADABLE),
             // Arguments may have been left outside the object.
-            Last::Json if self.markup > Markup::None && rest.starts_with([',', '"']) => {
+            Last::Json if self.is_in_markup() && rest.starts_with([',', '"']) => {
                 self.call = None;
                 Err("it is not valid JSON")
             }
@@ -204,10 +207,13 @@ impl<'a> Reader<'a> {
             None if is_tool && !is_in_call => self.opening_tag(&tag, Some(tag.name)),
             _ => return Ok(false),
         }
-        if tag.is_markup() {
-            let markup = if tag.is_ours() { Markup::Ours } else { Markup::Foreign };
-            self.markup = self.markup.max(markup);
-        }
+        let markup = match tag.role {
+            Some(_) if tag.is_ours() => Markup::Ours,
+            Some(_) => Markup::Foreign,
+            None if tag.is_token => Markup::Token,
+            None => Markup::None,
+        };
+        self.markup = self.markup.max(markup);
         Ok(true)
     }
 
@@ -359,14 +365,25 @@ impl<'a> Reader<'a> {
             return Ok(true);
         }
         self.end_call();
-        for call in envelope::calls(&mended.json)? {
-            if self.markup == Markup::None && !is_surely_a_call(&call) {
-                self.end = self.at;
-                return Ok(false);
-            }
+        let calls = envelope::calls(&mended.json)?;
+        // What shares a list with a call is a call too.
+        if self.attempts.is_empty() && calls.iter().all(|call| self.is_data(call)) {
+            self.end = self.at;
+            return Ok(false);
+        }
+        for call in calls {
             self.start_call(call, Last::Json);
         }
         Ok(true)
+    }
+
+    /// Whether an object that is shaped like a call has too little markup to be one.
+    fn is_data(&self, call: &Written) -> bool {
+        match self.markup {
+            Markup::None => !is_surely_a_call(call),
+            Markup::Token => self.toolbox.find(&call.name).is_none(),
+            Markup::Foreign | Markup::Ours => false,
+        }
     }
 
     fn is_in_markup(&self) -> bool {
@@ -387,7 +404,8 @@ impl<'a> Reader<'a> {
         }
         let is_followed_well = after.starts_with(['<', '{', '(', '[', '`'])
             || SYNTAXES.argument_labels.start_of(after).is_some();
-        if self.last == Last::Name || !is_followed_well || !is_offered && !self.is_in_markup() {
+        let may_be_tool = is_offered || self.markup >= Markup::Foreign;
+        if self.last == Last::Name || !is_followed_well || !may_be_tool {
             return false;
         }
         self.start_call(Written::named(word), Last::Name);

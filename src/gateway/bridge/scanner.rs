@@ -251,3 +251,17 @@ impl Scanner {
         (fence.opening + length, None)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_end_of_the_prose_that_was_passed_on_is_kept() {
+        let mut scanner = Scanner::default();
+        for _ in 0..100 {
+            scanner.feed(&"word ".repeat(100), &Toolbox::default(), &mut |_| {}).unwrap();
+            assert!((CONTEXT_BYTES..=4 * CONTEXT_BYTES).contains(&scanner.passed.len()));
+        }
+    }
+}

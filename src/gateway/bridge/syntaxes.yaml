@@ -4,6 +4,7 @@
 # A tag is looked up in lower case, without its bars, its `DSML` or `vendor:` prefix and any `_begin`
 # or `_end`, and with `_` for `▁`. So `<｜tool▁calls▁begin｜>` and `</minimax:tool_calls>` are both
 # `tool_calls`. A tag with bars that is not listed is one of a model's special tokens, and is passed over.
+# Such a token marks a call only if the call names a tool that is on offer.
 
 tags:
   # These open a call, or a group of calls. The tool's name is an attribute, or comes next.
@@ -39,6 +40,9 @@ call_labels:
   - "[TOOL_CALLS]" # Mistral
   - "[TOOL_CALL]"
   - "[/TOOL_CALL]"
+  - "<|channel|>commentary to=" # gpt-oss
+  - "<|channel|>analysis to="
+  - "<|start|>assistant to="
   - "✿FUNCTION✿:" # Qwen-Agent
   - "Action:" # ReAct
   - "Tool call:"

@@ -3,11 +3,20 @@
 #[path = "../properties/bridge.rs"]
 pub mod property;
 
+mod arguments;
+mod broken;
+mod code;
+mod intent;
+mod markup;
+mod streaming;
+
+use std::sync::Arc;
+
 use property::{CONVERSATION, play, play_any_split};
 use proptest::prelude::*;
 use proptest::sample::select;
 use tabtape::gateway::bridge::MAX_CALL_BYTES;
-use tabtape::gateway::conversation::Output;
+use tabtape::gateway::conversation::{Conversation, Output};
 use tabtape::gateway::reply::Reply;
 use tabtape::model::TurnEvent;
 
@@ -24,9 +33,15 @@ fn spell(text: &str) -> String {
 /// further turn. `¶` stands for the call that `§` spells.
 #[track_caller]
 fn check(examples: &[(&str, &str)]) {
+    check_in(&CONVERSATION, examples);
+}
+
+/// The same as [`check`], with other tools on offer or another choice among them.
+#[track_caller]
+fn check_in(conversation: &Arc<Conversation>, examples: &[(&str, &str)]) {
     let mut wrong = Vec::new();
     for (answer, expected) in examples {
-        let outcome = play_any_split(&CONVERSATION, &spell(answer));
+        let outcome = play_any_split(conversation, &spell(answer));
         let mut transcript = outcome.text.trim().to_owned();
         transcript.extend(outcome.calls.iter().map(|(name, json)| format!("⟦{name} {json}⟧")));
         transcript.extend(outcome.follow_up.as_ref().map(|_| "✗"));

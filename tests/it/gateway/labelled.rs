@@ -56,13 +56,8 @@ fn calls_arrive_and_no_answer_is_changed() {
         *score.entry((labelled.label, verdict)).or_default() += 1;
     }
     println!("{score:?}");
-    let count = |label: &str, verdict| score.get(&(label.into(), verdict)).copied().unwrap_or(0);
-    let calls: usize = [Verdict::Right, Verdict::Repaired, Verdict::Wrong]
-        .map(|verdict| count("call", verdict))
-        .iter()
-        .sum();
-    assert!(calls >= 100 && count("call", Verdict::Wrong) * 100 <= calls * 2);
-    assert!(count("call", Verdict::Right) * 100 >= calls * 90, "too many calls cost a repair");
-    assert_eq!(count("quoted", Verdict::Wrong), 0);
-    assert_eq!(count("final", Verdict::Wrong), 0);
+    // These are the figures in docs/tools.md.
+    let right = [("call", 174), ("quoted", 44), ("final", 99), ("announcement", 10)];
+    let right = right.map(|(label, count)| ((label.to_owned(), Verdict::Right), count));
+    assert_eq!(score, BTreeMap::from(right));
 }
