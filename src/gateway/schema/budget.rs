@@ -31,6 +31,11 @@ impl Budget {
         self.0 = self.0.checked_sub(steps).ok_or(Fault::TooCostly)?;
         Ok(())
     }
+
+    #[cfg(test)]
+    pub(super) fn spent(&self) -> usize {
+        MAX_STEPS - self.0
+    }
 }
 
 /// The steps that it takes to read all of `value`.

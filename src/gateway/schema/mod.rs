@@ -9,6 +9,8 @@ mod budget;
 mod check;
 mod mend;
 mod patterns;
+#[cfg(test)]
+mod tests;
 mod values;
 mod vet;
 mod walk;

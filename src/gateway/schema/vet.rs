@@ -34,7 +34,9 @@ impl Schema {
             "$ref" => rule.as_str().and_then(|reference| self.resolve(reference)).is_some(),
             "type" => types(rule).count() == list(rule).len().max(1),
             "enum" => rule.is_array(),
-            "required" => rule.is_array() && list(rule).iter().all(Value::is_string),
+            "required" => is_list_of_names(rule),
+            "dependentRequired" => is_map_of(rule, is_list_of_names),
+            "dependencies" => is_map_of(rule, |value| is_list_of_names(value) || is_schema(value)),
             "minimum" | "maximum" => rule.is_number(),
             "exclusiveMinimum" | "exclusiveMaximum" => rule.is_number() || rule.is_boolean(),
             "multipleOf" => rule.as_f64().is_some_and(|divisor| divisor > 0.0),
@@ -42,8 +44,10 @@ impl Schema {
             | "maxProperties" | "minContains" | "maxContains" => rule.is_u64(),
             "uniqueItems" => rule.is_boolean(),
             "pattern" => rule.as_str().is_some_and(patterns::is_valid),
-            "patternProperties" => fields(rule).all(|(pattern, _)| patterns::is_valid(pattern)),
-            "properties" => rule.is_object() && fields(rule).all(|(_, value)| is_schema(value)),
+            "patternProperties" => {
+                is_map_of(rule, is_schema) && fields(rule).all(|(key, _)| patterns::is_valid(key))
+            }
+            "properties" | "dependentSchemas" => is_map_of(rule, is_schema),
             "allOf" | "anyOf" | "oneOf" | "prefixItems" => is_list_of_schemas(rule),
             "items" => is_schema(rule) || is_list_of_schemas(rule),
             _ => !APPLICATORS.contains(&keyword) || is_schema(rule),
@@ -57,6 +61,14 @@ fn is_schema(value: &Value) -> bool {
 
 fn is_list_of_schemas(value: &Value) -> bool {
     value.is_array() && list(value).iter().all(is_schema)
+}
+
+fn is_list_of_names(value: &Value) -> bool {
+    value.is_array() && list(value).iter().all(Value::is_string)
+}
+
+fn is_map_of(value: &Value, suits: fn(&Value) -> bool) -> bool {
+    value.is_object() && fields(value).all(|(_, field)| suits(field))
 }
 
 fn has_local_reference(schema: &Value) -> bool {

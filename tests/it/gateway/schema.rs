@@ -3,6 +3,10 @@
 #[path = "../properties/schema.rs"]
 mod property;
 
+mod keywords;
+mod mending;
+mod vetting;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
