@@ -1,5 +1,9 @@
 //! What the model is sent.
 
+mod closing;
+mod digest;
+mod signatures;
+
 use std::collections::HashMap;
 
 use proptest::prelude::*;
