@@ -291,3 +291,31 @@ fn write_escaped(text: &str, out: &mut Vec<u8>) {
     let quoted = serde_json::to_vec(text).expect("any string is JSON");
     out.extend_from_slice(&quoted[1..quoted.len() - 1]);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake::ids::Salt;
+    use crate::fake::route::Protocol;
+    use crate::fake::wire::Wire;
+
+    #[test]
+    fn a_reissued_event_is_one_chunk_after_all_the_gaps_of_the_old_one() {
+        let starts = vec![(0, Duration::from_millis(20)), (9, Duration::from_millis(5))];
+        let old = Decoded::new("event: old\ndata: {}\n\n".into(), starts);
+        let new = old.reissue(Wire::builtin().chat(Protocol::V1), "new", "");
+        assert_eq!(new.name, "new");
+        assert_eq!(new.bytes, "event: new\ndata: {}\n\n");
+        assert_eq!(new.starts, [(0, Duration::from_millis(25))]);
+    }
+
+    #[test]
+    fn an_empty_string_is_not_taken_for_a_session_that_the_cassette_left_out() {
+        let recorded = "event: ready\ndata: {\"parent_id\": \"\"}\n\n";
+        let event = Decoded::new(recorded.into(), Vec::new());
+        let frame = Frame::new(event, Wire::builtin().chat(Protocol::V1), &RecordedIds::default());
+        let mut written = Vec::new();
+        frame.write(LiveIds { session: "live", salt: Salt(1) }, &mut written, &mut Vec::new());
+        assert_eq!(written, recorded.as_bytes());
+    }
+}

@@ -120,3 +120,19 @@ impl Body for FakeBody {
         if self.rest.is_some() { SizeHint::default() } else { self.playing.size_hint() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use http_body_util::BodyExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_whole_reply_knows_its_length_and_its_end() {
+        let response = Response { chunks: vec![Bytes::from("Hello").into()], ..<_>::default() };
+        let mut body = FakeBody::reply(response.into()).into_body();
+        assert_eq!((body.size_hint().exact(), body.is_end_stream()), (Some(5), false));
+        body.frame().await.unwrap().unwrap();
+        assert!(body.is_end_stream());
+    }
+}

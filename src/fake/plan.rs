@@ -210,3 +210,25 @@ pub(super) struct Script {
     /// The sessions whose runs wait to be released.
     pub held: Vec<String>,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_one_key_that_changes_the_events_is_enough_for_an_edit() {
+        for (yaml, edits) in [
+            ("say: [a]", true),
+            ("thinking: [a]", true),
+            ("per_char: true", true),
+            ("framing: [crlf]", true),
+            ("chunks: [1]", true),
+            ("races_join: true", true),
+            ("interrupt: {}", true),
+            ("{tape: cut, hold: after-text, faults: [bad-gzip]}", false),
+        ] {
+            let turn: Turn = crate::yaml::from_slice(yaml.as_bytes()).unwrap();
+            assert_eq!(turn.edits(), edits, "{yaml}");
+        }
+    }
+}

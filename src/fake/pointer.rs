@@ -75,3 +75,23 @@ pub(super) fn find(nodes: &[Node], bytes: &[u8], pointer: &str) -> Option<usize>
 fn segments(pointer: &str) -> impl Iterator<Item = String> {
     pointer.split('/').skip(1).map(|segment| segment.replace("~1", "/").replace("~0", "~"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pointer_is_found_in_unparsed_bytes_through_objects_and_lists() {
+        let bytes = br#"{"parts": ["first", {"a/b": "second"}]}"#;
+        let nodes = crate::cassette::json::nodes(bytes);
+        for (pointer, expected) in [
+            ("/parts/0", Some("first")),
+            ("/parts/1/a~1b", Some("second")),
+            ("/parts/2", None),
+            ("/parts/first", None),
+        ] {
+            let found = find(&nodes, bytes, pointer).map(|at| nodes[at].string(bytes));
+            assert_eq!(found.as_deref(), expected, "{pointer}");
+        }
+    }
+}

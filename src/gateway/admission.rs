@@ -70,3 +70,16 @@ impl Admission {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_conversation_is_forgotten_once_none_of_its_requests_is_left() {
+        let admission = Admission::new(2, 0);
+        drop(admission.enter(Some("ended")).await.unwrap());
+        let _slot = admission.enter(Some("running")).await.unwrap();
+        assert_eq!(Vec::from_iter(admission.conversations.lock().unwrap().keys()), ["running"]);
+    }
+}

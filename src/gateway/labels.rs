@@ -87,3 +87,27 @@ pub fn escape(text: &str) -> Cow<'_, str> {
     }
     if escaped.is_empty() { text.into() } else { (escaped + &text[copied..]).into() }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_keeps_its_spaces_and_loses_what_could_end_its_label() {
+        let label = result("read file]\n\u{2028}\u{7}x", Some("c\t1"), false);
+        assert_eq!(label, "[Result of read filex, call c1]");
+    }
+
+    #[test]
+    fn only_a_whole_label_with_its_call_is_surely_a_result() {
+        for (line, expected) in [
+            ("[Result of f, call c1]", Line::OtherRole),
+            ("[Error from f, call c1] \r", Line::OtherRole),
+            ("[Result of f, call c1] is what I got", Line::LikeResult),
+            ("[Result of the vote]", Line::LikeResult),
+            ("[If in doubt, call me]", Line::Text),
+        ] {
+            assert_eq!(read(line), expected, "{line}");
+        }
+    }
+}

@@ -86,3 +86,14 @@ impl Body for Charged<'_> {
         self.body.size_hint()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_request_takes_on_later_counts_against_the_limit() {
+        let mut reservation = Memory::new(10).reservation();
+        assert_eq!([4, 6, 1].map(|bytes| reservation.grow_by(bytes).is_ok()), [true, true, false]);
+    }
+}

@@ -32,3 +32,34 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -
         Err(_) => std::future::pending().await,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn only_small_work_is_done_on_the_serving_thread() {
+        let worker = |bytes| sized(bytes, || thread::current().id());
+        assert_eq!(worker(MAX_INLINE_BYTES).await, thread::current().id());
+        assert_ne!(worker(MAX_INLINE_BYTES + 1).await, thread::current().id());
+    }
+
+    #[tokio::test]
+    async fn a_panic_in_the_work_is_the_caller_s_panic() {
+        let caller = tokio::spawn(run::<()>(|| panic::resume_unwind(Box::new("broken"))));
+        assert_eq!(caller.await.unwrap_err().into_panic().downcast_ref(), Some(&"broken"));
+    }
+
+    #[test]
+    fn work_that_a_shutdown_cancels_is_no_panic() {
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let handle = runtime.handle().clone();
+        drop(runtime);
+        let _context = handle.enter();
+        assert_eq!(run(|| ()).now_or_never(), None);
+    }
+}

@@ -118,3 +118,53 @@ impl Outgoing {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gateway::conversation::{Message, Part, Role};
+
+    fn with_documents(sizes: &[usize]) -> Outgoing {
+        let document = |size: &usize| File {
+            category: Category::Document,
+            name: "notes.txt".into(),
+            content_type: HeaderValue::from_static("text/plain"),
+            bytes: vec![b'a'; *size].into(),
+        };
+        let files = sizes.iter().map(document).collect();
+        Outgoing { content: "Hi".into(), files, input_tokens: 1 }
+    }
+
+    #[test]
+    fn a_prompt_may_have_as_many_tokens_as_the_limit() {
+        let messages = vec![Message::new(Role::User, vec![Part::Text("a".repeat(40))])];
+        let conversation = Conversation { messages, ..Conversation::default() };
+        let refusal = |limit| write(&conversation, &HashMap::new(), 0, limit, 20_000).err();
+        assert_eq!(refusal(10), None);
+        assert_eq!(refusal(9).unwrap().message, "prompt is too long: 10 tokens > 9 maximum");
+    }
+
+    #[test]
+    fn the_maximum_that_an_agent_is_told_is_below_what_it_sent() {
+        let measured = Measured {
+            attachment_read_bytes: Some(40),
+            attachment_cut_bytes: Some(60),
+            ..Measured::default()
+        };
+        // Text within the length limit of 400 could go without an attachment.
+        for (size, figures) in [(400, "100 tokens > 10 maximum"), (401, "101 tokens > 100 maximum")]
+        {
+            let refusal = with_documents(&[size]).check_readable(&measured, 400).unwrap_err();
+            assert!(refusal.message.contains(figures), "{refusal}");
+        }
+    }
+
+    #[test]
+    fn a_session_has_files_from_its_first_attachment_on() {
+        let first = with_documents(&[]).added_to(Contents::default());
+        let second = with_documents(&[30]).added_to(first);
+        let third = with_documents(&[]).added_to(second);
+        let held = [first, second, third].map(|contents| (contents.bytes, contents.has_files));
+        assert_eq!(held, [(2, false), (34, true), (36, true)]);
+    }
+}

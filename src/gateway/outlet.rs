@@ -218,3 +218,35 @@ impl hyper::body::Body for Body {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use http_body_util::BodyExt;
+    use hyper::body::Body as _;
+
+    use super::*;
+    use crate::gateway::api;
+
+    #[tokio::test]
+    async fn a_stream_that_has_to_wait_is_opened_and_kept_alive() {
+        let request = br#"{"model":"m","max_tokens":9,"messages":[{"role":"user","content":""}]}"#;
+        let encoder = api::read(request, api::messages::decode).unwrap().encoder;
+        let timing =
+            Timing { keep_alive: Duration::from_millis(1), patience: Duration::from_secs(60) };
+        let (mut outlet, inlet) = channel(encoder, true, timing);
+
+        // The wait is over only when the client has heard something.
+        let body = outlet.try_wait_for(inlet.body()).await.unwrap();
+        let events = crate::sse::decode(&body.first.unwrap()).unwrap();
+        let names = Vec::from_iter(events.into_iter().map(|event| event.name));
+        assert_eq!(names, ["message_start", "ping"]);
+    }
+
+    #[tokio::test]
+    async fn a_whole_body_knows_its_length_and_its_end() {
+        let mut body = Body::from(Bytes::from("Hello"));
+        assert_eq!((body.size_hint().exact(), body.is_end_stream()), (Some(5), false));
+        body.frame().await.unwrap().unwrap();
+        assert_eq!((body.size_hint().exact(), body.is_end_stream()), (Some(0), true));
+    }
+}

@@ -44,3 +44,31 @@ impl Spare {
         self.ready.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::tabbit::{Config, Login, SignKeys};
+
+    fn login(token: &str) -> Login {
+        Login {
+            origin: "https://tabbit.invalid".parse().unwrap(),
+            cookie: format!("token={token}").parse().unwrap(),
+            version: Default::default(),
+        }
+    }
+
+    /// It never yields, so the tasks that would make the sessions do not start.
+    #[tokio::test]
+    async fn a_new_login_gets_a_spare_of_its_own() {
+        let client = Client::new(Config::new(Arc::new(login("old")), SignKeys::default()));
+        let spare = Spare::new(client, Protocol::V3, Duration::from_secs(3600));
+        for token in ["old", "new"] {
+            let scope = Scope::of(&login(token));
+            spare.prepare(&scope);
+            assert_eq!(spare.lock().as_ref().map(|(owner, _)| owner), Some(&scope));
+        }
+    }
+}

@@ -88,3 +88,24 @@ impl<T> Fetched<T> {
         Self { origin: origin.clone(), at: Instant::now(), outcome }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_value_is_due_once_it_is_old_unless_it_is_being_fetched() {
+        let origin = "https://tabbit.invalid".parse().unwrap();
+        let [young, old] = [Duration::from_secs(1), Duration::from_secs(3600)];
+        let cached = Cached::default();
+        assert!(!cached.is_due(&origin, young));
+
+        let at = Instant::now() - 2 * young;
+        *cached.kept.lock().unwrap() = Some(Fetched { at, ..Fetched::now(&origin, "key") });
+        assert!(cached.is_due(&origin, young));
+        assert!(!cached.is_due(&origin, old));
+
+        let _fetching = cached.last_failure.lock().await;
+        assert!(!cached.is_due(&origin, young));
+    }
+}

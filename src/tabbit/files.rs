@@ -77,3 +77,26 @@ impl StoredFiles {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn a_small_file_is_hashed_without_waiting_for_another_thread() {
+        let login = Login {
+            origin: "https://tabbit.invalid".parse().unwrap(),
+            cookie: "token=t".parse().unwrap(),
+            version: Default::default(),
+        };
+        let file = File {
+            category: Category::Document,
+            name: "notes.txt".into(),
+            content_type: HeaderValue::from_static("text/plain"),
+            bytes: "Hi".into(),
+        };
+        assert!(file.digest(&login).now_or_never().is_some());
+    }
+}

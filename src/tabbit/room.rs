@@ -115,3 +115,21 @@ impl Standby {
         self.task.await.ok()?
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::{FutureExt, StreamExt, stream};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_room_lets_go_of_a_stream_that_fills_its_backlog() {
+        for (sent, kept) in [(MAX_BACKLOG - 1, MAX_BACKLOG - 1), (MAX_BACKLOG, 0)] {
+            let mut room = Room::from(SessionId::try_from("s".to_owned()).unwrap());
+            let chunks = stream::iter([vec![0; sent]]).chain(stream::pending());
+            room.stream = Some(Response::streaming(chunks));
+            room.listen().now_or_never();
+            assert_eq!((room.backlog.len(), room.stream.is_some()), (kept, kept > 0));
+        }
+    }
+}

@@ -212,3 +212,6 @@ async fn let_others_run() {
     })
     .await;
 }
+
+#[cfg(test)]
+mod tests;

@@ -421,3 +421,6 @@ fn may_have_started(error: &Error) -> bool {
         other => matches!(other, Error::Transport(_) | Error::Silence(_)),
     }
 }
+
+#[cfg(test)]
+mod tests;

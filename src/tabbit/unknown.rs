@@ -109,3 +109,34 @@ fn holds_text(data: &str) -> bool {
         _ => true,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_name_is_kept_once_with_the_latest_last() {
+        let mut unknown = UnknownEvents::default();
+        ["a", "b", "a"].into_iter().for_each(|name| unknown.note(name));
+        assert_eq!(unknown.names(), ["b", "a"]);
+    }
+
+    #[test]
+    fn past_the_limit_the_latest_name_takes_the_last_place() {
+        let mut unknown = UnknownEvents::default();
+        (1..=20).for_each(|number| unknown.note(&number.to_string()));
+        assert_eq!(unknown.names().join(" "), "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 20");
+    }
+
+    #[test]
+    fn text_is_found_at_any_depth_but_not_in_a_label() {
+        for (data, expected) in [
+            (r#"{"parts": [1, ["word"]]}"#, true),
+            (r#"{"parts": [1, "", {"type": "word"}]}"#, false),
+            ("42", true),
+            ("null", false),
+        ] {
+            assert_eq!(holds_text(data), expected, "{data}");
+        }
+    }
+}

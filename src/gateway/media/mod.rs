@@ -141,3 +141,6 @@ async fn contents(
         _ => Err(format!("it is over the limit of {MAX_FILE_BYTES} bytes")),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -256,3 +256,35 @@ impl Draft {
         reason
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LIMIT: usize = 64 << 20;
+
+    #[test]
+    fn white_space_is_held_for_free_until_it_passes_the_output_limit() {
+        let mut draft = Draft::new(Arc::default());
+        draft.blank = Some(" ".repeat(LIMIT - 2));
+        for _ in 0..2 {
+            draft.handle_text(" ");
+            assert_eq!((draft.limiter.spent, draft.is_over()), (0, false));
+        }
+        draft.handle_text(" ");
+        assert_eq!(draft.finish(), StopReason::Length);
+    }
+
+    #[test]
+    fn json_is_held_until_it_passes_the_output_limit() {
+        let format = Some(JsonFormat::OBJECT);
+        let conversation = Conversation { format, max_tokens: Some(1), ..Conversation::default() };
+        let mut draft = Draft::new(conversation.into());
+        draft.turn.text = "1".repeat(LIMIT - 1);
+        draft.handle_text("1");
+        assert_eq!(draft.limiter.outputs, []);
+        draft.handle_text("1");
+        assert_eq!(draft.limiter.outputs, [Output::Text("1111".into())]);
+        assert_eq!(draft.finish(), StopReason::Length);
+    }
+}

@@ -133,3 +133,46 @@ impl Activity {
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics under these locks")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gateway::Kind;
+
+    #[tokio::test]
+    async fn each_outcome_is_counted_under_its_own_name_from_the_first_day() {
+        let day_before = Utc::now().date_naive();
+        let activity = Activity::new(None);
+        activity.count_success(Usage { input: 70, output: 5, ..Usage::default() });
+        (0..2).for_each(|_| activity.count_failure());
+        (0..3).for_each(|_| activity.count_abandoned());
+
+        let totals = activity.totals().await.unwrap();
+        assert!(totals.since >= Some(day_before), "{totals:?}");
+        let expected = Totals {
+            since: totals.since,
+            succeeded: 1,
+            failed: 2,
+            abandoned: 3,
+            estimated_input_tokens: 70,
+            estimated_output_tokens: 5,
+        };
+        assert_eq!(totals, expected);
+    }
+
+    #[test]
+    fn only_a_run_of_the_very_same_error_is_listed_once() {
+        let activity = Activity::new(None);
+        for (kind, message) in
+            [(Kind::Busy, "a"), (Kind::Busy, "a"), (Kind::Busy, "b"), (Kind::Upstream, "b")]
+        {
+            activity.note_error(&kind.because(message));
+        }
+        let errors = activity.errors();
+        let listed = errors.iter().map(|error| (error.code, &*error.message, error.times));
+        assert_eq!(
+            Vec::from_iter(listed),
+            [("upstream_error", "b", 1), ("session_busy", "b", 1), ("session_busy", "a", 2)]
+        );
+    }
+}

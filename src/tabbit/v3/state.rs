@@ -60,3 +60,36 @@ impl State {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::State::*;
+
+    #[test]
+    fn a_sighting_undoes_only_a_snapshot_s_silence() {
+        for (before, after) in [
+            (Running, Running),
+            (Unlisted, Running),
+            (ReportedOver, ReportedOver),
+            (Gone, ReportedOver),
+            (Confirming, Confirming),
+        ] {
+            assert_eq!(before.sighted(), after, "{before:?}");
+        }
+    }
+
+    #[test]
+    fn the_latest_reset_says_whether_the_run_is_over() {
+        for (before, if_over, if_not) in [
+            (Running, ReportedOver, Running),
+            (ReportedOver, ReportedOver, Running),
+            (Unlisted, Gone, Unlisted),
+            (Gone, Gone, Unlisted),
+            (Confirming, Confirming, Confirming),
+        ] {
+            let statuses = [Some("COMPLETED"), Some("FAILED"), Some("RUNNING"), None];
+            let after = statuses.map(|status| before.reset(status));
+            assert_eq!(after, [if_over, if_over, if_not, if_not], "{before:?}");
+        }
+    }
+}

@@ -161,3 +161,6 @@ fn unknown(id: &str) -> Error {
         quoted(id)
     ))
 }
+
+#[cfg(test)]
+mod tests;
