@@ -12,6 +12,7 @@ use crate::support::client;
 pub const COUNT: &str =
     "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30";
 pub const COMPLETION: &str = "/api/v1/chat/completion";
+const SALT: &str = "00000000-0000-4000-8000-000000000001";
 
 pub struct Caller {
     pub fake: Fake,
@@ -35,6 +36,13 @@ impl Caller {
         self.fake.plan(nonce, Plan { turns: turns.into(), ..Plan::default() }).unwrap();
     }
 
+    /// The `x-nonce` that signs `body` at `timestamp`.
+    pub fn nonce(&self, timestamp: &str, body: &str) -> String {
+        let mut mac = Hmac::<Sha256>::new_from_slice(self.fake.sign_key().as_bytes()).unwrap();
+        mac.update(format!("{timestamp}.{SALT}.{}", hex::encode(Sha256::digest(body))).as_bytes());
+        hex::encode(mac.finalize().into_bytes())
+    }
+
     /// Sends every header that any route wants, after `edit` has had its way with them.
     pub async fn send(
         &self,
@@ -43,17 +51,15 @@ impl Caller {
         body: String,
         edit: impl FnOnce(&mut HeaderMap),
     ) -> reqwest::Result<reqwest::Response> {
-        let (timestamp, salt) = ("1800000000000", "00000000-0000-4000-8000-000000000001");
-        let mut mac = Hmac::<Sha256>::new_from_slice(self.fake.sign_key().as_bytes()).unwrap();
-        mac.update(format!("{timestamp}.{salt}.{}", hex::encode(Sha256::digest(&body))).as_bytes());
+        let timestamp = "1800000000000";
         let headers = [
             ("cookie", &*format!("NEXT_LOCALE=en; {}", self.fake.cookie())),
             ("x-timestamp", timestamp),
-            ("x-signature", salt),
-            ("x-nonce", &hex::encode(mac.finalize().into_bytes())),
+            ("x-signature", SALT),
+            ("x-nonce", &self.nonce(timestamp, &body)),
             ("x-req-ctx", "MS4xNS4xNygxMDExNTAxNyk="),
             ("unique-uuid", "aa6aa0ab-aaa4-aa9a-aada-a2aaa0aa0aaa"),
-            ("trace-id", salt),
+            ("trace-id", SALT),
         ]
         .map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
         let mut headers = HeaderMap::from_iter(headers);

@@ -77,3 +77,36 @@ fn an_export_is_a_folder_in_which_one_rename_renames_the_fake() {
     }
     assert_eq!(evidence(run("fake --list --cassettes flows")), "reconstructed");
 }
+
+/// The log's warnings, without their times.
+fn warnings(log: &str) -> Vec<&str> {
+    log.lines().filter_map(|line| Some(line.split_once("WARN ")?.1)).collect()
+}
+
+#[test]
+fn it_warns_of_a_cassette_that_holds_only_part_of_its_flow() {
+    let folder = tempfile::tempdir().unwrap();
+    let check_in = fs::read_to_string(repository("cassettes/check-in.yaml")).unwrap();
+    let (second_exchange, _) = check_in.match_indices("  - request:").nth(1).unwrap();
+    fs::write(folder.path().join("check-in.yaml"), &check_in[..second_exchange]).unwrap();
+    // A refusal stands in for a whole flow.
+    fs::copy(repository("cassettes/error-401.yaml"), folder.path().join("user.yaml")).unwrap();
+
+    let output = tabtape(folder.path()).args(["fake", "--list", "--cassettes", "."]).output();
+    assert_eq!(
+        warnings(&String::from_utf8(output.unwrap().stderr).unwrap()),
+        ["check-in has no request on check-in, so the built-in reply is used"]
+    );
+}
+
+#[tokio::test]
+async fn a_lenient_fake_logs_only_what_it_refuses() {
+    let folder = tempfile::tempdir().unwrap();
+    let server = Server::start(tabtape(folder.path()).args(["fake", "--lenient"]));
+    for (path, status) in [("/proxy/v1/model_config/models", 200), ("/nowhere", 404)] {
+        let unsigned = client().get(format!("{}{path}", server.url));
+        assert_eq!(unsigned.send().await.unwrap().status(), status);
+    }
+    let refusal = "refused GET /nowhere: known-route: GET /nowhere is no route of Tabbit's";
+    assert_eq!(warnings(&server.log_with(refusal)), [refusal]);
+}

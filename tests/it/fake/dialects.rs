@@ -91,3 +91,22 @@ fn a_mistake_in_a_dialect_is_named() {
         assert!(error.contains(cause), "{yaml}: {error}");
     }
 }
+
+#[test]
+fn a_call_has_tags_only_if_fixed_text_stands_on_both_sides() {
+    let call = r#"{"name":"${name}","arguments":${arguments}}"#;
+    for (open, close) in [("", "</a>"), ("<a>", ""), ("<a ${number}>", "</a>")] {
+        let template = dialect(&format!("call: '{open}{call}{close}'")).unwrap();
+        assert_eq!(template.call_tags(), None, "{open} {close}");
+    }
+}
+
+#[test]
+fn a_string_that_would_end_its_cdata_section_stays_in_the_json() {
+    let call = Piece::Call { name: "f".into(), arguments: json!({ "k": "a]]>b" }) };
+    let expected = concat!(
+        r#"<dsh_function_call name="f"><dsh_arguments>{"k":"a]]>b"}</dsh_arguments>"#,
+        "</dsh_function_call>",
+    );
+    assert_eq!(Dialect::DshRaw.write(&[call], ""), [expected]);
+}

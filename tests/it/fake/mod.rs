@@ -3,9 +3,13 @@
 mod caller;
 mod command;
 mod dialects;
+mod interruptions;
+mod recipes;
+mod recordings;
 mod rooms;
 mod routes;
 mod rules;
 mod scripts;
+mod uploads;
 mod variants;
 mod wire;

@@ -257,3 +257,14 @@ async fn wiremock_serves_the_same_engine() {
     assert_eq!(early.events.len(), 4);
     assert_eq!(caller.join(&room, early.cursor()).await.all().await.text(), COUNT);
 }
+
+#[tokio::test]
+async fn a_join_with_a_cursor_that_the_room_never_gave_starts_from_its_snapshot() {
+    let caller = Caller::strict().await;
+    let (room, first) = caller.run("tape:resume").await;
+    first.all().await;
+    let second = caller.join(&room, Some("invented")).await.all().await;
+    for event in ["snapshot_begin", "message_history", "active_runs_snapshot", "snapshot_end"] {
+        assert_eq!(second.values(event, "/room_id"), [&*room], "{event}");
+    }
+}

@@ -170,3 +170,40 @@ async fn an_upload_takes_three_steps_in_order_and_no_cookie() {
     refer(json!({ "type": "dom", "content": "tape:plain/in", "metadata": { "path": "" } })).await;
     assert_eq!(caller.fake.traffic("in")[0].prompt.as_ref().unwrap().inline, ["tape:plain/in"]);
 }
+
+#[tokio::test]
+async fn a_missing_version_is_refused_by_an_event_on_v1_and_by_a_status_on_v3() {
+    let caller = Caller::strict().await;
+    let session = caller.session().await;
+    for (path, body, status) in
+        [(COMPLETION.into(), v1(&session, "hi"), 200), (runs(&session), v3("hi"), 493)]
+    {
+        let reply =
+            caller.send(Method::POST, &path, body.to_string(), |h| _ = h.remove("x-req-ctx"));
+        assert_eq!(reply.await.unwrap().status(), status, "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_signed_timestamp_must_be_unix_time_in_milliseconds() {
+    let caller = Caller::strict().await;
+    for timestamp in ["1800000000", "1800000000.00"] {
+        let resign = |headers: &mut HeaderMap| {
+            set(headers, "x-nonce", &caller.nonce(timestamp, ""));
+            set(headers, "x-timestamp", timestamp);
+        };
+        caller
+            .send(Method::GET, "/proxy/v1/model_config/models", String::new(), resign)
+            .await
+            .unwrap();
+        assert_eq!(caller.broken(), "signature: x-timestamp is not Unix time in milliseconds\n");
+    }
+}
+
+#[tokio::test]
+async fn an_observing_fake_invents_no_history_and_does_not_redirect_a_warm_up() {
+    let caller = Caller::under(Strictness::Observe).await;
+    assert_eq!(caller.get("/panel/invented/data").await.status(), 404);
+    let warm_up = format!("/session/{}?_rsc=1", caller.session().await);
+    assert_eq!(caller.get(&warm_up).await.status(), 200);
+}

@@ -3,7 +3,8 @@
 use serde_json::json;
 use tabtape::cassette::Ending;
 use tabtape::fake::{
-    Cassettes, Chunking, Framing, Hold, Interruption, Options, Piece, Plan, Point, Protocol, Turn,
+    Cassettes, Chunking, Dialect, Framing, Hold, Interruption, Options, Piece, Plan, Point,
+    Protocol, Turn,
 };
 
 use super::caller::{COMPLETION, COUNT, Caller, Stream, v1};
@@ -252,4 +253,48 @@ async fn the_model_repeats_the_codewords_that_reached_its_session() {
     assert_eq!(ask(&session, "CODEWORD: ant. Reply only OK.", "CODEWORD: bee").await, COUNT);
     assert_eq!(ask(&session, "And now?", "").await, format!("{COUNT} bee ant"));
     assert_eq!(ask(&caller.session().await, "And now?", "").await, COUNT);
+}
+
+#[tokio::test]
+async fn the_model_remembers_each_codeword_once_and_at_most_64() {
+    let caller = Caller::strict().await;
+    let session = caller.session().await;
+    let mut answer = String::new();
+    for numbers in [1..=40, 30..=70] {
+        let prompt = String::from_iter(numbers.map(|number| format!("CODEWORD: w{number} ")));
+        answer =
+            Stream::of(caller.post(COMPLETION, v1(&session, &prompt)).await).all().await.text();
+    }
+    let remembered = String::from_iter((1..=64).map(|number| format!(" w{number}")));
+    assert_eq!(answer, format!("{COUNT}{remembered}"));
+}
+
+#[tokio::test]
+async fn the_cassette_s_own_words_can_come_a_character_at_a_time() {
+    let caller = Caller::strict().await;
+    caller.plan("n", [Turn { per_char: true, ..Turn::default() }]);
+    let stream = caller.ask("tape:plain/n").await.all().await;
+    assert_eq!(stream.pieces(), Vec::from_iter(COUNT.chars().map(String::from)));
+}
+
+#[tokio::test]
+async fn native_calls_are_numbered_through_the_whole_turn() {
+    let caller = Caller::strict().await;
+    let call = Piece::Call { name: "f".into(), arguments: json!({}) };
+    let say = vec![call.clone(), Piece::Text("And".into()), call];
+    caller.plan("n", [Turn { native_calls: true, say, ..Turn::default() }]);
+    let stream = caller.ask("tape:plain/n").await.all().await;
+    assert_eq!(stream.values("message_tool_calls", "/tool_calls/0/id"), ["call_01", "call_02"]);
+}
+
+#[tokio::test]
+async fn a_dialect_s_trigger_is_found_in_an_attachment_too() {
+    let caller = Caller::strict().await;
+    let say = vec![Piece::Call { name: "f".into(), arguments: json!({}) }];
+    let turns = vec![Turn { say, ..Turn::default() }];
+    caller.fake.plan("n", Plan { turns, dialect: Dialect::TriggerXml, ..Plan::default() }).unwrap();
+    let mut request = v1(&caller.session().await, "tape:plain/n");
+    request["references"] = json!([{ "type": "dom", "content": "Begin with <<CALL_a1b2c3>>." }]);
+    let stream = Stream::of(caller.post(COMPLETION, request).await).all().await;
+    assert_eq!(stream.text(), "\n<<CALL_a1b2c3>>\n<invoke name=\"f\">\n</invoke>\n");
 }

@@ -191,3 +191,18 @@ async fn a_rename_in_the_cassettes_and_their_roles_renames_the_fake() {
     assert_eq!(stream.text(), COUNT);
     assert!(stream.has("run_done") && !stream.has("run_completed"));
 }
+
+#[test]
+fn a_moved_route_is_not_suggested_with_a_recorded_id_in_its_path() {
+    let builtin = Cassettes::builtin();
+    let mut moved = builtin.get("v3-plain").unwrap().clone();
+    moved.exchanges[0].request.url = "/api/v4/rooms/1234/join".parse().unwrap();
+    let error = builtin.with([("v3-plain".into(), moved)]).check().unwrap_err();
+    let Error::Wire { missing, .. } = error else { panic!("{error}") };
+    assert_eq!(
+        missing[0].to_string(),
+        "role route.join: the cassette v3-plain has no successful request to \
+         `POST /api/v3/chat/rooms/{session}/join`, and is new in having \
+         `POST /api/v4/rooms/1234/join`\n    route.join: NEW"
+    );
+}

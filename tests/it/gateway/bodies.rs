@@ -61,3 +61,10 @@ async fn local_and_listed_origins_are_let_in() {
     }
     assert!("chat.example.com".parse::<AllowedOrigin>().is_err());
 }
+
+#[test]
+fn a_url_with_no_origin_of_its_own_does_not_let_in_every_null_origin() {
+    for url in ["file:///home/page.html", "localhost:3000"] {
+        assert!(url.parse::<AllowedOrigin>().is_err(), "{url}");
+    }
+}

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use tabtape::fake::Route;
+use tabtape::gateway::status::Totals;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::rig::{KEY, Rig, chat, request, seen};
@@ -141,4 +142,17 @@ async fn a_refusal_that_will_pass_says_how_long_to_wait() {
     let retry_after = Some(Duration::from_secs(7));
     let refusal = Refusal { reason: Reason::RateLimited, retry_after, ..Refusal::default() };
     assert_eq!(tabtape::gateway::Error::from(Error::Refused(refusal)).retry_after, retry_after);
+}
+
+#[test]
+fn totals_that_a_newer_release_wrote_are_not_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("totals.yaml");
+    Totals { failed: 2, ..Totals::default() }.add_to_file(&path).unwrap();
+    assert_eq!(Totals::load(&path).unwrap().failed, 2);
+
+    let text = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(&path, text.replace("version: 1", "version: 2")).unwrap();
+    let error = Totals::load(&path).unwrap_err().to_string();
+    assert!(error.ends_with("format version 2 needs a newer tabtape"), "{error}");
 }

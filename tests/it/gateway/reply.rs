@@ -287,3 +287,52 @@ fn a_call_in_a_tool_event_is_delivered_and_what_follows_it_is_not() {
     let written = TurnEvent::Text(r#"<dsh_function_call>{"name":"g"}</dsh_function_call>"#);
     assert_eq!(play(&[written, call("g", "{}")]).0, "⟦{}⟧");
 }
+
+/// A reply to `request` that has been given `events`.
+fn after(request: &Value, events: &[TurnEvent]) -> Reply {
+    let mut reply = Reply::new(decode(request), 1);
+    events.iter().for_each(|event| reply.handle(*event));
+    reply
+}
+
+const EVENT_CALL: TurnEvent = TurnEvent::ToolCall { name: "g", arguments: "{}" };
+
+#[test]
+fn a_model_that_goes_on_after_a_tool_event_is_not_heard_again() {
+    let late_call = TurnEvent::ToolCall { name: "f", arguments: r#"{"a": 1}"# };
+    let events = [EVENT_CALL, TurnEvent::MessageEnd, TurnEvent::Text("It worked."), late_call];
+    let mut reply = after(&with_tools(json!({})), &events);
+    reply.end_turn(&[]).unwrap();
+    let outputs = Vec::from_iter(reply.outputs());
+    assert!(matches!(&outputs[..], [Output::Call(call)] if call.name.bare == "g"), "{outputs:?}");
+}
+
+#[test]
+fn ending_a_turn_is_work_only_with_a_call_to_read_or_json_to_check() {
+    let tools = with_tools(json!({}));
+    let json = chat("Hi", json!({"response_format": {"type": "json_object"}}));
+    for (request, event, has_work) in [
+        (&tools, TurnEvent::Text("Hello."), false),
+        (&tools, TurnEvent::Text(r#"<dsh_function_call>{"name":"g"}"#), true),
+        (&tools, EVENT_CALL, true),
+        (&json, TurnEvent::Text("Hello."), true),
+    ] {
+        assert_eq!(after(request, &[event]).has_work(), has_work, "{event:?}");
+    }
+}
+
+#[test]
+fn a_session_that_remembers_more_than_the_client_got_is_not_faithful() {
+    for (extra, turns, is_faithful) in [
+        (json!({}), &["One, two."][..], true),
+        (json!({"stop": "two"}), &["One, two."], false),
+        (json!({}), &["Let me check.", "Done."], false),
+    ] {
+        let mut reply = after(&with_tools(extra), &[]);
+        for turn in turns {
+            reply.handle(TurnEvent::Text(turn));
+            reply.end_turn(&[]).unwrap();
+        }
+        assert_eq!(reply.is_faithful(), is_faithful, "{turns:?}");
+    }
+}

@@ -21,8 +21,11 @@ pub struct Rig {
 
 impl Rig {
     pub async fn start(adjust: impl FnOnce(&mut Config)) -> Self {
-        let (fake, home) =
-            (Fake::start(Options::default()).await.unwrap(), TempDir::new().unwrap());
+        Self::in_front_of(Fake::start(Options::default()).await.unwrap(), adjust)
+    }
+
+    pub fn in_front_of(fake: Fake, adjust: impl FnOnce(&mut Config)) -> Self {
+        let home = TempDir::new().unwrap();
         let mut config = Config::new(KEY.into(), home.path().into());
         config.first_hold = std::time::Duration::ZERO;
         adjust(&mut config);

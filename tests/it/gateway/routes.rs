@@ -36,3 +36,20 @@ async fn a_tool_that_a_search_found_stays_on_offer_along_a_chain() {
     };
     assert_eq!([status("found").await, status("given").await], [200, 400]);
 }
+
+#[tokio::test]
+async fn the_status_page_s_own_files_need_no_key() {
+    let rig = Rig::start(|_| {}).await;
+    for (file, kind) in [
+        ("page.css", "text/css"),
+        ("page.js", "text/javascript"),
+        ("settings.js", "text/javascript"),
+        ("words.js", "text/javascript"),
+    ] {
+        let request = crate::support::client().get(format!("{}/status/{file}", rig.url));
+        let reply = request.send().await.unwrap();
+        assert_eq!(reply.headers()["content-type"], format!("{kind}; charset=utf-8"), "{file}");
+        let source = crate::support::repository("src/gateway/status").join(file);
+        assert_eq!(reply.text().await.unwrap(), std::fs::read_to_string(source).unwrap());
+    }
+}

@@ -16,7 +16,7 @@ use wiremock::{Mock, MockServer, ResponseTemplate};
 
 use super::rig::chat;
 
-fn config(origin: &str) -> Config {
+pub fn config(origin: &str) -> Config {
     let login = Login {
         origin: origin.parse().unwrap(),
         cookie: "token=t".parse().unwrap(),
@@ -25,11 +25,11 @@ fn config(origin: &str) -> Config {
     Config::new(Arc::new(login), SignKeys { fixed: Some("k".into()), default: None })
 }
 
-async fn begin(client: &Client, protocol: Protocol) -> Result<Turn, Error> {
+pub async fn begin(client: &Client, protocol: Protocol) -> Result<Turn, Error> {
     client.turn(protocol, &"s".to_owned().try_into().unwrap(), &Prompt::default()).await
 }
 
-async fn text(mut turn: Turn) -> Result<String, Error> {
+pub async fn text(mut turn: Turn) -> Result<String, Error> {
     let mut text = String::new();
     let mut sink = |event: TurnEvent| {
         if let TurnEvent::Text(more) = event {
@@ -40,14 +40,14 @@ async fn text(mut turn: Turn) -> Result<String, Error> {
     Ok(text)
 }
 
-fn stream(frames: &[(&str, Value)]) -> ResponseTemplate {
+pub fn stream(frames: &[(&str, Value)]) -> ResponseTemplate {
     let frames = frames.iter().map(|(name, payload)| {
         format!("event: {name}\ndata: {}\n\n", json!({"event_id": name, "payload": payload}))
     });
     ResponseTemplate::new(200).set_body_raw(String::from_iter(frames), "text/event-stream")
 }
 
-async fn on(server: &MockServer, route: &str, reply: ResponseTemplate) {
+pub async fn on(server: &MockServer, route: &str, reply: ResponseTemplate) {
     Mock::given(path_regex(route)).respond_with(reply).mount(server).await;
 }
 

@@ -11,6 +11,8 @@ use crate::mock::{Answer, Mock, Options, Question, Turn};
 
 const CALL: &str =
     r#"<dsh_function_call>{"name":"run","arguments":{"line":"cd a && ls"}}</dsh_function_call>"#;
+/// It is a whole number of tokens long.
+const JSON: &str = r#"{"a":10}"#;
 
 /// A model that remembers 100 KB of anything.
 fn able() -> Measured {
@@ -22,11 +24,13 @@ fn able() -> Measured {
     }
 }
 
-/// Calls a tool or says nothing when told to, and otherwise agrees.
+/// Calls a tool, says nothing or turns to JSON when told to, and otherwise agrees.
 fn model(question: &Question) -> Answer {
+    let owes_json = question.earlier.iter().any(|turn| turn.prompt.content.contains("say JSON"));
     Answer::saying(match &question.prompt.content {
         content if content.contains("say CALL") => CALL,
         content if content.contains("say FAIL") => "",
+        _ if owes_json => JSON,
         _ => "Very well.",
     })
 }
@@ -207,4 +211,39 @@ async fn a_prompt_past_what_the_model_reads_is_too_long() {
     let phrases = ["prompt is too long: 8001 tokens > 8000 maximum", "32000 bytes"];
     rig.gateway.ask("a".repeat(32_001)).await.assert_error("context_length_exceeded", &phrases);
     assert_eq!(rig.lengths(), [1]);
+}
+
+#[tokio::test]
+async fn a_call_with_another_id_is_not_the_session_s_answer() {
+    let rig = Rig::start(able(), &[]).await;
+    let mut request = conversation();
+    rig.say(&mut request, "say CALL").await;
+    request["messages"][1]["tool_calls"][0]["id"] = json!("other");
+    rig.send(&mut request, json!({"role": "tool", "tool_call_id": "other", "content": "a"})).await;
+    assert_eq!(rig.lengths(), [1, 1]);
+}
+
+#[tokio::test]
+async fn a_session_that_answered_a_prefill_is_not_continued() {
+    let rig = Rig::start(able(), &[]).await;
+    let mut request = json!({"messages": [user("ALPHA")]});
+    rig.send(&mut request, json!({"role": "assistant", "content": "Well,", "prefix": true})).await;
+    rig.say(&mut request, "BRAVO").await;
+    assert_eq!(rig.lengths(), [1, 1]);
+}
+
+#[tokio::test]
+async fn a_session_s_size_counts_its_answers_and_repairs() {
+    let two_requests = async |session_bytes| {
+        let rig = Rig::start(Measured { session_bytes: Some(session_bytes), ..able() }, &[]).await;
+        let mut request = json!({"messages": [], "response_format": {"type": "json_object"}});
+        rig.say(&mut request, "say JSON when told again").await;
+        rig.say(&mut request, "BRAVO").await;
+        rig
+    };
+    let turns = two_requests(100_000).await.longest_chat();
+    let prompts: usize = turns.iter().map(|turn| turn.prompt.content.len()).sum();
+    let size = prompts + JSON.len();
+    assert_eq!(two_requests(size).await.lengths(), [3]);
+    assert_eq!(two_requests(size - 1).await.lengths(), [2, 2]);
 }
