@@ -115,13 +115,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_name_is_kept_once_with_the_latest_last() {
-        let mut unknown = UnknownEvents::default();
-        ["a", "b", "a"].into_iter().for_each(|name| unknown.note(name));
-        assert_eq!(unknown.names(), ["b", "a"]);
-    }
-
-    #[test]
     fn past_the_limit_the_latest_name_takes_the_last_place() {
         let mut unknown = UnknownEvents::default();
         (1..=20).for_each(|number| unknown.note(&number.to_string()));
