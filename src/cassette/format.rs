@@ -368,10 +368,8 @@ impl FileResponse {
             if !carried.is_empty() {
                 bytes = [std::mem::take(&mut carried), bytes].concat().into();
             }
-            if chunk.carry > 0 {
-                let kept = bytes.len().checked_sub(chunk.carry).filter(|_| chunk.carry < 4);
-                carried = bytes.split_off(kept.ok_or("a carry is more than a character's end")?);
-            }
+            let kept = bytes.len().checked_sub(chunk.carry).filter(|_| chunk.carry < 4);
+            carried = bytes.split_off(kept.ok_or("a carry is more than a character's end")?);
             chunks.push(Chunk { gap: Duration::from_millis(chunk.after_ms), bytes });
         }
         if !carried.is_empty() {

@@ -293,3 +293,6 @@ fn folder_of(file: &Path) -> io::Result<PathBuf> {
     path.pop();
     Ok(path)
 }
+
+#[cfg(test)]
+mod tests;

@@ -160,7 +160,6 @@ fn around_difference(was: Option<&String>, is: Option<&String>) -> (String, Stri
     let skipped = if same > VALUE_WIDTH * 2 / 3 { same - VALUE_WIDTH / 3 } else { 0 };
     let show = |value: Option<&String>| match value {
         None => "nothing".into(),
-        Some(value) if value.starts_with(fields::DIGEST_PREFIX) => excerpt(value, VALUE_WIDTH),
         Some(value) => {
             let rest: String = value.chars().skip(skipped).take(VALUE_WIDTH + 1).collect();
             format!("{}{}", if skipped > 0 { "…" } else { "" }, excerpt(&rest, VALUE_WIDTH))

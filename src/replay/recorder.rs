@@ -304,3 +304,38 @@ fn owned(headers: &HeaderMap) -> HeaderMap {
     }
     copy
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_body_is_kept_up_to_the_limit_and_then_only_measured() {
+        let mut bytes = vec![0; MAX_BODY_BYTES];
+        bytes.truncate(MAX_BODY_BYTES - 2);
+        let mut sent = SentBody::Bytes(bytes);
+        sent.push(b"ab");
+        assert!(matches!(&sent, SentBody::Bytes(bytes) if bytes.ends_with(b"ab")));
+        sent.push(b"c");
+        assert!(matches!(sent, SentBody::Digest(size, _) if size == MAX_BODY_BYTES as u64 + 1));
+    }
+
+    #[tokio::test]
+    async fn once_a_head_is_learnt_its_credential_is_gone_from_the_file() {
+        const KEY: &str = "Zq8Xk2Lp9Vw4Rt7Ym3Nb";
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("tape.yaml");
+        let holds_key = || std::fs::read_to_string(&path).unwrap().contains(KEY);
+        let recorder = Recorder::create(&path, RecordOptions::default()).unwrap();
+        let mut login = recorder.begin(Request::default());
+        login.head(StatusCode::OK, &HeaderMap::new());
+        login.chunk(KEY.as_bytes());
+        login.save(Ending::Finished).await;
+        assert!(holds_key(), "nothing has named it yet");
+
+        let mut next = Request::default();
+        next.headers.insert("x-api-key", HeaderValue::from_static(KEY));
+        recorder.begin(next).head_learnt().await;
+        assert!(!holds_key());
+    }
+}

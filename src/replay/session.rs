@@ -201,3 +201,6 @@ fn http_response(response: Arc<Response>) -> HttpResponse {
     #[cfg(not(feature = "record"))]
     play(response)
 }
+
+#[cfg(test)]
+mod tests;

@@ -132,3 +132,27 @@ fn decode(input: &mut Bytes) -> Option<Exchange> {
     }
     Some(Exchange::new(request, response))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_waits_on_disk_is_unreadable_and_differs_each_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let spool = Spool::new(folder.path()).unwrap();
+        let request = Request { body: "the password is hunter2".into(), ..Request::default() };
+        let exchange = Exchange::new(request, Response::default());
+        for stored in [spool.store(exchange.clone()), spool.store(exchange.clone())] {
+            assert_eq!(spool.load(&stored).unwrap(), exchange);
+        }
+
+        let mut file = lock(&spool.file);
+        let mut on_disk = Vec::new();
+        file.rewind().unwrap();
+        file.read_to_end(&mut on_disk).unwrap();
+        assert_eq!(memchr::memmem::find(&on_disk, b"hunter2"), None);
+        let (first, second) = on_disk.split_at(on_disk.len() / 2);
+        assert_ne!(first, second);
+    }
+}

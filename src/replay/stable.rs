@@ -176,3 +176,46 @@ pub(super) fn hash(value: impl Hash) -> u64 {
     value.hash(&mut hasher);
     hasher.finish()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SIZED: (&str, &str) = ("content-length", "2");
+    const JSON: (&str, &str) = ("content-type", "application/json");
+    const TEXT: (&str, &str) = ("content-type", "text/plain");
+    const EVENTS: (&str, &str) = ("content-type", "text/event-stream");
+
+    /// The gaps that are stored of a reply whose chunks came after `gaps`, all in milliseconds.
+    fn stored(header: (&'static str, &str), end: Ending, gaps: &[u64]) -> Vec<u64> {
+        let chunk = |&ms: &u64| Chunk { gap: Duration::from_millis(ms), bytes: "a".into() };
+        let chunks = gaps.iter().map(chunk).collect();
+        let mut response = Response { chunks, end, ..Response::default() };
+        response.headers.insert(header.0, header.1.parse().unwrap());
+        remove_noise(&mut response);
+        assert_eq!(response.body(), "a".repeat(gaps.len()));
+        response.chunks.iter().map(Chunk::gap_ms).collect()
+    }
+
+    #[test]
+    fn a_plain_reply_keeps_its_wait_from_half_a_second_on() {
+        assert_eq!(stored(TEXT, Ending::Finished, &[499]), [0]);
+        assert_eq!(stored(TEXT, Ending::Finished, &[500]), [500]);
+    }
+
+    #[test]
+    fn the_pieces_of_a_body_that_was_sent_as_one_are_joined() {
+        assert_eq!(stored(SIZED, Ending::Finished, &[7, 499]), [506]);
+        assert_eq!(stored(SIZED, Ending::Finished, &[7, 500]), [7, 500]);
+        assert_eq!(stored(JSON, Ending::Finished, &[7, 19]), [0]);
+        assert_eq!(stored(JSON, Ending::Finished, &[7, 20]), [7, 20]);
+        assert_eq!(stored(TEXT, Ending::Finished, &[7, 0]), [7, 0]);
+    }
+
+    #[test]
+    fn a_stream_a_cut_and_an_empty_reply_stay_as_they_came() {
+        assert_eq!(stored(EVENTS, Ending::Finished, &[7]), [7]);
+        assert_eq!(stored(SIZED, Ending::Cut, &[7]), [7]);
+        assert!(stored(SIZED, Ending::Finished, &[]).is_empty());
+    }
+}

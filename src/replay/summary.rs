@@ -72,3 +72,35 @@ impl fmt::Display for Summary {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The summary of a replay with `count` different misses, and as many unused recordings.
+    fn lines(count: usize) -> Vec<String> {
+        let unused = |number| Unused { source: "a.yaml".into(), number, request: "GET /".into() };
+        let summary = Summary {
+            replayed: 0,
+            missed: count,
+            misses: (1..=count).map(|number| Miss::new(format!("request {number}"))).collect(),
+            unused: (1..=count).map(unused).collect(),
+        };
+        summary.to_string().lines().map(String::from).collect()
+    }
+
+    #[test]
+    fn ten_unused_recordings_and_ten_misses_are_shown_and_the_rest_counted() {
+        assert_eq!(lines(10)[9..11], ["unused: a.yaml, exchange 10: GET /", "miss: request 1"]);
+        let more = lines(12);
+        assert_eq!(more[10], "unused: and 2 more");
+        assert_eq!(
+            more[20..],
+            [
+                "miss: request 10",
+                "miss: and 2 more",
+                "tabtape: 0 requests replayed, 12 missed, 12 recordings unused"
+            ]
+        );
+    }
+}

@@ -146,3 +146,44 @@ fn redact_all(
     }
     journal
 }
+
+#[cfg(test)]
+mod tests {
+    use std::pin::pin;
+    use std::task::{Context, Waker};
+
+    use bytes::Bytes;
+
+    use super::*;
+    use crate::cassette::Response;
+
+    #[test]
+    fn a_client_waits_for_its_job_unless_over_256_kib_of_other_traffic_is_waiting() {
+        let is_released = |done, other_bytes: u64| {
+            let progress = watch::Sender::new(Progress { done, waiting_bytes: 10 + other_bytes });
+            let ticket = Ticket { number: 2, bytes: 10, progress: progress.subscribe() };
+            pin!(ticket.done()).poll(&mut Context::from_waker(Waker::noop())).is_ready()
+        };
+        assert!(is_released(2, 0));
+        assert!(!is_released(1, 256 << 10));
+        assert!(is_released(1, (256 << 10) + 1));
+    }
+
+    #[test]
+    fn once_the_writer_has_ended_nothing_waits_and_every_client_is_released() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("tape.yaml");
+        let mut writer = Writer::start(&path, RecordOptions::default()).unwrap();
+        // The key calls for a second search of the file, which counts as waiting traffic too.
+        let url = "/?api_key=Zq8Xk2Lp9Vw4Rt7Ym3Nb".parse().unwrap();
+        let request = Request { url, body: "ask".into(), ..Request::default() };
+        let response = Response { chunks: vec![Bytes::from("told").into()], ..Response::default() };
+        let exchange = Exchange::new(request, response).into();
+        let ticket = writer.submit(Job::Exchange { start: 1, end: 2, exchange });
+        assert_eq!(ticket.bytes, 7);
+
+        writer.finish(Destination::Cassette).unwrap();
+        let Progress { done, waiting_bytes } = *ticket.progress.borrow();
+        assert_eq!((done, waiting_bytes), (u64::MAX, 0));
+    }
+}

@@ -53,6 +53,12 @@ fn the_limit_covers_a_line_and_an_event() {
 }
 
 #[test]
+fn the_default_limit_is_16_mib() {
+    let line = vec![b':'; (16 << 20) + 1];
+    assert_eq!(Decoder::default().feed(&line, |_| {}), Err(TooLong { limit: 16 << 20 }));
+}
+
+#[test]
 fn any_part_of_an_event_makes_the_stream_unfinished() {
     for (stream, unfinished) in
         [("da", true), ("data: a\n", true), ("event: a\n", true), ("data: a\n\n: note\n", false)]

@@ -4,8 +4,8 @@
 mod property;
 
 use proptest::prelude::*;
-use tabtape::cassette::Exchange;
 use tabtape::cassette::vcr::{self, Entry, VcrError};
+use tabtape::cassette::{Exchange, Response};
 
 use crate::support::{replay_seeds, repository, seeded};
 
@@ -79,6 +79,58 @@ fn another_file_is_refused_with_the_cause() {
     let doubled = (1..40).map(|level| format!("- &a{level} [*a{0}, *a{0}]\n", level - 1));
     let doubled = format!("- &a0 []\n{}", String::from_iter(doubled));
     assert!(matches!(error(&doubled), VcrError::Aliases(_)));
+}
+
+/// The reply of a file's only interaction. `response` is its YAML.
+fn reply_to(method: &str, response: &str) -> Result<Response, &'static str> {
+    let request = format!("{{method: {method}, uri: 'https://a.example/', body: null}}");
+    let file = format!("interactions:\n- request: {request}\n  response: {response}");
+    vcr::read(file.as_bytes()).unwrap().remove(0).exchange.map(|exchange| exchange.response)
+}
+
+#[test]
+fn a_reply_keeps_its_status_and_has_a_body_only_where_http_allows_one() {
+    for (method, code, body) in [("GET", 404, "text"), ("HEAD", 200, ""), ("GET", 304, "")] {
+        let response = reply_to(method, &format!("{{status: {{code: {code}}}, body: text}}"));
+        let response = response.unwrap();
+        assert_eq!((response.status.as_u16(), response.body()), (code, body.into()));
+    }
+}
+
+#[test]
+fn a_body_is_read_only_if_its_bytes_are_known() {
+    let transcoded = "a body was transcoded from its own charset, so its bytes are lost";
+    for (stored, expected) in [
+        ("null", Ok("")),
+        ("'null'", Ok("null")),
+        ("!!str null", Ok("null")),
+        ("{encoding: UTF-8, string: café}", Ok("café")),
+        ("{encoding: ISO-8859-1, string: cafe}", Ok("cafe")),
+        ("{encoding: ISO-8859-1, string: café}", Err(transcoded)),
+    ] {
+        let response = reply_to("GET", &format!("{{code: 200, body: {stored}}}"));
+        assert_eq!(response.map(|it| it.body()), expected.map(Into::into), "{stored}");
+    }
+}
+
+#[test]
+fn binary_data_that_the_client_had_unzipped_loses_its_label() {
+    let stored = "{code: 200, headers: {Content-Encoding: gzip}, body: !!binary /wCA}";
+    let response = reply_to("GET", stored).unwrap();
+    assert_eq!(response.body(), b"\xff\0\x80"[..]);
+    assert!(response.headers.is_empty());
+}
+
+#[test]
+fn aliases_may_add_8_mib_to_the_files_own_length() {
+    // A value counts as 16 bytes more than its text, so this one is 64 KiB, as is the file.
+    let value = "a".repeat((64 << 10) - 16);
+    let read = |aliases| {
+        let file = format!("interactions: []\nmore: [&a {value}{}]", ", *a".repeat(aliases));
+        vcr::read(file.as_bytes()).map(drop)
+    };
+    assert_eq!(read(129), Ok(()));
+    assert_eq!(read(130), Err(VcrError::Aliases(2)));
 }
 
 #[test]

@@ -260,3 +260,20 @@ fn fit_headers(headers: &mut HeaderMap, body: &[u8]) {
 fn stated_length(headers: &HeaderMap) -> Option<u64> {
     headers.get(CONTENT_LENGTH)?.to_str().ok()?.trim().parse().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_body_of_just_the_limit_is_usable() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = std::fs::File::create(folder.path().join("body")).unwrap();
+        file.set_len(MAX_BODY_BYTES as u64).unwrap();
+        let json = r#"{
+            "request": {"method": "GET", "url": "https://a.example/"},
+            "response": {"status": 200, "content": {"_file": "body"}}
+        }"#;
+        assert_eq!(read(1, json.as_bytes(), Some(folder.path())).unusable, None);
+    }
+}

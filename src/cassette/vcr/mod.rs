@@ -181,3 +181,18 @@ fn fit_headers(headers: &mut HeaderMap, body: &[u8]) {
         *length = body.len().into();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_body_may_have_64_mib_and_no_more() {
+        let read = |length| {
+            let members = [Node::Scalar("body".into()), Node::Scalar(vec![0; length].into())];
+            body(&Node::Map(members.into())).map(|bytes| bytes.len())
+        };
+        assert_eq!(read(64 << 20), Ok(64 << 20));
+        assert_eq!(read((64 << 20) + 1), Err("a body is over the limit of 64 MiB"));
+    }
+}

@@ -1,5 +1,10 @@
 //! `diff`: shape counts, and wording, ids and chunking do not.
 
+mod renames;
+mod report;
+mod shapes;
+mod weighing;
+
 use std::fs;
 
 use serde_json::Value;
@@ -29,7 +34,8 @@ fn flow(response: Response) -> Cassette {
 fn drift(old: &[Cassette], new: &[Cassette]) -> Drift {
     let hints = Hints {
         naming_fields: ["chunk_type", "code"].map(String::from).into(),
-        occasional: [("GET /a".into(), ["thought".into()].into())].into(),
+        occasional: [("GET /a".into(), ["thought", "usage"].map(String::from).into())].into(),
+        unordered: [("*".into(), ["usage".into()].into())].into(),
         ..Hints::default()
     };
     let flows = |set: &[Cassette]| -> Flows {

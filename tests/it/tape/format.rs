@@ -1,7 +1,10 @@
 //! The cassette file: what it keeps, how it reads when people have handled it, and its schema.
 
+mod compression;
+mod folders;
 #[path = "../properties/cassette.rs"]
 mod property;
+mod timeline;
 
 use std::fs;
 
@@ -10,7 +13,7 @@ use proptest::sample::select;
 use serde_json::Value;
 use tabtape::cassette::{Cassette, Ending, Redactor};
 
-use super::{cassette, reply, request, run, stream, text};
+use super::{cassette, reply, request, run, stream, text, written};
 use crate::support::{replay_seeds, repository, seeded};
 use crate::validator::Validator;
 
@@ -136,6 +139,28 @@ fn long_json_is_written_by_field_and_read_back_exactly() {
 }
 
 #[test]
+fn json_is_written_by_field_from_100_bytes_on() {
+    for (length, is_laid_out) in [(99, false), (100, true)] {
+        let body = format!(r#"["{}"]"#, "a".repeat(length - 4));
+        let traffic = cassette([(request("POST /", &[], body), reply(&[], &["ok"]))]);
+        let mut yaml = Vec::new();
+        Redactor::default().cassette(traffic).write_yaml(&mut yaml).unwrap();
+        assert_eq!(text(yaml).contains(" json: |"), is_laid_out, "{length} bytes");
+    }
+}
+
+#[test]
+fn json_that_an_edit_has_broken_is_still_sent_on_one_line() {
+    let read = written(
+        r#"
+- request: {method: GET, url: /}
+  response: {status: 200, json: '{ "sky": 雨 }', end: finished}
+"#,
+    );
+    assert_eq!(read.exchanges[0].response.body(), r#"{"sky":雨}"#);
+}
+
+#[test]
 fn a_file_as_people_save_it_reads_the_same() {
     let folder = tempfile::tempdir().unwrap();
     let inner = folder.path().join("my tapes/录制");
@@ -172,6 +197,8 @@ fn a_mistake_gets_its_file_line_and_cause_but_no_secret() {
         ("body_base64: /wCA", format!("body_base64: {secret}"), "invalid base64 at line 38"),
         ("[body.nonce]", "[nonce]".into(), "starts with path, query or body"),
         ("carry: 2", "carry: 9".into(), "carry"),
+        ("carry: 2", "carry: 4".into(), "a carry is more than a character's end"),
+        ("\"2\"", "{hex: 6869}".into(), "in quotes, or a list of them at line 16"),
         ("[a, b]", format!("{}a{}", "[".repeat(99), "]".repeat(99)), "limit of 64 levels"),
     ];
     let folder = tempfile::tempdir().unwrap();

@@ -1,5 +1,8 @@
 //! HAR import and export.
 
+mod entries;
+mod export;
+mod filters;
 #[path = "../properties/har.rs"]
 mod property;
 

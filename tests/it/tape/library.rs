@@ -1,5 +1,8 @@
 //! `Tape`, in each record mode and on both servers.
 
+mod ending;
+mod options;
+
 use std::fs;
 use std::future::ready;
 use std::io::{ErrorKind, Read, Write};
@@ -219,6 +222,7 @@ fn under_ci_nothing_is_recorded_by_default() {
         ("", "", "Ok(Once)"),
         ("true", "", "Ok(None)"),
         ("1", "new-episodes", "Ok(NewEpisodes)"),
+        ("", "none", "Ok(None)"),
         ("", "yes", "Err(Mode)"),
     ] {
         let variables = [("CI", ci), ("TABTAPE_RECORD", named), ("EXPECTED_MODE", expected)];

@@ -45,6 +45,12 @@ fn cassette(exchanges: impl IntoIterator<Item = (Request, Response)>) -> Cassett
     Cassette::new(Provenance::recorded_today("https://api.example.com"), exchanges.collect())
 }
 
+/// A cassette that is written by hand. `exchanges` is the YAML list of them.
+fn written(exchanges: &str) -> Cassette {
+    let head = "tabtape: 2\nprovenance: {reconstructed: {source: a test}}\nexchanges:";
+    Cassette::from_yaml(format!("{head}{exchanges}").as_bytes()).unwrap()
+}
+
 fn text(bytes: impl AsRef<[u8]>) -> String {
     String::from_utf8(bytes.as_ref().into()).unwrap()
 }

@@ -1,6 +1,8 @@
 //! `record`: traffic passes live, and what has ended is on disk whatever happens next.
 #![cfg(unix)]
 
+mod proxy;
+mod recorder;
 mod redirects;
 mod stable;
 mod unfinished;

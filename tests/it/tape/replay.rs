@@ -1,8 +1,13 @@
 //! Matching, misses, playback and injected faults.
 
 mod corpus;
+mod faults;
+mod fields;
 mod hidden;
 mod hosts;
+mod misses;
+mod placeholders;
+mod serving;
 
 use std::fs;
 use std::time::Duration;
@@ -22,6 +27,11 @@ pub(super) fn player(cassette: Cassette) -> Player {
     Redactor::default().cassette(cassette).write_yaml(&mut yaml).unwrap();
     let read = Cassette::from_yaml(&yaml).unwrap();
     Player::new([("tape.yaml".into(), read)], PlayOptions::default())
+}
+
+/// A player of `cassette` just as it is, with nothing redacted.
+fn unredacted_player(cassette: Cassette) -> Player {
+    Player::new([("tape.yaml".into(), cassette)], PlayOptions::default())
 }
 
 /// The reply's body, or the explanation of the miss.

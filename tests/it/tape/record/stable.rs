@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tabtape::cassette::{Cassette, Ending};
+use tabtape::cassette::{Cassette, Ending, Provenance, Redactor};
 use tabtape::replay::{RecordOptions, Recorder};
 
 use super::super::{header_map, request};
@@ -42,6 +42,20 @@ fn the_same_traffic_changes_no_line() {
 
     let changed = file(&["data: 1\n\n", "data: 3\n\n"], 0);
     assert!(changed.contains(today) && changed.contains("data: 3"), "{changed}");
+}
+
+#[test]
+fn a_changed_header_is_a_change_and_renews_the_date() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tape.yaml");
+    record(&path, RecordOptions::default(), &["data: 1\n\n"], 0).finish().unwrap();
+    let mut old = Cassette::load(&path).unwrap();
+    old.provenance = Provenance::Recorded { origin: String::new(), date: "1999-12-31".into() };
+    old.exchanges[0].response.headers.insert("x-version", 1.into());
+    Redactor::default().cassette(old.clone()).save(&path).unwrap();
+
+    record(&path, RecordOptions::default(), &["data: 1\n\n"], 0).finish().unwrap();
+    assert_ne!(Cassette::load(&path).unwrap().provenance, old.provenance);
 }
 
 #[test]
