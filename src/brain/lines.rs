@@ -105,4 +105,12 @@ mod tests {
             assert_eq!(Vec::from_iter(lines), expected, "reads of {capacity} bytes");
         }
     }
+
+    #[test]
+    fn a_message_may_be_as_long_as_the_limit() {
+        let ping = r#"{"jsonrpc":"2.0","method":"ping","id":1}"#;
+        let within = |limit| next(ping.as_bytes(), limit).unwrap().unwrap();
+        assert!(matches!(within(ping.len()), Line::Message(_)));
+        assert!(matches!(within(ping.len() - 1), Line::Unusable { .. }));
+    }
 }

@@ -40,3 +40,16 @@ fn unless_reader_left<T>(outcome: io::Result<T>, discarded: T) -> io::Result<T> 
         outcome => outcome,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_that_is_lost_at_the_flush_is_an_error() {
+        let mut room = [0; 2];
+        let mut output = ReaderMayLeave(io::BufWriter::new(&mut room[..]));
+        output.write_all(b"abc").unwrap();
+        assert_eq!(output.flush().unwrap_err().kind(), io::ErrorKind::WriteZero);
+    }
+}

@@ -115,4 +115,14 @@ mod tests {
         assert_eq!(next, LINES);
         assert!(dropped > LINES / 2, "{dropped}");
     }
+
+    #[test]
+    fn lines_are_dropped_once_a_mebibyte_is_waiting() {
+        let unread = Log::default();
+        (&unread).write_all(&vec![b'a'; (1 << 20) - 1]).unwrap();
+        (&unread).write_all(b"\n").unwrap();
+        assert_eq!(unread.queue().dropped, 0);
+        (&unread).write_all(b"\n").unwrap();
+        assert_eq!(unread.queue().dropped, 1);
+    }
 }

@@ -169,19 +169,4 @@ pub fn detach(command: &mut Command) {
 }
 
 #[cfg(all(test, target_os = "linux"))]
-mod tests {
-    use rustix::process::{Pid, Signal, kill_process_group};
-
-    use super::*;
-
-    #[tokio::test]
-    async fn an_exit_is_told_though_a_daemon_holds_the_output_open() {
-        let mut command = Command::new("sh");
-        command.args(["-c", "setsid sh -c 'sleep 100 & echo $$'; exit 3"]);
-        let tree = ProcessTree::spawn(command).unwrap();
-        let status = tokio::time::timeout(Duration::from_secs(30), tree.wait()).await;
-        let daemon = Pid::from_raw(tree.output().trim().parse().unwrap()).unwrap();
-        kill_process_group(daemon, Signal::KILL).unwrap();
-        assert_eq!(status.unwrap().code(), Some(3));
-    }
-}
+mod tests;

@@ -47,3 +47,19 @@ impl Drop for Watchdog {
         let _ = self.0.wait();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_script_has_finished_when_the_drop_returns() {
+        let folder = tempfile::tempdir().unwrap();
+        let note = folder.path().join("note");
+        let script = r#"last_words=$(cat); echo "$last_words" > "$1""#;
+        let mut watchdog = Watchdog::start(script, &[note.as_os_str()]).unwrap();
+        watchdog.tell("goodbye").unwrap();
+        drop(watchdog);
+        assert_eq!(std::fs::read_to_string(note).unwrap(), "goodbye\n");
+    }
+}

@@ -64,3 +64,28 @@ pub fn shell_word(word: &str) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_excerpt_is_one_line_that_shows_where_it_was_cut() {
+        assert_eq!(excerpt("一二三", 3), "一二三");
+        assert_eq!(excerpt("一二三四", 3), "一二三…");
+        assert_eq!(excerpt("a\nb", 3), r"a\nb");
+    }
+
+    #[test]
+    fn printable_text_keeps_its_layout_and_shows_what_is_invisible() {
+        assert_eq!(printable("你\tb\n"), "你\tb\n");
+        assert_eq!(printable("\u{1b}[0m\r"), r"\u{1b}[0m\r");
+        assert_eq!(printable("\u{feff}\u{fffe}\u{ffff}"), r"\u{feff}\u{fffe}\u{ffff}");
+    }
+
+    #[test]
+    fn a_long_text_keeps_both_ends_and_counts_the_rest() {
+        assert_eq!(both_ends("一二三四", 4), "一二三四");
+        assert_eq!(both_ends("一二三四五六七八九十", 4), "一二[… 6 characters …]九十");
+    }
+}

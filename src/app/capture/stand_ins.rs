@@ -64,3 +64,31 @@ impl StandIns {
         *self.numbers.entry(text.into()).or_insert(next)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn filler_is_of_the_kind_of_its_value() {
+        for (value, filler) in [
+            ("8127", "100001"),
+            ("7f0c9a52-1111-4222-8333-444455556666", "f111e400-0000-4000-8000-000000100001"),
+            ("7f0c9a52111142228333444455556666", "filler-100001"),
+            ("a text that is just as long as UUIDs", "filler-100001"),
+            ("http://a.test/b", "https://filler.example/filler-100001"),
+            ("", ""),
+        ] {
+            assert_eq!(StandIns::default().text(value), filler, "{value}");
+        }
+    }
+
+    #[test]
+    fn a_sentence_loses_replaced_values_other_than_short_ascii_ones() {
+        let mut stand_ins = StandIns::default();
+        for value in ["Anna", "王", "off"] {
+            stand_ins.text(value);
+        }
+        assert_eq!(stand_ins.remove_from("Anna and 王, runs are off"), "… and …, runs are off");
+    }
+}

@@ -99,3 +99,56 @@ impl fmt::Display for Report {
         writeln!(out, "A gateway that is running reads the results when it next starts.")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(measured: Measured) -> String {
+        Report { model: "Heron".into(), measured, failures: Vec::new() }.to_string()
+    }
+
+    #[test]
+    fn a_sound_model_has_its_sessions_continued() {
+        let measured = Measured {
+            calls_tools: Some(true),
+            attachment_read_bytes: Some(200_000),
+            recalls_turns: Some(true),
+            recalls_attachments: Some(true),
+            session_bytes: Some(400_000),
+            ..Measured::default()
+        };
+        let expected = "\
+model        Heron
+tools        calls a tool when the gateway offers one
+attachments  reads 200 KB whole
+recall       recalls earlier turns and their attachments, in a session of up to 400 KB
+
+`serve` continues a session as far as it is recalled.
+A gateway that is running reads the results when it next starts.
+";
+        assert_eq!(shown(measured), expected);
+    }
+
+    #[test]
+    fn each_lack_comes_with_its_consequence() {
+        let measured = Measured {
+            calls_tools: Some(false),
+            attachment_read_bytes: Some(50_000),
+            attachment_cut_bytes: Some(200_000),
+            ..Measured::default()
+        };
+        let expected = "\
+model        Heron
+tools        does not call a tool when the gateway offers one
+attachments  reads 50 KB whole, but not 200 KB
+recall       not measured
+
+Choose another model for a coding agent.
+`serve` reports as too long a prompt that needs an attachment of over 50000 bytes.
+`serve` gives each request a new session.
+A gateway that is running reads the results when it next starts.
+";
+        assert_eq!(shown(measured), expected);
+    }
+}

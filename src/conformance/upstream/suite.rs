@@ -188,3 +188,27 @@ fn wires(Exchange { request, response, .. }: &Exchange) -> [Wire; 2] {
         wire(Hop::FromUpstream, response.status.as_str().into(), &response.body()),
     ]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake::{Cassettes, Route};
+
+    #[tokio::test]
+    async fn cases_that_name_one_flow_share_its_chat() {
+        let suite = Upstream::load(&Setup::new("tabtape", Cassettes::builtin())).unwrap();
+        let (account, fake) = suite.offline().await.unwrap();
+        let suite = suite.live(account);
+        let cases = suite.catalogue.cases();
+        let plain = cases.iter().position(|case| case.id == "upstream/v1/plain").unwrap();
+        assert_eq!(suite.chats(&[plain, plain]), 1);
+
+        let session = suite.open(None).await.unwrap();
+        for _ in 0..2 {
+            let verdict = session.run(plain).await.unwrap();
+            assert!(matches!(verdict, Verdict::Pass { .. }), "{verdict:?}");
+        }
+        let traffic = fake.unwrap().all_traffic();
+        assert_eq!(traffic.iter().filter(|seen| seen.route == Route::Completion).count(), 1);
+    }
+}

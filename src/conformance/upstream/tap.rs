@@ -40,3 +40,26 @@ impl Tapped for Recording {
         self.end(Ending::Cut);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_is_recorded_with_the_way_it_ended() {
+        let recorder = Recorder::in_memory();
+        let answered = || {
+            let request = reqwest::Request::new(Method::GET, "https://a.test/".parse().unwrap());
+            let mut tapped = Tap::request(&recorder, &request);
+            tapped.head(StatusCode::OK, &HeaderMap::new());
+            tapped
+        };
+        answered().finished();
+        answered().cut();
+        drop(answered());
+
+        let exchanges = recorder.finish().unwrap().exchanges;
+        let endings = Vec::from_iter(exchanges.iter().map(|exchange| exchange.response.end));
+        assert_eq!(endings, [Ending::Finished, Ending::Cut, Ending::Open]);
+    }
+}
