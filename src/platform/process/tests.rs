@@ -1,8 +1,11 @@
 use std::fs;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, getpgid, kill_process_group};
+use tokio::sync::watch;
 
-use super::*;
+use super::{ProcessTree, State, collect, detach};
 
 fn shell(script: &str) -> Command {
     let mut command = Command::new("sh");
