@@ -6,11 +6,13 @@ mod check;
 mod drift;
 mod explore;
 mod fake;
+mod flags;
 mod gateway;
 mod layers;
 pub mod mock;
 #[cfg(target_os = "linux")]
 mod platform;
+mod plumbing;
 mod robust;
 mod run;
 mod sse;

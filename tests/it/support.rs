@@ -92,6 +92,16 @@ pub fn client() -> reqwest::Client {
     tabtape::net::client::builder(&"http://127.0.0.1".parse().unwrap()).build().unwrap()
 }
 
+/// A port that refuses connections, and that no other test is given while the socket lives.
+/// A server that also sets `SO_REUSEADDR` can still listen on it.
+#[cfg(target_os = "linux")]
+pub fn reserved_port() -> (tokio::net::TcpSocket, String) {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.set_reuseaddr(true).and_then(|()| socket.bind("127.0.0.1:0".parse().unwrap())).unwrap();
+    let url = format!("http://{}", socket.local_addr().unwrap());
+    (socket, url)
+}
+
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -7,6 +7,8 @@ use std::process::Command;
 use std::sync::Arc;
 
 use serde_json::Value;
+use wiremock::matchers::any;
+use wiremock::{Mock, MockServer, ResponseTemplate};
 
 use super::{LATER, Ran, User, at_mock, cookie, seen, tabbit};
 use crate::mock::{Answer, Options};
@@ -161,4 +163,87 @@ async fn the_chat_flag_tries_one_chat_on_the_default_model() {
     let (user, _tabbit) = at_mock(Options { length_limit: 1, ..Options::default() }).await;
     let (mut doctor, _gateway) = online(&user, "--chat");
     finds(&mut doctor, "problem chat", "492");
+}
+
+#[test]
+fn only_a_gateway_on_plain_loopback_can_be_started() {
+    let user = User::new();
+    user.store("version: 1\nregion: cn\naccount: ann\ncookie: token=t");
+    let doctor = |auto_start: bool, url: &str| {
+        let settings = format!("gateway: {{auto_start: {auto_start}}}");
+        fs::write(user.path("home/brain.yaml"), settings).unwrap();
+        let mut doctor = user.command("doctor");
+        doctor.env("TABBIT_GATEWAY_URL", url);
+        doctor
+    };
+    assert_eq!(faults(&mut doctor(true, "http://localhost")), [""; 0]);
+    assert_eq!(faults(&mut doctor(false, "https://localhost")), [""; 0]);
+    finds(&mut doctor(true, "https://localhost"), "problem brain", "cannot be started");
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_missing_gateway_is_a_problem_only_if_a_model_is_asked_of_it() {
+    let user = User::new();
+    let tabbit = tabbit().await;
+    user.login(&tabbit.uri(), &cookie("ann", LATER)).ok();
+    let (_port, url) = crate::support::reserved_port();
+    for (flags, start) in [("", "warning gateway"), ("--model Default", "problem gateway")] {
+        let mut doctor = user.command(&format!("doctor --online {flags}"));
+        finds(doctor.env("TABBIT_GATEWAY_URL", &url), start, "-> run `tabtape serve`");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn five_percent_of_the_quota_is_not_yet_low() {
+    let (user, _tabbit) = at_mock(Options { used_percent: 95.0, ..Options::default() }).await;
+    let (mut doctor, _gateway) = online(&user, "");
+    assert_eq!(faults(&mut doctor), [""; 0]);
+}
+
+/// A stored login for `upstream`, whose token does not say when it expires.
+fn login_at(upstream: &str) -> String {
+    format!("version: 1\nupstream: {upstream}\naccount: ann\ncookie: token=t\n")
+}
+
+#[tokio::test]
+async fn each_refusal_has_its_own_fix() {
+    let user = User::new();
+    let tabbit = MockServer::builder().start().await;
+    user.store(login_at(&tabbit.uri()));
+    let gateway = Server::start(&mut user.command("serve --fake"));
+    for (status, fix) in [
+        (403, "-> use another network, or set HTTPS_PROXY"),
+        (429, "-> wait some minutes"),
+        (492, "-> wait some minutes"),
+        (493, "-> set TABBIT_VERSION to your browser's version"),
+        (418, "-> try again; if it lasts, "),
+    ] {
+        let refusal = Mock::given(any()).respond_with(ResponseTemplate::new(status));
+        let _refusing = refusal.mount_as_scoped(&tabbit).await;
+        let mut doctor = user.command("doctor --online");
+        finds(doctor.env("TABBIT_GATEWAY_URL", &gateway.url), "problem tabbit", fix);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_tabbit_that_cannot_be_reached_is_named() {
+    let user = User::new();
+    let (_port, url) = crate::support::reserved_port();
+    user.store(login_at(&url));
+    let (mut doctor, _gateway) = online(&user, "");
+    finds(&mut doctor, "problem tabbit", &format!("-> check that {url} opens from this machine"));
+}
+
+#[tokio::test]
+async fn a_refused_login_that_a_browser_renews_is_only_a_warning() {
+    let user = User::new();
+    let tabbit = tabbit().await;
+    // `doctor` never asks the browser, so any port will do.
+    user.store(
+        login_at(&tabbit.uri()) + &format!("browser: {{cdp_port: {}}}", tabbit.address().port()),
+    );
+    let (mut doctor, _gateway) = online(&user, "");
+    finds(&mut doctor, "warning tabbit", "the next call renews it");
 }

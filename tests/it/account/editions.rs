@@ -5,7 +5,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use super::{Ran, User};
+use super::{Ran, User, tabbit};
 
 const CHINESE: (&str, &str) = ("tabbit-browser", "Tabbit Browser");
 const INTERNATIONAL: (&str, &str) = ("tabbit", "Tabbit");
@@ -32,14 +32,14 @@ fn with_both_editions() -> User {
     user
 }
 
-fn login(user: &User, region: &str) -> Ran {
-    let mut login = user.command(&format!("login --browser --region {region}"));
+fn login(user: &User, flags: &str) -> Ran {
+    let mut login = user.command(&format!("login --browser {flags}"));
     Ran::from(login.env("PATH", user.path("bin")).env("XDG_CONFIG_HOME", user.path("config")))
 }
 
 #[track_caller]
-fn assert_starts(user: &User, region: &str, (program, folder): (&str, &str)) {
-    login(user, region).refused("the browser ended as it started");
+fn assert_starts(user: &User, flags: &str, (program, folder): (&str, &str)) {
+    login(user, flags).refused("the browser ended as it started");
     let started = fs::read_to_string(user.path("started")).unwrap();
     assert!(started.contains(&format!("/bin/{program} --")), "{started}");
     assert!(started.ends_with(&format!("/config/{folder}\n")), "{started}");
@@ -48,8 +48,8 @@ fn assert_starts(user: &User, region: &str, (program, folder): (&str, &str)) {
 #[test]
 fn each_region_gets_its_own_program_and_folder() {
     let user = with_both_editions();
-    assert_starts(&user, "intl", INTERNATIONAL);
-    assert_starts(&user, "cn", CHINESE);
+    assert_starts(&user, "--region intl", INTERNATIONAL);
+    assert_starts(&user, "--region cn", CHINESE);
 }
 
 #[test]
@@ -57,8 +57,8 @@ fn one_editions_program_is_never_started_on_the_others_folder() {
     let user = User::new();
     install_program(&user, INTERNATIONAL);
     install_data(&user, CHINESE);
-    login(&user, "intl").refused("set TABBIT_USER_DATA_DIR");
-    login(&user, "cn").refused("set TABBIT_EXE");
+    login(&user, "--region intl").refused("set TABBIT_USER_DATA_DIR");
+    login(&user, "--region cn").refused("set TABBIT_EXE");
     assert!(!user.path("started").exists());
 }
 
@@ -73,6 +73,16 @@ fn the_other_editions_paths_in_a_stored_login_are_not_used_again() {
         user.store(format!(
             "version: 1\nregion: {stored_region}\naccount: ann\ncookie: token=t\nbrowser: {browser}"
         ));
-        assert_starts(&user, "intl", INTERNATIONAL);
+        assert_starts(&user, "--region intl", INTERNATIONAL);
     }
+}
+
+#[tokio::test]
+async fn with_no_region_an_edition_is_used_only_if_it_is_whole() {
+    let user = User::new();
+    install_program(&user, CHINESE);
+    install_program(&user, INTERNATIONAL);
+    install_data(&user, INTERNATIONAL);
+    let tabbit = tabbit().await;
+    assert_starts(&user, &format!("--upstream {}", tabbit.uri()), INTERNATIONAL);
 }

@@ -167,3 +167,14 @@ async fn a_refused_token_gets_the_advice_to_paste_the_whole_header() {
     let whole = User::new().login(&tabbit.uri(), &format!("{token}; NEXT_LOCALE=zh"));
     assert!(!whole.refused("check the region").contains("whole Cookie header"));
 }
+
+#[tokio::test]
+async fn a_login_says_when_it_replaces_another_account_s() {
+    let user = User::new();
+    let tabbit = tabbit().await;
+    let warns = ["ann", "ann", "bob"].map(|account| {
+        let said = user.login(&tabbit.uri(), &cookie(account, LATER)).ok();
+        said.contains("This replaces the login of a different account.")
+    });
+    assert_eq!(warns, [false, false, true]);
+}

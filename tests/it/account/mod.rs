@@ -1,10 +1,13 @@
 //! `login`, profiles, `account`, `doctor` and `key`. Real Chromium is driven from tests/clients.
 
+mod browser;
 mod check_in;
 mod doctor;
 #[cfg(target_os = "linux")]
 mod editions;
 mod figures;
+#[cfg(unix)]
+mod headless;
 mod login;
 mod paste;
 mod profile;

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use serde_json::json;
-use tabtape::app::account::paste;
+use tabtape::app::account::{curl, paste};
 
 use crate::support::{reference_data, replay_seeds, seeded};
 
@@ -83,6 +83,19 @@ fn curl_commands_of_each_browser_and_shell_agree() {
             ["https://web.tabbit.com 1.9.22(10109022) token=t; n=%2F!"],
             "{command}"
         );
+    }
+}
+
+#[test]
+fn the_address_of_a_curl_command_is_never_another_option_s_value() {
+    for (arguments, url) in [
+        ("-s https://a.test https://b.test", "https://a.test"),
+        ("--url a.test/page", "a.test/page"),
+        ("-e https://b.test --proxy http://c.test https://a.test", "https://a.test"),
+        ("-d https://b.test --data-raw https://c.test https://a.test", "https://a.test"),
+        ("--compressed", ""),
+    ] {
+        assert_eq!(curl::parse(&format!("curl {arguments}")).unwrap()[0].url, url, "{arguments}");
     }
 }
 

@@ -3,6 +3,8 @@
 use std::fs;
 use std::process::Stdio;
 
+use tabtape::app::account::profile::Name;
+
 use super::{LATER, Ran, User, cookie, seen, tabbit};
 use crate::support::{Server, repository};
 
@@ -61,6 +63,16 @@ async fn a_newer_profile_is_refused_by_name_and_kept() {
     user.run("account usage").refused("format version 2 is newer than 1");
     user.login(&tabbit.uri(), &cookie("ann", LATER)).refused("format version 2 is newer than 1");
     assert_eq!(user.stored(), newer);
+}
+
+#[test]
+fn a_name_is_up_to_64_letters_digits_and_dashes_in_any_case() {
+    let read = |text: &str| text.parse::<Name>().map(|name| name.to_string()).ok();
+    assert_eq!(read("My-2nd_工作").unwrap(), "my-2nd_工作");
+    assert_eq!(read(&"名".repeat(64)).unwrap(), "名".repeat(64));
+    for refused in ["", "-work", "my work", "a/b", &"名".repeat(65)] {
+        assert_eq!(read(refused), None, "{refused}");
+    }
 }
 
 #[test]

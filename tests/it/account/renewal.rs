@@ -3,60 +3,14 @@
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 
-use futures_util::{SinkExt, StreamExt};
-use serde_json::{Value, json};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{TcpListener, TcpStream};
 use wiremock::MockServer;
 
+use super::browser::Browser;
 use super::{LATER, User, cookie, seen, tabbit};
-
-#[derive(Default)]
-struct Browser {
-    cookie: String,
-    visits: usize,
-}
-
-async fn answer(mut stream: TcpStream, browser: Arc<Mutex<Browser>>) {
-    let mut start = [0; 4096];
-    stream.peek(&mut start).await.unwrap();
-    if start.starts_with(b"GET /json/version") {
-        let reply = "HTTP/1.0 200 OK\r\n\r\n{\"webSocketDebuggerUrl\":\"ws://127.0.0.1/browser\"}";
-        assert_ne!(stream.read(&mut start).await.unwrap(), 0);
-        return stream.write_all(reply.as_bytes()).await.unwrap();
-    }
-    let mut socket = tokio_tungstenite::accept_async(stream).await.unwrap();
-    while let Some(Ok(message)) = socket.next().await {
-        let command: Value = serde_json::from_slice(&message.into_data()).unwrap();
-        let result = match (command["method"].as_str().unwrap(), &mut *browser.lock().unwrap()) {
-            ("Page.navigate", browser) => {
-                browser.visits += 1;
-                json!({})
-            }
-            ("Network.getCookies", Browser { cookie, .. }) => {
-                json!({ "cookies": [{ "name": "token", "value": cookie["token=".len()..] }] })
-            }
-            ("Runtime.evaluate", _) => json!({ "result": { "value": "1.9.22(10109022)" } }),
-            ("Browser.close", _) => panic!("the user's own browser was told to close"),
-            _ => json!({}),
-        };
-        socket
-            .send(json!({ "id": command["id"], "result": result }).to_string().into())
-            .await
-            .unwrap();
-    }
-}
 
 /// A user whose profile came from the browser, and now holds a token of `expiry`.
 async fn logged_in(expiry: i64) -> (User, MockServer, Arc<Mutex<Browser>>) {
-    let browser = Arc::new(Mutex::new(Browser { cookie: cookie("ann", LATER), visits: 0 }));
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let (port, shared) = (listener.local_addr().unwrap().port(), browser.clone());
-    tokio::spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            tokio::spawn(answer(stream, shared.clone()));
-        }
-    });
+    let (port, browser) = Browser::signed_in_as("ann").listen().await;
     let (user, tabbit) = (User::new(), tabbit().await);
     user.run(&format!("login --browser --cdp-port {port} --upstream {}", tabbit.uri())).ok();
     user.store(user.stored().replace(&cookie("ann", LATER), &cookie("ann", expiry)));
@@ -94,6 +48,33 @@ async fn another_account_is_refused_and_the_browser_is_not_asked_again() {
     user.run("account usage").refused("signed in to a different account");
     assert_eq!(user.stored(), before);
     assert_eq!(browser.lock().unwrap().visits, 2);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_login_in_its_last_minute_is_renewed_before_it_is_used() {
+    let soon = chrono::Utc::now().timestamp() + 45;
+    let (user, tabbit, _browser) = logged_in(soon).await;
+    user.run("account usage").ok();
+    assert!(!seen(&tabbit, "cookie").await.contains(&cookie("ann", soon)));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_renewal_takes_the_browser_s_new_version_or_else_keeps_the_old_one() {
+    for (told, stored) in [("2.0.1(10200001)", "2.0.1(10200001)"), ("", "1.9.22(10109022)")] {
+        let (user, _tabbit, browser) = logged_in(1).await;
+        browser.lock().unwrap().version = told;
+        user.run("account usage").ok();
+        assert!(user.stored().contains(&format!("browser_version: {stored}\n")), "{told}");
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_cookie_that_the_page_sets_late_is_waited_for() {
+    let (user, _tabbit, browser) = logged_in(1).await;
+    browser.lock().unwrap().is_late = true;
+    let stale = user.stored();
+    user.run("login --browser").ok();
+    assert_eq!(user.stored(), stale.replace(&cookie("ann", 1), &cookie("ann", LATER)));
 }
 
 #[cfg(unix)]

@@ -4,18 +4,9 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
-use tokio::net::TcpSocket;
 
 use super::{Host, World};
-
-/// A port that refuses connections, and that no other test is given while the socket lives.
-/// A server that also sets `SO_REUSEADDR` can still listen on it.
-fn reserved_port() -> (TcpSocket, String) {
-    let socket = TcpSocket::new_v4().unwrap();
-    socket.set_reuseaddr(true).and_then(|()| socket.bind("127.0.0.1:0".parse().unwrap())).unwrap();
-    let url = format!("http://{}", socket.local_addr().unwrap());
-    (socket, url)
-}
+use crate::support::reserved_port;
 
 #[test]
 fn a_missing_gateway_is_not_started_unasked_and_a_failed_start_is_told() {

@@ -50,6 +50,7 @@ fn a_whole_number_may_be_written_with_a_fraction() {
         let read = json!({ "conversation": "default", "limit": 1.0, "before": 2.0 });
         assert_eq!(column(&host.call("_read", read)["messages"], "content"), ["before"]);
         assert_eq!(host.call("_list", json!({ "offset": 1.0 }))["conversations"], json!([]));
+        assert_eq!(host.call("_list", json!({ "offset": 0.0 })), host.call("_list", json!({})));
         for limit in [1.5, -1.0] {
             host.refused("_list", json!({ "limit": limit }), "not a whole number");
         }

@@ -7,6 +7,7 @@ mod history;
 mod jobs;
 mod limits;
 mod lines;
+mod store;
 mod turns;
 
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};

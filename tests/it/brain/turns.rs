@@ -53,6 +53,7 @@ fn only_a_whole_answer_from_the_asked_model_enters_history() {
         (200, json!({ "error": { "message": "cut short" } }), "cut short"),
         (200, json!("<html>"), "no text"),
         (401, json!({ "error": { "message": "bad key SECRET" } }), "401: bad key …"),
+        (429, json!({ "error": { "message": "later", "code": "rate_limit" } }), "429: later"),
         (307, Value::Null, "307: Temporary Redirect"),
     ] {
         let job = host.ask_with(json!({ "description": "d", "prompt": "lost", "model": model }));
@@ -119,9 +120,12 @@ fn settings_are_read_once_for_each_request() {
     );
     assert_eq!(asked.header("authorization"), "Bearer other");
 
-    for (yaml, why) in
-        [("\ntimeout_seconds: 0", "line 2"), ("api_key_env: sk-x", "not the key itself")]
-    {
+    for (yaml, why) in [
+        ("\ntimeout_seconds: 0", "line 2"),
+        ("api_key_env: sk-x", "not the key itself"),
+        ("model: ' '", "cannot be empty"),
+        ("prompt: ''", "cannot be empty"),
+    ] {
         world.configure(yaml);
         host.refused("", json!({ "description": "d", "prompt": "p" }), why);
     }

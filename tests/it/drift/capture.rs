@@ -10,6 +10,7 @@ use super::upstream::{Mind, SOUND_MIND, Upstream};
 use super::user::User;
 use super::wire::{CATALOGUE, COMPLETION, PRESIGN, SUBMIT};
 use crate::mock::{self, Answer, Question};
+use crate::support::repository;
 
 const JSON: &str = "application/json";
 
@@ -167,4 +168,46 @@ async fn a_live_check_goes_by_the_kind_of_the_gateway_s_error() {
 
     let user = user.through(Layer::answering(PRESIGN, reply(403, "text/html", "<html>")));
     user.expect(line, 1, &["the run stopped at upstream/gateway/document-v1"]).await;
+}
+
+#[tokio::test]
+async fn the_report_says_what_each_flow_saved_and_what_stays_reconstructed() {
+    let user = User::of_mock(SOUND_MIND).await;
+    let report = user.expect("capture user length --out new --yes @", 0, &[]).await;
+
+    let mut others = Vec::new();
+    for (path, cassette) in Cassette::load_all(repository("cassettes")).unwrap() {
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        if name == "user" {
+            assert_eq!(Cassette::load(user.path("new/user.yaml")).unwrap().title, cassette.title);
+        } else if matches!(cassette.provenance, Provenance::Reconstructed { .. }) {
+            others.push(name.to_owned());
+        }
+    }
+    others.sort();
+    let expected = format!(
+        "\
+This spends 3 chats at most on {}, with a free_unlimited model.
+ok      user       user
+ok      length
+
+2 flows ran, 0 failed; 1 cassette written to new.
+
+{} cassettes stay reconstructed: {}
+
+The files keep only what the protocol needs; every other value is filler.
+Next: tabtape diff builtin new
+      tabtape check --cassettes new
+",
+        user.origin(),
+        others.len(),
+        others.join(" "),
+    );
+    assert_eq!(report, expected);
+}
+
+#[tokio::test]
+async fn a_capture_that_spends_no_chat_needs_no_consent() {
+    let user = User::of_mock(SOUND_MIND).await;
+    user.expect("capture user --out new @", 0, &["This spends 0 chats"]).await;
 }

@@ -2,11 +2,15 @@
 //! that has changed.
 
 mod capture;
+mod flows;
+mod gaps;
 mod harmless;
 mod middlebox;
 mod mutations;
 mod probe;
 mod publishing;
+mod scrubbing;
+mod settings;
 mod sweep;
 pub mod upstream;
 mod user;

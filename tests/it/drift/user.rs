@@ -15,6 +15,7 @@ pub struct User {
     upstream: Upstream,
     folder: TempDir,
     sent: Arc<Mutex<Sent>>,
+    variables: Vec<(&'static str, &'static str)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -33,7 +34,8 @@ impl User {
             sent.chats += usize::from(call.is(COMPLETION) || call.is(SUBMIT));
             None
         });
-        Self { upstream: upstream.through(counter), folder: tempfile::tempdir().unwrap(), sent }
+        let folder = tempfile::tempdir().unwrap();
+        Self { upstream: upstream.through(counter), folder, sent, variables: Vec::new() }
     }
 
     pub async fn of_mock(mind: Mind) -> Self {
@@ -51,12 +53,19 @@ impl User {
         Self { upstream: self.upstream.through(layer), ..self }
     }
 
+    /// Has a variable set for every command.
+    pub fn setting(mut self, name: &'static str, value: &'static str) -> Self {
+        self.variables.push((name, value));
+        self
+    }
+
     /// Runs a command line, in which `@` aims at the upstream. Checks its exit code and that its
     /// output has `phrases`, and returns the output.
     pub async fn expect(&self, line: &str, code: i32, phrases: &[&str]) -> String {
         let mut command = tabtape(self.folder.path());
         let line = line.replace('@', &format!("--upstream {}", self.upstream.url));
         command.args(line.split(' ')).env("TABBIT_COOKIE", &self.upstream.cookie);
+        command.envs(self.variables.iter().copied());
         let output = tokio::process::Command::from(command).output().await.unwrap();
         let text = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
         assert_eq!(output.status.code(), Some(code), "{line}\n{text}");
@@ -77,6 +86,10 @@ impl User {
     /// What has reached the upstream, or the last layer before it.
     pub fn sent(&self) -> Sent {
         *self.sent.lock().unwrap()
+    }
+
+    pub fn origin(&self) -> &str {
+        &self.upstream.url
     }
 
     pub fn cookie(&self) -> &str {

@@ -4,3 +4,5 @@
 mod command;
 mod exit_codes;
 mod intercept;
+#[cfg(unix)]
+mod summary;

@@ -1,0 +1,6 @@
+//! What every module may use: bodies, files and YAML.
+
+mod bodies;
+#[cfg(unix)]
+mod files;
+mod yaml;
