@@ -14,6 +14,7 @@ use percent_encoding::percent_decode;
 use serde::de::IgnoredAny;
 use sha2::{Digest, Sha256};
 
+use super::identity::{Identity, Keys};
 use super::json::{self, Kind};
 use super::{Request, has_media_type, multipart};
 
@@ -26,6 +27,7 @@ pub(crate) const DIGEST_PREFIX: &str = "<file: ";
 #[derive(Clone)]
 pub(crate) struct Field<'a> {
     pub name: String,
+    pub identity: Identity,
     /// The value, decoded.
     pub value: Cow<'a, [u8]>,
     /// Where it is written, in the URL's path and query, in the body or in its header.
@@ -52,7 +54,8 @@ pub(crate) struct AsText {
 
 impl<'a> Field<'a> {
     pub fn new(name: String, source: &'a [u8], span: Range<usize>, coding: Coding) -> Self {
-        Self { name, value: coding.decode(&source[span.clone()]), span, coding }
+        let value = coding.decode(&source[span.clone()]);
+        Self { name, identity: Identity::default(), value, span, coding }
     }
 
     /// The JSON string `"1"` is not the number `1`.
@@ -70,8 +73,7 @@ impl Coding {
                 percent_decode(&spaced).collect::<Vec<_>>().into()
             }
             Self::Percent | Self::Form => percent_decode(text).into(),
-            Self::JsonString if memchr(b'\\', text).is_none() => text.into(),
-            Self::JsonString => json::unescape(text).into_owned().into_bytes().into(),
+            Self::JsonString => json::unescape(text),
         }
     }
 }
@@ -177,13 +179,15 @@ pub(crate) fn header_fields<'a>(
         let name = indexed(format!("header.{name}"), index);
         return vec![Field::new(name, value, 0..value.len(), Coding::Plain)];
     }
+    let mut keys = Keys::default();
     let cookie = |pair: Range<usize>| {
         let (name, span) = match memchr(b'=', &value[pair.clone()]) {
             Some(equals) => (&value[pair.start..][..equals], pair.start + equals + 1..pair.end),
             None => (&b""[..], pair),
         };
+        let identity = keys.next(Identity::default(), name.trim_ascii());
         let name = format!("cookie.{}", String::from_utf8_lossy(name.trim_ascii()));
-        Field::new(name, value, span, Coding::Plain)
+        Field { identity, ..Field::new(name, value, span, Coding::Plain) }
     };
     split(value, 0..value.len(), b';').map(cookie).collect()
 }
@@ -246,17 +250,19 @@ pub(crate) fn digest_of(file: &[u8]) -> String {
 struct Repeats(HashMap<String, usize>);
 
 impl Repeats {
-    fn name(&mut self, name: String) -> String {
+    /// The name and the identity of the next `key` in `place`.
+    fn next(&mut self, place: &str, key: &[u8]) -> (String, Identity) {
+        let name = format!("{place}.{}", String::from_utf8_lossy(key));
         let index = *self.0.entry(name.clone()).and_modify(|seen| *seen += 1).or_insert(0);
-        indexed(name, index)
+        (indexed(name, index), Identity::default().child(key))
     }
 }
 
 fn add_form<'a>(place: &str, form: &'a [u8], fields: &mut Vec<Field<'a>>) {
     let mut repeats = Repeats::default();
-    for (name, value) in form_pairs(form, 0..form.len()) {
-        let name = repeats.name(format!("{place}.{}", String::from_utf8_lossy(&name)));
-        fields.push(Field::new(name, form, value, Coding::Form));
+    for (key, value) in form_pairs(form, 0..form.len()) {
+        let (name, identity) = repeats.next(place, &key);
+        fields.push(Field { identity, ..Field::new(name, form, value, Coding::Form) });
     }
 }
 
@@ -264,14 +270,14 @@ fn add_form<'a>(place: &str, form: &'a [u8], fields: &mut Vec<Field<'a>>) {
 fn add_parts<'a>(body: &'a [u8], parts: Vec<multipart::Part<'a>>, fields: &mut Vec<Field<'a>>) {
     let mut repeats = Repeats::default();
     for part in parts {
-        let name = repeats.name(format!("body.{}", part.name.unwrap_or("part")));
+        let (name, identity) = repeats.next("body", part.name.unwrap_or("part").as_bytes());
+        let field = |name, span| Field { identity, ..Field::new(name, body, span, Coding::Plain) };
         for (detail, text) in [("filename", part.filename), ("type", part.content_type)] {
             let Some(text) = text else { continue };
             let start = text.as_ptr().addr() - body.as_ptr().addr();
-            let span = start..start + text.len();
-            fields.push(Field::new(format!("{name}.{detail}"), body, span, Coding::Plain));
+            fields.push(field(format!("{name}.{detail}"), start..start + text.len()));
         }
-        fields.push(Field::new(name, body, part.content, Coding::Plain));
+        fields.push(field(name, part.content));
     }
 }
 
@@ -280,46 +286,62 @@ fn add_json<'a>(body: &'a [u8], fields: &mut Vec<Field<'a>>) {
     struct Open {
         node: usize,
         name_length: usize,
+        identity: Identity,
         members: usize,
     }
     let nodes = json::nodes(body);
     let mut name = String::with_capacity(128) + "body";
     let mut open: Vec<Open> = Vec::new();
+    let mut keys = Keys::default();
     let mut compared_until = 0;
     for (index, node) in nodes.iter().enumerate() {
         if node.value().start < compared_until {
             continue;
         }
         while open.pop_if(|container| Some(container.node) != node.parent()).is_some() {}
+        let mut identity = Identity::default();
         if let Some(parent) = open.last_mut() {
             name.truncate(parent.name_length);
             if nodes[parent.node].kind == Kind::Array {
                 name.extend(["[", itoa::Buffer::new().format(parent.members), "]"]);
+                identity = parent.identity.child(parent.members);
             } else {
-                push_key(&mut name, &json::unescape(node.key(body)));
+                let key = json::unescape(node.key(body));
+                push_key(&mut name, &String::from_utf8_lossy(&key));
+                identity = keys.next(parent.identity, &key);
             }
             parent.members += 1;
         }
         let has_members = nodes.get(index + 1).is_some_and(|next| next.parent() == Some(index));
         if has_members && name.len() < MAX_NAME_BYTES {
-            open.push(Open { node: index, name_length: name.len(), members: 0 });
+            open.push(Open { node: index, name_length: name.len(), identity, members: 0 });
             continue;
         }
         let coding = if node.kind == Kind::String { Coding::JsonString } else { Coding::Plain };
-        let mut field = Field::new(name.clone(), body, node.value(), coding);
+        let mut field = Field { identity, ..Field::new(name.clone(), body, node.value(), coding) };
         match node.kind {
             Kind::Object if !has_members => field.value = b"{}".into(),
             Kind::Array if !has_members => field.value = b"[]".into(),
-            // `0.70` is `0.7`. An integer stays as it is, since a float would lose digits.
+            // An integer stays as it is.
             Kind::Number if field.value.iter().any(|byte| b".eE".contains(byte)) => {
-                let number: f64 = node.string(body).parse().unwrap_or_default();
-                field.value = format!("{number:?}").into_bytes().into();
+                field.value = usual_spelling(&node.string(body)).into_bytes().into();
             }
             _ => {}
         }
         compared_until = field.span.end;
         fields.push(field);
     }
+}
+
+/// `0.70` and `7e-1` are both `0.7`. A decimal that a float cannot hold stays as it is.
+fn usual_spelling(decimal: &str) -> String {
+    let digits = |number: &str| {
+        let significand = number.split(['e', 'E']).next().unwrap_or_default();
+        significand.replace(['-', '.'], "").trim_matches('0').to_owned()
+    };
+    let float = decimal.parse::<f64>().map(|float| format!("{float:?}"));
+    let is_exact = |float: &String| float == decimal || digits(float) == digits(decimal);
+    float.ok().filter(is_exact).unwrap_or_else(|| decimal.into())
 }
 
 fn push_key(name: &mut String, key: &str) {

@@ -4,9 +4,11 @@
 //! a body that was cut short, and its bytes must be edited where they are.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr3};
+use serde::de::{Deserializer, Visitor};
 
 /// JSON's words, and Python's for the same: its servers quote a dictionary in their errors.
 const LITERALS: [&[u8]; 6] = [b"true", b"false", b"null", b"True", b"False", b"None"];
@@ -50,9 +52,11 @@ impl Node {
 
     /// The value as text, without a string's escapes.
     pub fn string<'a>(&self, text: &'a [u8]) -> Cow<'a, str> {
-        match self.kind {
-            Kind::String => unescape(&text[self.value()]),
-            _ => String::from_utf8_lossy(&text[self.value()]),
+        let value = &text[self.value()];
+        let bytes = if self.kind == Kind::String { unescape(value) } else { value.into() };
+        match bytes {
+            Cow::Borrowed(bytes) => String::from_utf8_lossy(bytes),
+            Cow::Owned(bytes) => String::from_utf8_lossy(&bytes).into_owned().into(),
         }
     }
 }
@@ -69,13 +73,32 @@ pub(crate) fn nodes(text: &[u8]) -> Vec<Node> {
 }
 
 /// What lies between a string's quotes, decoded. Text with an invalid escape is left as it is.
-pub(crate) fn unescape(escaped: &[u8]) -> Cow<'_, str> {
-    if memchr(b'\\', escaped).is_some()
-        && let Ok(text) = serde_json::from_slice::<String>(&[b"\"", escaped, b"\""].concat())
-    {
-        return text.into();
+///
+/// It is bytes, since text has no way to keep half of a surrogate pair, or what is not UTF-8.
+pub(crate) fn unescape(escaped: &[u8]) -> Cow<'_, [u8]> {
+    if memchr(b'\\', escaped).is_none() {
+        return escaped.into();
     }
-    String::from_utf8_lossy(escaped)
+    let quoted = [b"\"", escaped, b"\""].concat();
+    let mut parser = serde_json::Deserializer::from_slice(&quoted);
+    match parser.deserialize_bytes(StringBytes) {
+        Ok(bytes) if parser.end().is_ok() => bytes.into(),
+        _ => escaped.into(),
+    }
+}
+
+struct StringBytes;
+
+impl Visitor<'_> for StringBytes {
+    type Value = Vec<u8>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
+        Ok(bytes.to_vec())
+    }
 }
 
 /// Where the string whose text begins at `start` ends: at its `quote`, or where it was cut.

@@ -11,6 +11,7 @@ mod format;
 #[cfg(feature = "tools")]
 pub mod har;
 mod headers;
+pub(crate) mod identity;
 #[cfg(feature = "tools")]
 pub mod import;
 pub(crate) mod json;

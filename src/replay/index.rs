@@ -277,7 +277,7 @@ impl Index {
         for field in fields.iter().filter(|field| !mask.is_ignored(&field.name)) {
             key = key.wrapping_add(if mask.is_hidden(&field.name) {
                 hidden.push(field);
-                self.hasher.hash_one(&field.name)
+                self.hasher.hash_one((&field.name, field.identity))
             } else {
                 self.field_hash(field)
             });
@@ -295,7 +295,7 @@ impl Index {
     }
 
     pub fn field_hash(&self, field: &Field) -> u64 {
-        self.hasher.hash_one((&field.name, field.is_string(), &field.value))
+        self.hasher.hash_one((&field.name, field.identity, field.is_string(), &field.value))
     }
 
     fn verbatim_key(&self, request: &Request) -> u64 {

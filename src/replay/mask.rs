@@ -70,7 +70,7 @@ impl FieldMask {
             fields.clear();
             request.add_url_fields(self.as_text, fields);
             let value = fields::digest_of(&request.body).into_bytes().into();
-            fields.push(Field { name: "body".into(), value, span: 0..0, coding: Coding::Plain });
+            fields.push(Field { value, ..Field::new("body".into(), b"", 0..0, Coding::Plain) });
         } else if self.as_text != AsText::default() {
             fields = request.fields(self.as_text).into();
         }

@@ -21,6 +21,14 @@ fn json_is_compared_by_value() {
         ("[0.7]", "[0.70]", true),
         ("[0.7]", "[7e-1]", true),
         ("[0.7]", "[0.8]", false),
+        ("[-120.0]", "[-1.2E+2]", true),
+        ("[12345678901234567.01]", "[12345678901234567.99]", false),
+        ("[1e999]", "[2e999]", false),
+        ("[0.0]", "[1e-999]", false),
+        (r#"["é😀"]"#, r#"["\u00e9\ud83d\ude00"]"#, true),
+        (r#"["\n\ud800"]"#, r#"["\u000a\uD800"]"#, true),
+        (r#"["\ud800"]"#, r#"["\\ud800"]"#, false),
+        (r#"{"\ud800":1}"#, r#"{"\ud801":1}"#, false),
         ("[9007199254740992]", "[9007199254740993]", false),
     ] {
         assert_eq!(are_same(post(recorded), post(sent)), is_same, "{recorded} {sent}");
@@ -36,6 +44,50 @@ fn a_body_that_only_looks_like_json_is_compared_as_it_is() {
 #[test]
 fn strings_that_are_not_utf_8_are_compared_by_their_bytes() {
     assert!(!are_same(post(b"[\"\xfe\"]"), post(b"[\"\xff\"]")));
+    assert!(!are_same(post(b"[\"\\n\xfe\"]"), post(b"[\"\\n\xff\"]")));
+    assert!(!are_same(post(b"{\"\xfe\":[1]}"), post(b"{\"\xff\":[1]}")));
+}
+
+#[test]
+fn the_values_of_a_repeated_key_keep_their_order() {
+    for (recorded, sent, is_same) in [
+        (r#"{"a":1,"b":0,"a":2}"#, r#"{"b":0,"a":1,"a":2}"#, true),
+        (r#"{"a":1,"a":2}"#, r#"{"a":2,"a":1}"#, false),
+        (r#"{"a":{"x":1},"a":{"y":2}}"#, r#"{"a":{"x":1,"y":2}}"#, false),
+        (r#"{"a":{"x":1},"b":{"x":2}}"#, r#"{"b":{"x":2},"a":{"x":1}}"#, true),
+    ] {
+        assert_eq!(are_same(post(recorded), post(sent)), is_same, "{recorded} {sent}");
+    }
+}
+
+#[test]
+fn parameters_that_are_shown_under_one_name_still_differ() {
+    let get = |url| request(&format!("GET {url}"), &[], "");
+    assert!(!are_same(get("/?a=1&a=2"), get("/?a=1&a%5B1%5D=2")));
+    assert!(!are_same(get("/?%FE=1"), get("/?%FF=1")));
+}
+
+#[test]
+fn the_order_of_cookies_counts_only_among_those_of_one_name() {
+    let with = |cookies| request("GET /", &[("cookie", cookies)], "");
+    let mut recorded = cassette([(with("a=1; b=0; a=2"), reply(&[], &["hit"]))]);
+    recorded.matching.headers.push("cookie".into());
+    let player = unredacted_player(recorded);
+    assert!(player.holds(&with("b=0; a=1; a=2")));
+    assert!(!player.holds(&with("a=2; b=0; a=1")));
+}
+
+#[test]
+fn a_part_is_not_the_file_name_of_another() {
+    let form = |parts: &[(&str, &str)]| {
+        let part = |(parameters, content): &(&str, &str)| {
+            format!("--B\r\nContent-Disposition: form-data; {parameters}\r\n\r\n{content}\r\n")
+        };
+        let body = String::from_iter(parts.iter().map(part)) + "--B--\r\n";
+        request("POST /", &[("content-type", "multipart/form-data; boundary=B")], body)
+    };
+    let file = form(&[("name=f; filename=a", "hi")]);
+    assert!(!are_same(file, form(&[("name=f", "hi"), ("name=f.filename", "a")])));
 }
 
 #[test]
