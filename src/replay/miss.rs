@@ -75,7 +75,7 @@ impl Miss {
 }
 
 /// A request as it may be printed.
-pub(super) fn redacted(request: &Request, redactor: &mut Redactor) -> Request {
+fn redacted(request: &Request, redactor: &mut Redactor) -> Request {
     let mut request = request.clone();
     // Nothing of a binary file will be shown, so there is no need to search it.
     if str::from_utf8(&request.body).is_err() && !request.body.starts_with(b"--") {

@@ -16,9 +16,7 @@ use super::index::{Index, WhenPlayed};
 use super::redirect;
 use super::{Fault, Miss, Playback, Timing, miss, play, prepare};
 use crate::cassette::origin::Origin;
-use crate::cassette::{
-    Cassette, Ending, MAX_BODY_BYTES, Provenance, Redactor, Request, Response, Rules,
-};
+use crate::cassette::{Cassette, Ending, MAX_BODY_BYTES, Provenance, Request, Response, Rules};
 use crate::net::server::Writes;
 use crate::net::{self, BodyError};
 
@@ -145,12 +143,6 @@ impl Player {
             let Recording { source, number, .. } = &self.recordings[number];
             format!("{}, exchange {number}", source.name)
         })
-    }
-
-    /// The method of `request`, and its URL up to the query, redacted.
-    pub fn label(&self, request: &Request) -> String {
-        let head = Request { body: Bytes::new(), ..addressed(request).into_owned() };
-        miss::label(&miss::redacted(&head, &mut Redactor::new(self.options.rules.clone())))
     }
 
     /// The recordings that have not been played.

@@ -239,5 +239,4 @@ fn a_player_tells_what_it_holds_and_what_is_unused() {
     assert_eq!([0; 3].map(|_| tape.unplayed(&poll).is_some()), [true, true, false]);
     let unused = Vec::from_iter(tape.unused().into_iter().map(|one| (one.number, one.request)));
     assert_eq!(unused, [(3, "GET https://b.example/x".into())]);
-    assert_eq!(tape.label(&request("GET /ada@example.org?a=b", &[], "")), "GET /xxx@xxxxxx1.xxx");
 }
