@@ -115,6 +115,8 @@ impl Capabilities {
             ("apis", "`apis` is empty")
         } else if self.protocols.len() > 1 && !target.takes("{protocol}") {
             ("protocols", "several `protocols` need a command that takes {protocol}")
+        } else if !self.api_key.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            ("api_key", "`api_key` is sent in a header, so it must be printable ASCII")
         } else if self.intercept && target.url.is_some() {
             ("intercept", "`intercept` needs a `command`, which it gives the proxy's variables")
         } else if self.intercept && self.wiremock {

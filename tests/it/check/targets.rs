@@ -174,6 +174,7 @@ fn a_mistake_in_a_target_file_is_placed_and_never_quotes_a_secret() {
         ("name: t\ncommand: [x, '--port={PORT}']", &["{PORT} is not a placeholder"]),
         ("name: t\ncommand: [x]\nenv:\n  A: b\n  P: {port}", &["needs quotes", "line 5"]),
         ("name: t\ncommand: [x]\napi_key: 24682468", &["`api_key` needs quotes at line 3"]),
+        ("name: t\ncommand: [x]\napi_key: hunter2é", &["printable ASCII", "line 3"]),
         (&format!("name: t\n#{}", " ".repeat(1 << 20)), &["over the limit of 1048576 bytes"]),
         ("name: t\nurl: localhost:8787", &["`url` must be like http://"]),
         ("name: t\nurl: http://me:hunter2@127.0.0.1:1", &["with no user"]),
