@@ -81,6 +81,27 @@ async fn a_step_that_releases_a_held_reply_judges_it() {
 }
 
 #[tokio::test]
+async fn a_step_that_releases_a_held_reply_has_its_own_time_limit() {
+    let stub = Stub::start(|heard| async move {
+        if heard.question() != "held" {
+            return relay(heard).await;
+        }
+        heard.ask_upstream().await;
+        std::future::pending().await
+    });
+    let session = stub.open("timeout_seconds: 3").await;
+    let steps = "
+      - name: held
+        ask: { user: held }
+        script: [{ say: [Late], hold: after-text }]
+        within_seconds: 60
+        until: { submits: 1 }
+      - { release: held, until: { stops: 1 } }";
+    let failure = failure(run(&session, steps).await);
+    assert_eq!(failure.message, "after 3 s (`timeout_seconds`), stops: expected 1, got 0");
+}
+
+#[tokio::test]
 async fn a_run_that_is_given_up_leaves_no_reply_on_hold() {
     let (progress, mut told) = tokio::sync::mpsc::unbounded_channel();
     let stub = Stub::start(move |heard| {

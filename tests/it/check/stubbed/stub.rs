@@ -61,7 +61,8 @@ impl Stub {
         let address = self.address;
         let script = format!("echo listening on http://{address}/$$/{{upstream}}; exec sleep 9999");
         let command = json!(["sh", "-c", script]);
-        let text = format!("name: t\ncommand: {command}\ntimeout_seconds: 60\n{keys}");
+        let timeout = if keys.contains("timeout_seconds") { "" } else { "timeout_seconds: 60\n" };
+        let text = format!("name: t\ncommand: {command}\n{timeout}{keys}");
         self.folder.target(&text).unwrap()
     }
 
