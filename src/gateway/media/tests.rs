@@ -52,7 +52,7 @@ async fn its_files_may_have_64_mib_in_all() {
     };
     let full = message(&[16 << 20; 4]);
     assert_eq!(attach(vec![full.clone()]).await.unwrap().files.len(), 4);
-    let refusal = attach(vec![full, message(&[1])]).await.err().expect("it is refused");
+    let refusal = attach(vec![full, message(&[1])]).await.unwrap_err();
     assert_eq!(
         refusal.message,
         "prompt is too long: its files are over the limit of 67108864 bytes"

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::*;
+use proptest::strategy::Just;
+use serde_json::Value;
+
+use super::{EDGES, arguments, list, long_text, name, numbers};
 use crate::conformance::explore::tests::drawn;
 
 /// The JSON reader is not exact for every float, and that must never be blamed on a target.

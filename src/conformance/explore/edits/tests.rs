@@ -1,6 +1,10 @@
 //! Which edits are proposed, and what they do.
 
-use super::*;
+use std::ops::Range;
+
+use serde_json::json;
+
+use super::{Edit, coarse, fine, rearrangements, repeats, stretches, with_landmarks};
 use crate::conformance::explore::tests::{ROUTE, scenario, yaml};
 
 /// Sets the whole document to `value`, which is given in YAML.

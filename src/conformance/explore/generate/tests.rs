@@ -2,10 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use proptest::strategy::{Just, Strategy};
 use serde_json::{Value, json};
 
-use super::*;
+use super::{Generator, coarse_if_long, exchange, failure, false_start, turn};
+use crate::conformance::explore::scenario::Exchange;
 use crate::conformance::explore::tests::{self, capabilities, drawn, yaml};
+use crate::fake::{Interruption, Piece, Point, Protocol, Rejoin};
+use crate::replay::Fault;
 
 #[test]
 fn nothing_is_asked_that_the_target_does_not_declare() {
