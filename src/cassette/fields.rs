@@ -179,7 +179,7 @@ pub(crate) fn header_fields<'a>(
         let name = indexed(format!("header.{name}"), index);
         return vec![Field::new(name, value, 0..value.len(), Coding::Plain)];
     }
-    let mut keys = Keys::default();
+    let mut keys = Keys::new();
     let cookie = |pair: Range<usize>| {
         let (name, span) = match memchr(b'=', &value[pair.clone()]) {
             Some(equals) => (&value[pair.start..][..equals], pair.start + equals + 1..pair.end),
@@ -292,7 +292,7 @@ fn add_json<'a>(body: &'a [u8], fields: &mut Vec<Field<'a>>) {
     let nodes = json::nodes(body);
     let mut name = String::with_capacity(128) + "body";
     let mut open: Vec<Open> = Vec::new();
-    let mut keys = Keys::default();
+    let mut keys = Keys::new();
     let mut compared_until = 0;
     for (index, node) in nodes.iter().enumerate() {
         if node.value().start < compared_until {

@@ -5,8 +5,8 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use foldhash::HashMap;
 use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashMapExt};
 
 /// A hash of the keys that lead to a field, byte for byte, and of how often each came before.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -20,10 +20,13 @@ impl Identity {
 }
 
 /// The keys of one body, query or header that have been read so far.
-#[derive(Default)]
 pub(super) struct Keys(HashMap<Identity, usize>);
 
 impl Keys {
+    pub fn new() -> Self {
+        Self(HashMap::with_capacity(14))
+    }
+
     /// The identity of the next `key` inside `parent`.
     pub fn next(&mut self, parent: Identity, key: &[u8]) -> Identity {
         let first = parent.child(key);

@@ -14,6 +14,7 @@ use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
 use http::Method;
 use http::header::{CONTENT_ENCODING, HOST};
+use smallvec::SmallVec;
 
 use super::mask::FieldMask;
 use super::template::{self, Distance, Template};
@@ -21,18 +22,21 @@ use crate::cassette::fields::{self, AsText, Field};
 use crate::cassette::origin::Origin;
 use crate::cassette::{Check, Exchange, Matching, Request, SecretKind};
 
+/// A list that is nearly always of one. Held in place, it spares a large index a cache miss.
+type Few<T> = SmallVec<[T; 1]>;
+
 #[derive(Default)]
 pub(super) struct Index {
     /// Keys are sums of these hashes, so every bit of them has to be well mixed.
     hasher: RandomState,
     pub requests: Vec<Indexed>,
     masks: HashMap<Arc<FieldMask>, usize>,
-    /// The masks in use on each path, with their numbers.
-    masks_by_path: HashMap<Vec<u8>, Vec<(usize, Arc<FieldMask>)>>,
+    /// The masks in use on each path, with their numbers, by the path's hash.
+    masks_by_path: HashMap<u64, Few<(usize, Arc<FieldMask>)>>,
     /// The masks that allow more than one path.
-    masks_on_any_path: Vec<(usize, Arc<FieldMask>)>,
+    masks_on_any_path: Few<(usize, Arc<FieldMask>)>,
     queues: Vec<Queue>,
-    queues_by_key: HashMap<u64, Vec<usize>>,
+    queues_by_key: HashMap<u64, Few<usize>>,
     queues_by_identity: HashMap<u64, usize>,
     /// The key of each request as it was recorded. One that is sent just so needs no parsing.
     verbatim: HashMap<u64, u64>,
@@ -54,7 +58,7 @@ pub(super) struct Queue {
     pub templates: Vec<Template>,
     /// The other headers that hold credentials.
     credentials: Vec<Template>,
-    requests: Vec<usize>,
+    requests: Few<usize>,
     played: AtomicUsize,
 }
 
@@ -118,7 +122,7 @@ impl Index {
                 origin,
                 templates,
                 credentials,
-                requests: Vec::new(),
+                requests: Few::new(),
                 played,
             });
             self.queues.len() - 1
@@ -137,7 +141,7 @@ impl Index {
         let masks = if mask.is_hidden("path") || mask.is_ignored("path") {
             &mut self.masks_on_any_path
         } else {
-            self.masks_by_path.entry(path.value.to_vec()).or_default()
+            self.masks_by_path.entry(self.hasher.hash_one(&path.value)).or_default()
         };
         if !masks.iter().any(|(known, _)| *known == number) {
             masks.push((number, mask.clone()));
@@ -191,7 +195,8 @@ impl Index {
 
     fn candidates(&self, request: &Request) -> Vec<Candidate> {
         let usual = request.fields(AsText::default());
-        let on_path = self.masks_by_path.get(&usual[0].value[..]).into_iter().flatten();
+        let path = self.hasher.hash_one(&usual[0].value);
+        let on_path = self.masks_by_path.get(&path).into_iter().flatten();
         let mut candidates = Vec::new();
         for (number, mask) in on_path.chain(&self.masks_on_any_path) {
             let fields = mask.fields(request, &usual);
