@@ -31,7 +31,7 @@ const FOLLOWERS: [&str; 26] = [
 ];
 
 /// Words that stand where a secret would be, in examples, schemas, errors and scrubbed files.
-const STAND_INS: [&str; 25] = [
+const STAND_INS: [&str; 28] = [
     "your",
     "here",
     "example",
@@ -49,6 +49,9 @@ const STAND_INS: [&str; 25] = [
     "required",
     "optional",
     "invalid",
+    "incorrect",
+    "wrong",
+    "expired",
     "missing",
     "null",
     "none",
@@ -194,40 +197,4 @@ pub(super) fn is_distinctive(value: &[u8]) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn words_and_code_do_not_look_generated() {
-        for text in [
-            "getUserAuthenticationToken",
-            "YOUR_API_KEY_HERE",
-            "os.environ.get",
-            "gpt-4o-mini-2024-07-18",
-            "cl100k_base",
-            "2027-01-02T10:00:00Z",
-            "XMLHttpRequest",
-            "sk-learn-pipeline-example",
-            "a sentence with Zq8Xk2Lp9Vw4Rt7Y in it",
-        ] {
-            assert!(!is_generated(text.as_bytes()), "{text}");
-        }
-    }
-
-    #[test]
-    fn nearly_all_random_text_looks_generated() {
-        let mut state = 7u64;
-        let mut random = |alphabet: &[u8]| {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-            alphabet[(state >> 33) as usize % alphabet.len()]
-        };
-        let all = b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-        for (alphabet, length) in
-            [(&all[..], 16), (&all[..36], 20), (&all[10..], 24), (&all[10..36], 32)]
-        {
-            let texts = (0..1000).map(|_| Vec::from_iter((0..length).map(|_| random(alphabet))));
-            let missed = texts.filter(|text| !is_generated(text)).count();
-            assert!(missed <= 15, "{missed} of 1000, with {} characters", alphabet.len());
-        }
-    }
-}
+mod tests;

@@ -84,6 +84,11 @@ impl Search<'_> {
             headers.and_then(|headers| fields::parts(headers, text)).unwrap_or_default();
         let sites = self.envelope(text, part, &nodes, &form_parts);
         let whole_values: HashSet<_> = sites.iter().map(|site| site.value.start).collect();
+        // A password in prose may hold an `&`, but one that starts a form ends there.
+        let first_field_end = headers
+            .filter(|headers| fields::is_form(headers))
+            .and_then(|_| memchr::memchr(b'&', text))
+            .filter(|&end| sites.iter().any(|site| site.value.end == end));
         let mut edits = Vec::new();
         self.learn(text, sites, &mut edits);
 
@@ -99,7 +104,7 @@ impl Search<'_> {
             .iter()
             .flat_map(|form_part| [form_part.content.start, form_part.content.end]);
         let mut start = 0;
-        for end in bounds.chain([text.len()]) {
+        for end in bounds.chain(first_field_end).chain([text.len()]) {
             let found = self.bytes(&rest[start..end], 0);
             edits.extend(found.into_iter().map(|edit| edit.moved(start)));
             start = end;

@@ -41,6 +41,8 @@ static NAME_ATTRIBUTE: LazyLock<Regex> =
 /// A flag and its value, or a call's arguments. Any two words or items of a list look the same.
 static LOOSE_SEPARATOR: LazyLock<Regex> =
     LazyLock::new(|| own_regex(r#"^(?:["'],[ \t]*["']|\(["']|["']?[ \t]+(?:to +)?)"#));
+/// What follows a value in a form, such as `&user=`.
+static NEXT_PARAMETER: LazyLock<Regex> = LazyLock::new(|| own_regex("^&[a-z_]{2,64}="));
 /// What a value may start with, and is no part of the secret.
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     own_regex(
@@ -160,7 +162,10 @@ impl Separator {
             .flatten()
             .or_else(|| EXPLICIT_SEPARATOR.find(rest));
         let end = name.end + explicit.or_else(|| LOOSE_SEPARATOR.find(rest))?.end();
-        let start = end + OPENING.find(ahead(end)).map_or(0, |opening| opening.end());
+        // Two stars open Markdown's bold. More are a mask.
+        let is_bold = text[end..].starts_with(b"**") && !text[end..].starts_with(b"***");
+        let inside = if is_bold { end + 2 } else { end };
+        let start = inside + OPENING.find(ahead(inside)).map_or(0, |opening| opening.end());
         let is_quote = |byte: &&u8| b"\"'`".contains(byte);
         let quote = text[end - 1..start].iter().rfind(is_quote).copied();
         Some(Self { start, quote, is_explicit: explicit.is_some() })
@@ -213,7 +218,9 @@ impl Separator {
         }
         let word = self.run(text, |byte| ends_word(byte) || b",;&<>(){}[]|\\".contains(&byte));
         let mut end = word;
-        if is_password_name && !matches!(text[..name.start].last(), Some(b'?' | b'&' | b';')) {
+        let is_parameter = matches!(text[..name.start].last(), Some(b'?' | b'&' | b';'))
+            || NEXT_PARAMETER.is_match(&text[word..]) && is_password(&text[self.start..word]);
+        if is_password_name && !is_parameter {
             // A chosen password may hold any mark, so take what the line or the sentence has.
             let whole = self.run(text, |byte| ends_word(byte) || b",;<".contains(&byte));
             let is_code = text[self.start..whole].iter().any(|byte| b"()[]{}|".contains(byte));
@@ -224,15 +231,20 @@ impl Separator {
             }
         }
         // Markdown's bold, and a sentence's end, are no part of a value.
-        if text[self.start..end].ends_with(b"**") {
-            end -= 2;
-        }
-        while end > self.start && b".:".contains(&text[end - 1]) {
-            end -= 1;
-        }
+        let value = without_stops(&text[self.start..end]);
+        let value = without_stops(value.strip_suffix(b"**").unwrap_or(value));
+        let end = self.start + value.len();
         let is_used = end == word && matches!(text.get(word), Some(b'(' | b'['));
-        (!is_used && !is_variable(&text[self.start..end])).then_some(end)
+        (!is_used && !is_variable(value)).then_some(end)
     }
+}
+
+/// `text` without the full stops and colons at its end.
+fn without_stops(mut text: &[u8]) -> &[u8] {
+    while let [rest @ .., b'.' | b':'] = text {
+        text = rest;
+    }
+    text
 }
 
 /// Whether `text` could be a name in a program, or a path of them, that a person wrote.

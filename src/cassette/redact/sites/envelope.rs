@@ -46,11 +46,13 @@ pub(in super::super) struct Envelope<'a> {
 #[derive(Clone, Copy, Default)]
 struct Context {
     meaning: Option<Meaning>,
+    /// Whether every text in it is hidden, whatever the names on the way say.
+    is_private: bool,
     is_content: bool,
     is_kept: bool,
     in_list: bool,
     depth: usize,
-    /// The node whose name gave the meaning.
+    /// The node whose name gave the meaning, or else the first, which has no name.
     named_by: usize,
 }
 
@@ -138,12 +140,12 @@ impl Envelope<'_> {
     pub fn json(&mut self, nodes: &[Node], is_private: bool) {
         let text = self.text;
         let is_private_call = self.private_calls(nodes);
-        let root =
-            Context { meaning: is_private.then_some(Meaning::Private), ..Context::default() };
+        let meaning = is_private.then_some(Meaning::Private);
+        let root = Context { meaning, is_private, ..Context::default() };
         let mut contexts: Vec<Context> = Vec::with_capacity(nodes.len());
         for (index, node) in nodes.iter().enumerate() {
             let Some(parent) = node.parent() else {
-                contexts.push(Context { named_by: index, ..root });
+                contexts.push(root);
                 continue;
             };
             let mut context = contexts[parent];
@@ -157,12 +159,12 @@ impl Envelope<'_> {
                 context.meaning = Some(Meaning::Private);
                 context.named_by = index;
             }
+            context.is_private |= context.meaning == Some(Meaning::Private);
             contexts.push(context);
 
             let value = &text[node.value()];
             let is_hideable = match node.kind {
-                // React's flight format refers to its rows as `$1`.
-                Kind::String => !(is_private && value.starts_with(b"$") && value.len() < 16),
+                Kind::String => !(is_private && is_flight_reference(value)),
                 Kind::Number => {
                     is_number(value)
                         && value.len() >= 4
@@ -175,13 +177,20 @@ impl Envelope<'_> {
                     self.kept.push(node.value());
                 }
                 let name = nodes[context.named_by].key(text);
-                self.field(context.meaning, &words, name, node.value());
+                let is_named = self.field(context.meaning, &words, name, node.value());
+                if !is_named && context.is_private && node.kind == Kind::String {
+                    self.field(Some(Meaning::Private), &words, name, node.value());
+                }
             }
         }
     }
 
     /// The context of an object's member, given the object's own.
     fn member(&self, object: Context, index: usize, node: &Node, name: &Name) -> Context {
+        use Meaning::{
+            Credential, Harmless, Key, Parameter, Password, Private, Profile, Signature, Suspect,
+        };
+
         let is_turn_list = node.kind == Kind::Array && (name.is("input") || name.is("output"));
         let mut context = Context {
             is_content: object.is_content || is_turn_list || self.rules.content.has(name),
@@ -193,33 +202,34 @@ impl Envelope<'_> {
         let own = counts.then(|| self.rules.meaning(name)).flatten();
         let is_about_holder = !context.in_list && context.depth <= PROFILE_DEPTH;
         context.meaning = match (own, object.meaning) {
-            (None | Some(Meaning::Harmless | Meaning::Parameter), Some(Meaning::Private)) => {
-                return context;
-            }
-            (
-                Some(Meaning::Suspect | Meaning::Key | Meaning::Signature),
-                Some(Meaning::Private),
-            ) => {
-                return context;
-            }
-            (Some(Meaning::Profile), Some(Meaning::Private)) => own,
-            (Some(Meaning::Profile), _) if !is_about_holder => None,
-            (Some(Meaning::Parameter), _) => None,
             // As in `{"secret": {"value": …}}`.
-            (None, Some(Meaning::Password | Meaning::Credential | Meaning::Suspect))
+            (None | Some(Parameter), Some(Password | Credential | Suspect))
                 if name.is("value") || name.is("key") =>
             {
-                Some(Meaning::Suspect)
+                Some(Suspect)
             }
+            (None | Some(Harmless | Parameter | Suspect | Key | Signature), _)
+                if object.is_private =>
+            {
+                return Context { meaning: Some(Private), ..context };
+            }
+            (Some(Profile), _) if !is_about_holder && !object.is_private => None,
             _ => own,
         };
         Context { named_by: index, ..context }
     }
 
-    fn field(&mut self, meaning: Option<Meaning>, words: &Name, name: &[u8], value: Range<usize>) {
-        let Some(meaning) = meaning else { return };
+    /// Adds a field's site, and says whether its value is what its `meaning` promises.
+    fn field(
+        &mut self,
+        meaning: Option<Meaning>,
+        words: &Name,
+        name: &[u8],
+        value: Range<usize>,
+    ) -> bool {
+        let Some(meaning) = meaning else { return false };
         let Some(class) = self.class(meaning, words, &unescape(&self.text[value.clone()])) else {
-            return;
+            return false;
         };
         if class.is_personal() || !self.rules.kept_exactly.has(words) {
             let reason = if name.is_empty() {
@@ -229,6 +239,7 @@ impl Envelope<'_> {
             };
             self.secret(words, value, class, reason);
         }
+        true
     }
 
     /// What `value` is, under a name with this `meaning`.
@@ -362,4 +373,10 @@ impl Envelope<'_> {
             }
         }
     }
+}
+
+/// React's flight format refers to its rows as `$1` or `$@1`, and doubles a text's own first `$`.
+fn is_flight_reference(value: &[u8]) -> bool {
+    let is_name = |name: &[u8]| name.iter().all(|&byte| byte.is_ascii_graphic() && byte != b'$');
+    value.len() < 16 && value.strip_prefix(b"$").is_some_and(is_name)
 }
