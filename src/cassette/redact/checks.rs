@@ -89,15 +89,68 @@ impl Lookalikes {
         {
             return;
         }
-        self.failed += 1;
-        while let Some((bits, salt)) = self.candidate() {
+        loop {
+            self.failed += 1;
+            let Some((bits, salt)) = self.candidate() else { return };
             self.digests.clear();
             let mut digests = self.values.iter().map(|value| Check::of(value, bits, salt).digest);
             let are_distinct = digests.all(|digest| self.digests.insert(digest));
             if are_distinct {
                 return;
             }
-            self.failed += 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two addresses whose unsalted digests start with the same sixteen bits.
+    fn colliding_addresses() -> [String; 2] {
+        let mut seen = HashMap::new();
+        let pair = (0..=65_536).find_map(|number| {
+            let address = format!("user{number}@acme.org");
+            let earlier = seen.insert(Check::of(address.as_bytes(), 16, 0), address.clone())?;
+            Some([earlier, address])
+        });
+        pair.unwrap()
+    }
+
+    #[test]
+    fn personal_values_with_one_digest_both_move_to_the_next_salt() {
+        let addresses = colliding_addresses();
+        let [first, second] = addresses.each_ref().map(String::as_bytes);
+        let mut checks = Checks::default();
+        for value in [first, b"Ada King"] {
+            assert_eq!(checks.personal(value), Check::of(value, 16, 0));
+        }
+        assert_eq!(checks.revision, 0);
+
+        for value in [second, first] {
+            assert_eq!(checks.personal(value), Check::of(value, 16, 1));
+        }
+        assert_eq!(checks.revision, 1);
+        assert_eq!(checks.personal(b"Ada King"), Check::of(b"Ada King", 16, 0));
+    }
+
+    #[test]
+    fn credentials_of_one_length_get_the_fewest_bits_that_tell_them_apart() {
+        let keys = Vec::from_iter((10..30).map(|number| format!("key-{number}").into_bytes()));
+        let mut checks = Checks::default();
+        assert_eq!(checks.credential("header", &keys[0]), None);
+        assert_eq!(checks.revision, 0);
+
+        for count in 2..=keys.len() {
+            let tells_apart = |&(bits, salt): &(u8, u8)| {
+                let all = keys[..count].iter().map(|key| Check::of(key, bits, salt));
+                all.collect::<HashSet<_>>().len() == count
+            };
+            let mut choices = (1..=16).flat_map(|bits| (0..32).map(move |salt| (bits, salt)));
+            let (bits, salt) = choices.find(tells_apart).unwrap();
+            for key in [&keys[count - 1], &keys[0]] {
+                assert_eq!(checks.credential("header", key), Some(Check::of(key, bits, salt)));
+            }
         }
     }
 }

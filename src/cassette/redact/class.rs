@@ -50,3 +50,47 @@ impl Class {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(class: Class, sought: &[&str], ordinary: &[&str]) {
+        let all = sought.iter().chain(ordinary).copied();
+        assert_eq!(Vec::from_iter(all.filter(|text| class.is_sought(text.as_bytes()))), sought);
+    }
+
+    #[test]
+    fn a_cookies_value_is_sought_if_it_is_long_and_generated() {
+        let link = "https://acme.org/Zq8Xk2Lp9Vw4Rt7Y";
+        check(
+            Class::Opaque,
+            &["Zq8Xk2Lp9Vw4Rt7Y"],
+            &["Zq8Xk2Lp9Vw4Rt7", "internationalisation", link],
+        );
+    }
+
+    #[test]
+    fn a_private_text_is_sought_if_it_is_long_and_no_single_word_or_link() {
+        check(
+            Class::Private,
+            &["my trip to Paris", "我的海边旅行", "Zq8Xk2Lp9Vw4Rt7Y"],
+            &["my trip to Rome", "internationalisation", "https://acme.org/my trip"],
+        );
+    }
+
+    #[test]
+    fn a_signature_is_sought_from_twelve_characters_unless_it_is_a_number() {
+        check(Class::Signature, &["abcdefghijkl"], &["abcdefghijk", "123456789012"]);
+    }
+
+    #[test]
+    fn an_identity_is_sought_if_it_is_a_full_name_or_more_than_words() {
+        check(
+            Class::Identity,
+            &["Ada King", "欧阳娜", "ada1815", "ZqXkLpVwRt"],
+            &["Ada Kin", "lovelace", "ada.lovelace-king", "a1"],
+        );
+    }
+}

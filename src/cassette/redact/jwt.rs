@@ -53,3 +53,25 @@ pub(crate) fn outline(credential: &[u8]) -> Vec<u8> {
     }
     outline
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_jwt_is_a_header_and_an_object_in_base64_and_then_its_signature() {
+        for (text, signature) in [
+            ("eyJhIjoxfQ.eyJiIjoyfQ.c2ln", Some("c2ln")),
+            ("eyJhIjoxfQ.eyJiIjoyfQ.", Some("")),
+            ("eyJhIjoxfQ.eyJiIjoyfQ", Some("")),
+            ("eyJhIjoxfQ.aGVsbG8.c2ln", None),
+            ("eyJh!!oxfQ.eyJiIjoyfQ.c2ln", None),
+        ] {
+            assert_eq!(
+                Jwt::parse(text.as_bytes()).map(|jwt| &text[jwt.signature]),
+                signature,
+                "{text}"
+            );
+        }
+    }
+}

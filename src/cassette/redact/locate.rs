@@ -123,3 +123,23 @@ impl<'a> Placeholders<'a> {
         self.list
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn edits_that_overlap_are_one_replacement_and_those_that_touch_are_two() {
+        let edit = |at, kind| Edit { at, bytes: b"xxxx".into(), secret: at, weight: 4, kind };
+        let edits = vec![
+            edit(0, SecretKind::Credential),
+            edit(3, SecretKind::Personal),
+            edit(7, SecretKind::Credential),
+        ];
+        let found = replacements(b"abcdefghijkl", edits);
+        assert_eq!(
+            Vec::from_iter(found.into_iter().map(|found| (found.span, found.kind))),
+            [(0..7, SecretKind::Personal), (7..11, SecretKind::Credential)]
+        );
+    }
+}

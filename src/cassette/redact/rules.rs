@@ -315,3 +315,39 @@ pub(super) fn regex(name: &str, pattern: &str) -> Result<Regex, RulesError> {
 pub(super) fn own_regex(pattern: &str) -> Regex {
     regex("built-in", pattern).expect("the pattern compiles")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    use crate::cassette::Redactor;
+
+    #[test]
+    fn a_header_is_a_credential_by_its_name_unless_that_only_looks_like_one() {
+        for (name, expected) in [
+            ("authorization", true),
+            ("x-vault-key", true),
+            ("idempotency-key", false),
+            ("accept", false),
+        ] {
+            assert_eq!(
+                Rules::default().is_credential(&HeaderName::from_static(name)),
+                expected,
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_users_own_signature_marks_an_upload() {
+        let upload = Request {
+            method: Method::PUT,
+            url: "/file?hmac=abc".parse().unwrap(),
+            headers: Default::default(),
+            body: Default::default(),
+        };
+        let extended = Redactor::new(Rules::from_yaml(b"signatures: [hmac]").unwrap());
+        assert!(extended.rules().is_upload(&upload));
+        assert!(!Redactor::default().rules().is_upload(&upload));
+    }
+}

@@ -332,3 +332,6 @@ fn filter_position(start: &[u8; SHORTEST_SOUGHT]) -> (usize, u64) {
     let hash = (number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - FILTER_BITS)) as usize;
     (hash >> 6, 1 << (hash & 63))
 }
+
+#[cfg(test)]
+mod tests;

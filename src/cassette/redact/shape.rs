@@ -141,3 +141,49 @@ fn characters(bytes: &[u8]) -> Vec<char> {
         .flat_map(|piece| piece.valid().chars().chain(piece.invalid().iter().map(|_| '!')))
         .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(secret: &str, serial: u64, expected: Option<&str>) {
+        let placeholder = Shape::of(secret.as_bytes()).numbered(serial);
+        assert_eq!(placeholder.map(|bytes| String::from_utf8(bytes).unwrap()).as_deref(), expected);
+    }
+
+    #[test]
+    fn eight_hex_digits_with_no_separator_stay_hex() {
+        check("deadbeef", 1, Some("00000001"));
+        check("deadbee", 1, Some("xxxxxx1"));
+        check("dead-beef", 1, Some("xxxx-xxx1"));
+    }
+
+    #[test]
+    fn another_secret_of_a_uuids_length_keeps_none_of_its_characters() {
+        check(&"g".repeat(36), 1, Some(&format!("{}1", "x".repeat(35))));
+    }
+
+    #[test]
+    fn a_serial_number_that_outgrows_the_last_third_takes_every_character() {
+        check("sesame", 63, Some("xxxx77"));
+        check("sesame", 64 + 1, Some("xxxxxy"));
+        check("sesame", 64 + 52, Some("xxxxyx"));
+        check("314159", 64 + 1, Some("999998"));
+        check("314159", 64 + 9 + 8, Some("999981"));
+        check("deadbeef", 64 + 0x1a, Some("0000001a"));
+        check("éé", 1 + 32 + 2, Some("ØÙ"));
+    }
+
+    #[test]
+    fn one_character_has_room_for_few_serial_numbers() {
+        check("7", 9, Some("1"));
+        check("7", 10, None);
+    }
+
+    #[test]
+    fn filler_ends_in_octal_digits() {
+        assert!(is_filler(b"xxx7"));
+        assert!(!is_filler(b"xxx8"));
+    }
+}

@@ -3,6 +3,13 @@
 #[path = "../properties/redactor.rs"]
 mod property;
 
+mod assignments;
+mod envelope;
+mod layers;
+mod listing;
+mod marked;
+mod mentions;
+mod patterns;
 mod placed;
 mod promises;
 mod rules;

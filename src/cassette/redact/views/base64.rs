@@ -105,3 +105,32 @@ const CLASSES: [u8; 256] = {
     }
     classes
 };
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    use crate::cassette::SecretKind;
+
+    #[test]
+    fn a_run_has_eight_characters_and_is_no_word_number_or_hex() {
+        let text = "ABCDEFGH ABCDEFG password 12345678 deadbeef deadbeef12 hunter22,a+b/c-d_Z=";
+        let runs = Base64::runs(text.as_bytes()).map(|run| &text[run]);
+        assert_eq!(Vec::from_iter(runs), ["ABCDEFGH", "hunter22", "a+b/c-d_Z"]);
+    }
+
+    #[test]
+    fn an_edit_is_written_in_the_alphabet_of_its_run() {
+        let decoded = |run: &[u8]| Base64::decode(run, 0..run.len()).unwrap();
+        for (view, expected) in [
+            (decoded(b"AAAAAAAA"), b"++//"),
+            (decoded(b"AAAAAA/A"), b"++//"),
+            (decoded(b"AAAAAA_A"), b"--__"),
+            (decoded(b"AAAAAAAA").url_safe(), b"--__"),
+        ] {
+            let bytes = vec![0xfb, 0xef, 0xff];
+            let edit = Edit { at: 0, bytes, secret: 0, weight: 3, kind: SecretKind::Credential };
+            assert_eq!(Vec::from_iter(view.encode(vec![edit]).map(|edit| edit.bytes)), [expected]);
+        }
+    }
+}

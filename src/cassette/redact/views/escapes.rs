@@ -170,3 +170,41 @@ fn escape(text: &[u8]) -> Option<(Escaped, usize)> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    use crate::cassette::SecretKind;
+
+    /// What is written to `source` when its unescaped text gets `bytes` at its start.
+    fn written(source: &str, bytes: &[u8]) -> String {
+        let edit =
+            Edit { at: 0, bytes: bytes.into(), secret: 0, weight: 0, kind: SecretKind::Personal };
+        String::from_utf8(edit_unescaped(source.as_bytes(), |_| Some(edit)).unwrap().bytes).unwrap()
+    }
+
+    #[test]
+    fn an_escape_keeps_its_spelling_unless_its_character_changes() {
+        assert_eq!(written("%2f%6a", b"/x"), "%2f%78");
+        assert_eq!(written(r"\u002F\u006A", b"/x"), r"\u002F\u0078");
+    }
+
+    #[test]
+    fn an_edit_that_ends_inside_a_character_takes_its_whole_escape() {
+        assert_eq!(written(r"\uD83D\uDE00!", b"\xf0"), r"\uD83D\uDE00");
+    }
+
+    #[test]
+    fn an_edit_sees_through_six_layers_of_escapes() {
+        for (layers, expected) in [(6, "@"), (7, "%40")] {
+            let source = format!("%{}40", "25".repeat(layers - 1));
+            let mut seen = Vec::new();
+            edit_unescaped(source.as_bytes(), |text| {
+                seen = text.to_vec();
+                None
+            });
+            assert_eq!(seen, expected.as_bytes());
+        }
+    }
+}

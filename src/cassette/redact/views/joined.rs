@@ -74,3 +74,19 @@ fn plain_data(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         _ => Some(span),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    use crate::cassette::SecretKind;
+
+    #[test]
+    fn an_edit_goes_to_the_deltas_that_it_touches_and_no_other() {
+        let views = Joined::all(b"data: ab\n\ndata: cd\n\ndata: ef\n\n", &[], &HashSet::new());
+        let edit =
+            Edit { at: 1, bytes: b"xx1".into(), secret: 0, weight: 3, kind: SecretKind::Personal };
+        let edits = views[0].encode(edit).map(|edit| (edit.at, edit.bytes));
+        assert_eq!(Vec::from_iter(edits), [(7, b"x".to_vec()), (16, b"x1".to_vec())]);
+    }
+}
