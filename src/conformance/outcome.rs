@@ -59,7 +59,11 @@ impl CassetteEvidence {
     }
 
     pub fn of(cassettes: &Cassettes) -> Vec<Self> {
-        let source = |name: &str| Some(Self::new(name, cassettes.evidence(name)?));
+        let source = |name: &str| {
+            let mut source = Self::new(name, cassettes.evidence(name)?);
+            source.recorded &= cassettes.is_from_tabbit(name);
+            Some(source)
+        };
         cassettes.names().filter_map(source).collect()
     }
 }

@@ -9,10 +9,12 @@ use include_dir::{Dir, include_dir};
 use serde::Serialize;
 
 use super::error::Error;
+use super::hosts::TABBIT_HOSTS;
 use super::recipe::{self, ChatRecipe, Files, Recipes, ReplyRecipe};
 use super::recorded::RecordedTurn;
 use super::route::{Protocol, Route};
 use super::wire::Wire;
+use crate::cassette::origin::Origin;
 use crate::cassette::{Cassette, Exchange, MAX_FILE_BYTES, Provenance, store};
 use crate::platform::files;
 use crate::yaml;
@@ -234,6 +236,14 @@ impl Cassettes {
             Provenance::Recorded { .. } => FlowEvidence::Recorded,
             Provenance::Reconstructed { .. } => FlowEvidence::Reconstructed,
         })
+    }
+
+    /// Whether the flow `name` was recorded at one of Tabbit's own hosts, and not from a stand-in.
+    pub fn is_from_tabbit(&self, name: &str) -> bool {
+        let provenance = self.get(name).map(|cassette| &cassette.provenance);
+        let Some(Provenance::Recorded { origin, .. }) = provenance else { return false };
+        let Some((origin, _)) = Origin::split(origin) else { return false };
+        TABBIT_HOSTS.iter().any(|host| host.as_bytes() == origin.host())
     }
 
     /// The cassette with exactly this name.

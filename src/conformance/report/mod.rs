@@ -107,7 +107,8 @@ fn verdict(results: &Results) -> &'static str {
 /// The sentence after the verdict.
 fn summary(results: &Results) -> String {
     let tally = Tally::of(&results.cases);
-    let runs: usize = results.cases.iter().map(|case| case.runs).sum();
+    let passing = results.cases.iter().filter(|case| case.outcome == Outcome::Pass);
+    let runs: usize = passing.map(|case| case.runs).sum();
     if tally.below_must > 0 {
         format!("{tally}. A failure below MUST fails the run only with --strict.")
     } else if tally.fail == 0 && runs > 0 {
@@ -127,8 +128,9 @@ fn evidence(results: &Results) -> Option<String> {
         "The fake's {all} flows: {recorded} recorded, {reconstructed} reconstructed from public \
          evidence, and {derived} derived from those."
     );
-    if recorded == 0 {
-        text += " With none recorded, a pass does not prove that the live service agrees.";
+    if !results.cassettes.iter().any(|source| source.recorded) {
+        let none = if recorded == 0 { "none recorded" } else { "none from Tabbit's own hosts" };
+        text += &format!(" With {none}, a pass does not prove that the live service agrees.");
     }
     (all > 0).then_some(text)
 }

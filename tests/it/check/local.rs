@@ -1,5 +1,7 @@
 //! The author's own cases, requirements and cassettes.
 
+use tabtape::cassette::{Cassette, Provenance, Redactor};
+
 use super::Folder;
 use super::targets::gateway;
 
@@ -11,6 +13,25 @@ steps:
   - say: ['$${kept}']
     expect: { text: '$${kept}' }
 ";
+
+#[test]
+fn only_a_recording_of_tabbit_itself_lifts_the_warning() {
+    let report_with = |origin: &str| {
+        let folder = Folder::new();
+        folder.write("mine/cassettes/own.yaml", include_str!("../../../cassettes/v1-plain.yaml"));
+        let path = folder.0.path().join("mine/cassettes/own.yaml");
+        let provenance = Provenance::recorded_today(origin);
+        let cassette = Cassette { provenance, ..Cassette::load(&path).unwrap() };
+        Redactor::default().cassette(cassette).save(&path).unwrap();
+        folder.write("mine/echo.yaml", ECHO);
+        folder.check("--cases mine --filter local/").output
+    };
+    let warning = "a pass does not prove that the live service agrees";
+    assert!(!report_with("https://web.tabbit.ai").contains(warning));
+    for origin in ["http://127.0.0.1:9000", "https://web.tabbit.ai.example"] {
+        assert!(report_with(origin).contains(warning), "{origin}");
+    }
+}
 
 #[test]
 fn a_folder_adds_cases_requirements_and_cassettes() {

@@ -14,6 +14,7 @@ fn the_last_line_gives_the_verdict_and_counts_each_outcome() {
         (vec![skipped("a")], "PASS: 0 passed, 1 skipped."),
         (vec![ran(1)], "PASS: 1 passed. Passing cases made 1 run."),
         (vec![ran(2), ran(3)], "PASS: 2 passed. Passing cases made 5 runs."),
+        (vec![CaseResult { runs: 1, ..known("a") }], "PASS: 0 passed, 1 known to fail."),
         (vec![known("a"), known("b")], "PASS: 0 passed, 2 known to fail."),
         (
             vec![ran(1), failed("b", &[]), blocked("c", "b"), skipped("d"), skipped("e")],
