@@ -261,6 +261,13 @@ impl Index {
         &self.queues[request.queue]
     }
 
+    /// Whether the recording with this number has answered a request.
+    pub fn is_played(&self, number: usize) -> bool {
+        let queue = self.queue_of(&self.requests[number]);
+        let next = queue.requests.get(queue.played.load(Ordering::Relaxed));
+        next.is_none_or(|&next| number < next)
+    }
+
     /// The numbers of the recordings that were never played, in order.
     pub fn unplayed(&self) -> Vec<usize> {
         let rest = |queue: &Queue| queue.requests[queue.played.load(Ordering::Relaxed)..].to_vec();

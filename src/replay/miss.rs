@@ -102,7 +102,7 @@ fn shown_fields(recording: &Indexed, request: &Request) -> HashMap<String, Strin
 }
 
 /// The same path, or failing that the most similar; then the same host and method; then the fewest
-/// changes.
+/// changes; then one that has not been played.
 fn nearest(index: &Index, request: &Request) -> Option<usize> {
     let fields = request.fields(AsText::default());
     let sent: HashSet<u64> = fields.iter().map(|field| index.field_hash(field)).collect();
@@ -118,7 +118,8 @@ fn nearest(index: &Index, request: &Request) -> Option<usize> {
         let shared = recording.field_hashes.iter().filter(|hash| sent.contains(hash)).count();
         let changes = (recording.field_hashes.len() + sent.len()).saturating_sub(2 * shared);
         let is_elsewhere = !index.is_on_host(request, queue);
-        (edits, is_elsewhere, recording.request.method != request.method, changes)
+        let is_other_method = recording.request.method != request.method;
+        (edits, is_elsewhere, is_other_method, changes, index.is_played(number))
     })
 }
 

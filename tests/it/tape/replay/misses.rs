@@ -43,6 +43,17 @@ fn on_one_path_the_nearest_is_on_the_same_host_and_then_has_the_fewest_changes()
 }
 
 #[test]
+fn of_equally_near_recordings_the_first_that_is_not_yet_played_is_named() {
+    let urls = ["/?q=hello", "/?q=morning", "/?q=bye"];
+    let tape = unredacted_player(cassette(urls.map(|url| (get(url), reply(&[], &[""])))));
+    ask(&tape, &get(urls[0]));
+    assert_eq!(
+        lines_of(&ask(&tape, &get("/?q=evening"))),
+        ["query.q: recorded morning, sent evening"]
+    );
+}
+
+#[test]
 fn a_path_that_fits_a_placeholder_is_the_same_path() {
     let tape = unredacted_player(written(
         "
