@@ -208,6 +208,13 @@ mod tests {
     use super::*;
 
     #[test]
+    fn json_in_a_string_that_lost_its_escapes_is_read_from_its_own_start() {
+        let text = br#"["{"token":"abc"}"]"#;
+        let last = *nodes(text).last().unwrap();
+        assert_eq!((last.key(text), &*last.string(text)), (&b"token"[..], "abc"));
+    }
+
+    #[test]
     fn each_value_of_a_stream_has_its_key_parent_and_span() {
         let text = b"data: {\"a\":[1,\"x\\n\"],\"b\":null}\n\ndata: {\"c\":\"cu";
         let found: Vec<_> = nodes(text)

@@ -166,7 +166,9 @@ async fn tapes_share_a_server_with_each_other_and_with_a_tests_own_mocks() {
     let recording = record("new.yaml").mount(&server).await.unwrap();
     let second = replay("second.yaml", &["/second"]).await;
     let own = ResponseTemplate::new(200).set_body_string("own");
-    Mock::given(wiremock::matchers::path("/own")).respond_with(own).mount(&server).await;
+    let own = Mock::given(wiremock::matchers::path("/own")).respond_with(own);
+    // The last three priorities are the tapes'.
+    own.with_priority(u8::MAX - 3).mount(&server).await;
     for (path, answer) in
         [("/second", "/second"), ("/first", "/first"), ("/own", "own"), ("/new", "1")]
     {
