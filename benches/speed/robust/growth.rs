@@ -50,7 +50,7 @@ const WORKLOADS: &[Workload] = &[
         Work::answer(RESPONSES, &String::from_iter((0..size).map(|n| call(&n.to_string()))), 20)
     }),
     ("tags that start no call", 3_000, |size| {
-        Work::answer(CHAT, &"<dsh_function_call is `<dsh_f\n".repeat(size), 20)
+        Work::answer(CHAT, &"`<dsh_function_call` is `<dsh_f\n".repeat(size), 20)
     }),
     ("bytes that almost match a stop string", 20_000, |size| {
         let stops = list(4, |index| format!("{}{index}", "a".repeat(1000)).into());
