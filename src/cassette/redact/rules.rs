@@ -320,8 +320,6 @@ pub(super) fn own_regex(pattern: &str) -> Regex {
 mod tests {
     use super::*;
 
-    use crate::cassette::Redactor;
-
     #[test]
     fn a_header_is_a_credential_by_its_name_unless_that_only_looks_like_one() {
         for (name, expected) in [
@@ -346,8 +344,8 @@ mod tests {
             headers: Default::default(),
             body: Default::default(),
         };
-        let extended = Redactor::new(Rules::from_yaml(b"signatures: [hmac]").unwrap());
-        assert!(extended.rules().is_upload(&upload));
-        assert!(!Redactor::default().rules().is_upload(&upload));
+        let extended = Rules::from_yaml(b"signatures: [hmac]").unwrap();
+        assert!(extended.is_upload(&upload));
+        assert!(!Rules::default().is_upload(&upload));
     }
 }

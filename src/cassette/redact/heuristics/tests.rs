@@ -1,4 +1,7 @@
-use super::*;
+use super::{
+    is_distinctive, is_generated, is_key_material, is_password, is_stand_in, is_strong_password,
+    is_template,
+};
 
 #[track_caller]
 fn check(test: fn(&[u8]) -> bool, passing: &[&str], failing: &[&str]) {

@@ -1,4 +1,4 @@
-use super::*;
+use super::{Class, Reason, SecretKind, Secrets};
 
 fn named() -> Reason {
     Reason::field(b"name")
