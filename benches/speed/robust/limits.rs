@@ -140,7 +140,7 @@ async fn bodies(table: &mut Table) -> anyhow::Result<()> {
 async fn crowds(table: &mut Table) -> anyhow::Result<()> {
     for (what, named, count, bytes) in [
         ("requests waiting", "1024 requests", Config::MAX_WAITING, 10),
-        ("requests' memory", "1073741824 bytes", 1000, MIB),
+        ("requests' memory", "536870912 bytes", 500, MIB),
     ] {
         // A request that waits is told so by its first keep-alive.
         let served = Served::start("v1", &["--keepalive-ms", "1000"]).await?;
