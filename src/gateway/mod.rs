@@ -93,7 +93,7 @@ impl Config {
     pub const FIRST_HOLD: Duration = Duration::from_secs(15);
     pub const MAX_TURNS: usize = 16;
     pub const MAX_WAITING: usize = 1024;
-    /// The process can take three times this, in buffers and in memory that is freed but kept.
+    /// The process can take over twice this, in buffers and in memory that is freed but kept.
     const MAX_HELD_BYTES: usize = 512 << 20;
     pub const MAX_PROMPT_TOKENS: u64 = 4_000_000;
     pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
